@@ -1,0 +1,1 @@
+"""Design-space exploration of RISC-V cryptography extensions."""
