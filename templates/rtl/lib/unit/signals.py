@@ -1,0 +1,26 @@
+"""Names a unit's select signals, and finds the ports that its Verilog uses."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+
+def matching(patterns: str, instructions: Sequence[str]) -> list[str]:
+    """The instructions that fit one of the space-separated shell patterns."""
+    return [name for name in instructions if any(fnmatchcase(name, each) for each in patterns.split())]
+
+
+def condition(patterns: str, instructions: Sequence[str]) -> str:
+    """A Verilog operand that is high while a matching instruction executes."""
+    ops = ["op_" + name.replace(".", "_") for name in matching(patterns, instructions)]
+    if not ops:
+        return "1'b0"
+    if len(ops) == len(instructions):
+        return "1'b1"
+    return ops[0] if len(ops) == 1 else f"({' | '.join(ops)})"
+
+
+def mentioned(names: Sequence[str], verilog: str) -> list[str]:
+    """Those of `names` that the code uses as signals; comments and a submodule's ports do not count."""
+    words = set(re.findall(r"(?<![.\w])\w+", re.sub(r"//.*", "", verilog)))
+    return [name for name in names if name in words]
