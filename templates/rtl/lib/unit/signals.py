@@ -1,7 +1,7 @@
 """Names a unit's select signals, and finds the ports that its Verilog uses."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 
@@ -18,6 +18,11 @@ def condition(patterns: str, instructions: Sequence[str]) -> str:
     if len(ops) == len(instructions):
         return "1'b1"
     return ops[0] if len(ops) == 1 else f"({' | '.join(ops)})"
+
+
+def conditions(users: Mapping[str, str], instructions: Sequence[str]) -> dict[str, str]:
+    """The condition for each key whose patterns match some instruction."""
+    return {key: condition(each, instructions) for key, each in users.items() if matching(each, instructions)}
 
 
 def mentioned(names: Sequence[str], verilog: str) -> list[str]:
