@@ -82,7 +82,7 @@ class SBox:
 
 IDENTITY = circulant(0x01, 0x00)
 
-# Of the 2,040 choices of `y` and `scale`, each S-box has one that needs the fewest XOR gates.
+# Of the 2,040 choices of `y` and `scale`, each S-box has one for which xors.py needs the fewest gates.
 SBOXES = {
     "aes": SBox(AES_MODULUS, IDENTITY, circulant(0x1F, 0x63), y=0xA3, scale=0x6E),
     "aes_inverse": SBox(AES_MODULUS, circulant(0x4A, 0x05), IDENTITY, y=0xA3, scale=0x25),
