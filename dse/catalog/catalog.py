@@ -1,0 +1,86 @@
+"""The built-in kernels and units together with the user's own, found by name or folder."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from dse import names, paths
+from dse.catalog.kernels import Kernel, read_kernel
+from dse.catalog.platform import built_in_platform
+from dse.catalog.units import read_unit
+from dse.errors import InputError
+
+
+class Catalog:
+    def __init__(self, include: Iterable[Path] = ()) -> None:
+        self.platform = built_in_platform()
+        manifests = sorted(paths.data_folder("kernels").glob("*/kernel.toml"))
+        self._built_in = {path.parent.name: path.parent for path in manifests}
+        self._own: dict[str, Path] = {}
+        self._kernels: dict[str, Kernel] = {}
+        self._reading: list[str] = []
+        for folder in include:
+            self.include(folder)
+
+    @property
+    def algorithms(self) -> list[str]:
+        return [*self._built_in, *self._own]
+
+    def include(self, folder: Path) -> list[str]:
+        """Adds a kernel's or unit's folder, or a folder of such folders. Returns the kernels' names."""
+        folder = folder.expanduser().resolve()
+        if not folder.is_dir():
+            raise InputError(f"{folder}: no such folder; check the path")
+        members = [folder] if _is_definition(folder) else sorted(filter(_is_definition, folder.iterdir()))
+        if not members:
+            raise InputError(f"{folder}: holds no kernel.toml or unit.toml; `dse new` writes examples")
+        units = [read_unit(path, built_in=False) for path in members if (path / "unit.toml").is_file()]
+        self.platform = self.platform.with_units(units)
+        return [self._add_kernel(path) for path in members if (path / "kernel.toml").is_file()]
+
+    def kernel(self, name: str, place: str = "") -> Kernel:
+        """A kernel by its name, an alias or its folder."""
+        name = self._resolve(name.strip(), place)
+        if name not in self._kernels:
+            folder = self._own.get(name) or self._built_in[name]
+            if name in self._reading:
+                raise InputError(f"{folder / 'kernel.toml'}: the kernel uses itself; remove that from [uses]")
+            self._reading.append(name)
+            try:
+                self._kernels[name] = read_kernel(folder, self.kernel, built_in=name not in self._own)
+            finally:
+                self._reading.pop()
+        return self._kernels[name]
+
+    def kernels(self, chosen: Iterable[str], place: str = "") -> list[Kernel]:
+        """The kernels named, where `all` stands for every one."""
+        found: list[Kernel] = []
+        for name in chosen:
+            found += (
+                map(self.kernel, self.algorithms) if name.lower() == "all" else [self.kernel(name, place)]
+            )
+        return list({kernel.name: kernel for kernel in found}.values())
+
+    def _resolve(self, name: str, place: str) -> str:
+        if known := names.find(name, self.algorithms):
+            return known
+        if "/" in name or (name and Path(name).is_dir()):
+            added = self.include(Path(name))
+            if len(added) != 1:
+                raise InputError(f"{name}: holds {len(added)} kernels; name the folder of one")
+            return added[0]
+        aliases = {alias: known for known in self.algorithms for alias in self.kernel(known).aliases}
+        if alias := names.find(name, aliases):
+            return aliases[alias]
+        raise names.unknown(name, self.algorithms, "algorithm", place)
+
+    def _add_kernel(self, folder: Path) -> str:
+        taken = names.find(folder.name, self.algorithms)
+        if taken is None:
+            self._own[folder.name] = folder
+        elif (other := self._own.get(taken) or self._built_in[taken]) != folder:
+            raise InputError(f"{folder}: the name {taken} is taken by {other}; rename the folder")
+        return folder.name
+
+
+def _is_definition(folder: Path) -> bool:
+    return (folder / "kernel.toml").is_file() or (folder / "unit.toml").is_file()

@@ -1,0 +1,145 @@
+"""One row of the instruction table: its encoding, and everything that follows from it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from dse import names
+from dse.catalog.reading import Table
+from dse.errors import InputError
+
+REGISTER_POSITIONS = {"rd": 7, "rs1": 15, "rs2": 20}
+IMMEDIATE_BITS = 0xFFF07000
+XLENS = (32, 64)
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    low: int
+    width: int
+
+    @property
+    def mask(self) -> int:
+        return (1 << self.width) - 1 << self.low
+
+    def of(self, word: int) -> int:
+        return (word & self.mask) >> self.low
+
+
+@dataclass(frozen=True)
+class Instruction:
+    name: str
+    unit: str
+    group: str
+    encoding: str
+    does: str
+    match: int
+    fields: tuple[Field, ...]
+    xlens: tuple[int, ...]
+    status: str
+    extensions: tuple[str, ...] = ()
+    within: str | None = None
+    place: str = ""
+
+    @cached_property
+    def mask(self) -> int:
+        return 0xFFFFFFFF ^ sum(field.mask for field in self.fields)
+
+    @property
+    def registers(self) -> list[str]:
+        return [name for name in REGISTER_POSITIONS if any(field.name == name for field in self.fields)]
+
+    @property
+    def immediates(self) -> list[Field]:
+        return [field for field in self.fields if field.name not in REGISTER_POSITIONS]
+
+    @property
+    def operands(self) -> list[str]:
+        return self.registers + [field.name for field in self.immediates]
+
+    @property
+    def identifier(self) -> str:
+        return names.identifier(self.name)
+
+    def matches(self, word: int) -> bool:
+        return word & self.mask == self.match
+
+    def overlaps(self, other: "Instruction") -> bool:
+        return not (self.match ^ other.match) & self.mask & other.mask
+
+    def encode(self, **operands: int) -> int:
+        return self.match | sum(operands[field.name] << field.low for field in self.fields)
+
+
+def read_instruction(row: Table, unit: str, unit_xlens: tuple[int, ...]) -> Instruction:
+    name = row.get("name", str)
+    if not re.fullmatch(r"[a-z][a-z0-9_.]*", name):
+        raise row.error("name", f"{name!r} cannot be a mnemonic; use small letters, digits, _ and dots")
+    encoding = " ".join(row.get("encoding", str).split())
+    match, fields = _parse_encoding(encoding, row.place("encoding"))
+    extensions = tuple(row.items("extensions", str))
+    status = row.get("status", str, "ratified" if extensions else "custom")
+    statuses = ["ratified"] if extensions else ["draft", "custom"]
+    instruction = Instruction(
+        name=name,
+        unit=unit,
+        group=row.get("group", str, name),
+        encoding=encoding,
+        does=row.get("does", str, ""),
+        match=match,
+        fields=fields,
+        xlens=tuple(row.items("xlen", int, list(unit_xlens))),
+        status=names.choose(status, statuses, "status", row.place("status")),
+        extensions=extensions,
+        within=row.optional("within", str),
+        place=row.place(),
+    )
+    row.close()
+    return instruction
+
+
+def check_table(instructions: Iterable[Instruction]) -> None:
+    """Refuses two instructions with one name or one encoding, unless one is declared within the other."""
+    for first, second in combinations(instructions, 2):
+        same_name = first.identifier == second.identifier
+        if not (same_name or first.overlaps(second)) or not set(first.xlens) & set(second.xlens):
+            continue
+        if same_name:
+            raise InputError(f"{second.place}: the unit {first.unit} has {first.name} already; rename it")
+        if not _is_special_case(first, second) and not _is_special_case(second, first):
+            raise InputError(
+                f"{second.place}: the encoding of {second.name} clashes with {first.name} of the unit "
+                f"{first.unit} ({first.encoding}); change its funct3 or funct7"
+            )
+
+
+def _is_special_case(special: Instruction, general: Instruction) -> bool:
+    return special.within == general.name and special.mask & general.mask == general.mask
+
+
+def _parse_encoding(encoding: str, place: str) -> tuple[int, tuple[Field, ...]]:
+    match, fields, low = 0, [], 32
+    for token in encoding.split():
+        name, _, digits = token.partition(":")
+        is_literal = not token.strip("01")
+        if not (is_literal or token in REGISTER_POSITIONS or (name.isidentifier() and digits.isdecimal())):
+            raise InputError(f"{place}: cannot read {token!r}; write bits, rd, rs1, rs2 or NAME:WIDTH")
+        width = len(token) if is_literal else int(digits or 5)
+        low -= width
+        if low < 0:
+            break
+        if is_literal:
+            match |= int(token, 2) << low
+        else:
+            fields.append(Field(name, low, width))
+    if low != 0:
+        raise InputError(f"{place}: {encoding!r} has too {'few' if low > 0 else 'many'} bits; it needs 32")
+    for field in fields:
+        if (position := REGISTER_POSITIONS.get(field.name, field.low)) != field.low:
+            raise InputError(f"{place}: {field.name} is at bit {field.low}; move it to bit {position}")
+        if field.name not in REGISTER_POSITIONS and field.mask & ~IMMEDIATE_BITS:
+            raise InputError(f"{place}: move the immediate {field.name} into bits 31:20 or 14:12")
+    return match, tuple(fields)

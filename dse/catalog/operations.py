@@ -1,0 +1,142 @@
+"""A kernel's interface: its functions, their arguments, and the default job."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dse import names
+from dse.catalog.expressions import Expression
+from dse.catalog.knobs import Values
+from dse.catalog.reading import Table
+
+JOB_VARIABLES = ("bytes", "ad_bytes")
+MAX_ARGUMENTS = 8
+
+
+@dataclass(frozen=True)
+class Argument:
+    role: Literal["context", "in", "len", "out"]
+    field: str = ""
+
+
+@dataclass(frozen=True)
+class DataField:
+    size: Expression
+    secret: bool
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    vector: str
+    args: tuple[Argument, ...]
+    needs: tuple[str, ...]
+    then: tuple[str, ...]
+    checked_by: str | None
+    part_of: str | None
+    per_block: bool
+    padded: bool
+    returns: int | None
+    rejects: str | None
+
+    @property
+    def chain(self) -> tuple[str, ...]:
+        """The calls that take a vector from its inputs to its outputs."""
+        return (*self.needs, self.name, *self.then)
+
+
+@dataclass(frozen=True)
+class Padding:
+    first: int
+    last: int
+    length_bytes: int
+
+    def apply(self, message: bytes, block_bytes: int) -> bytes:
+        zeros = -(len(message) + 1 + self.length_bytes) % block_bytes
+        count = (8 * len(message)).to_bytes(self.length_bytes) if self.length_bytes else b""
+        padded = message + bytes([self.first]) + bytes(zeros) + count
+        return padded[:-1] + bytes([padded[-1] ^ self.last])
+
+
+@dataclass(frozen=True)
+class Interface:
+    ops: dict[str, Operation]
+    fields: dict[str, DataField]
+    default_ops: tuple[str, ...]
+    default_bytes: int
+    bytes_step: int
+    block_bytes: int
+    padding: Padding
+    max_cycles: Expression
+
+    def fields_of(self, op: Operation, *roles: str) -> list[str]:
+        """The fields that the operation's chain takes in one of `roles`."""
+        args = [arg for name in op.chain for arg in self.ops[name].args]
+        return list(dict.fromkeys(arg.field for arg in args if arg.role in roles))
+
+
+def read_interface(table: Table, constants: Values) -> Interface:
+    def size(entry: Table, key: str, default: object, variables: tuple[str, ...] = ()) -> Expression:
+        return Expression.parse(entry.get(key, object, default), entry.place(key), variables, constants)
+
+    field_table, op_table, job, padding = (table.table(key) for key in ("fields", "ops", "job", "padding"))
+    fields = {}
+    for name in field_table:
+        entry = field_table.table(name)
+        fields[name] = DataField(size(entry, "bytes", 0, JOB_VARIABLES), entry.get("secret", bool, False))
+        entry.close()
+    ops = {name: _read_operation(name, op_table, list(fields)) for name in op_table}
+    default_ops = tuple(names.choose(op, ops, "operation", job.place("ops")) for op in job.items("ops", str))
+    if not default_ops:
+        raise table.error("", 'the kernel has no operations to time; add a kind, such as kind = "block"')
+    interface = Interface(
+        ops=ops,
+        fields=fields,
+        default_ops=default_ops,
+        default_bytes=size(job, "bytes", 0)({}),
+        bytes_step=size(job, "bytes_step", 0)({}),
+        block_bytes=int(constants.get("block_bytes", 1)),
+        padding=Padding(*(padding.get(key, int, 0) for key in ("first", "last", "length_bytes"))),
+        max_cycles=size(job, "max_cycles", "100_000_000 + 10_000 * (bytes + ad_bytes)", JOB_VARIABLES),
+    )
+    job.close()
+    padding.close()
+    return interface
+
+
+def _read_operation(name: str, op_table: Table, fields: list[str]) -> Operation:
+    entry = op_table.table(name)
+
+    def others(key: str) -> tuple[str, ...]:
+        return tuple(
+            names.choose(op, op_table, "operation", entry.place(key)) for op in entry.items(key, str)
+        )
+
+    operation = Operation(
+        name=name,
+        vector=entry.get("vector", str, name),
+        args=tuple(_read_argument(text, fields, entry.place("args")) for text in entry.items("args", str)),
+        needs=others("needs"),
+        then=others("then"),
+        checked_by=next(iter(others("checked_by")), None),
+        part_of=next(iter(others("part_of")), None),
+        per_block=entry.get("per_block", bool, False),
+        padded=entry.get("padded", bool, False),
+        returns=entry.optional("returns", int),
+        rejects=entry.optional("rejects", str),
+    )
+    entry.close()
+    if len(operation.args) > MAX_ARGUMENTS:
+        raise entry.error("args", f"{name} may take at most {MAX_ARGUMENTS} arguments; join some fields")
+    return operation
+
+
+def _read_argument(text: str, fields: list[str], place: str) -> Argument:
+    match text.split():
+        case ["context"]:
+            return Argument("context")
+        case ["len", field]:
+            return Argument("len", names.choose(field, fields, "field", place))
+        case ["out", field]:
+            return Argument("out", names.choose(field, fields, "field", place))
+        case _:
+            return Argument("in", names.choose(text, fields, "field", place))

@@ -1,0 +1,66 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from dse.catalog.vectors import read_vectors
+from dse.cli import options as flag
+from dse.cli.output import emit, remark
+from dse.design.job import JobChoice
+from dse.errors import InputError, PointFailure, WrongAnswer
+from dse.measure.bench import Bench
+from dse.measure.evaluate import evaluate
+from dse.measure.record import Record
+from dse.measure.request import Options, Request
+from dse.report.records import detail_rows, flat_row
+from dse.report.tables import Table
+from dse.store.progress import progress
+from dse.store.workspace import DEFAULT_RESULTS, Workspace
+
+
+def command(
+    name: flag.KernelName = None,
+    point_id: flag.PointId = None,
+    vectors: Annotated[Path | None, Option(metavar="FILE", help="Also run these known answers.")] = None,
+    exact: Annotated[bool, Option("--exact", help="Simulate and synthesize the whole RTL as one.")] = False,
+    constant_time: Annotated[bool, Option("--constant-time", help="Test that even for a long job.")] = False,
+    settings: flag.Set = None,
+    ops: flag.Ops = None,
+    length: flag.Bytes = None,
+    ad_length: flag.AdBytes = None,
+    include: flag.Include = None,
+    liberty: flag.LibertyFile = None,
+    max_cycles: flag.MaxCycles = None,
+    output: flag.Output = None,
+    results: flag.Results = DEFAULT_RESULTS,
+) -> None:
+    """Measure one point, store its record and print it. Knobs that are not set stay at their defaults."""
+    workspace = Workspace(results, Options(exact, flag.read_liberty(liberty), max_cycles, constant_time))
+    flag.include(workspace, include)
+    point = flag.chosen_point(
+        workspace, name, point_id, settings, JobChoice(flag.split(ops), length, ad_length)
+    )
+    request = workspace.request(point)
+    with progress(f"measuring {point.algorithm}", 1):
+        record = workspace.keep(evaluate(request))
+        if vectors and record.ok:
+            record = _checked(record, request, vectors)
+    emit(output, record.to_json(), Table(detail_rows(record)), csv=Table([flat_row(record)]))
+    if not record.ok:
+        remark(f"dse: {point.algorithm} {record.id} is {record.status}: {record.reason}")
+        raise Exit(1)
+
+
+def _checked(record: Record, request: Request, file: Path) -> Record:
+    """The record as it stands after the file's vectors. The file may be at fault, so the store is not told."""
+    try:
+        count = Bench(request).check(read_vectors(file))
+    except PointFailure as error:
+        return replace(
+            record, status="wrong" if isinstance(error, WrongAnswer) else "failed", reason=str(error)
+        )
+    if not count:
+        raise InputError(f"{file}: no vector there fits {request.point.job}; check its op and field names")
+    remark(f"{count} vectors of {file.name} pass")
+    return record

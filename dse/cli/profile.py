@@ -1,0 +1,53 @@
+from dataclasses import asdict
+
+from dse.cli import options as flag
+from dse.cli.output import emit
+from dse.design.job import JobChoice
+from dse.measure.profile import profile
+from dse.measure.request import Options
+from dse.report.tables import Table
+from dse.store.workspace import DEFAULT_RESULTS, Workspace
+
+
+def command(
+    name: flag.KernelName = None,
+    point_id: flag.PointId = None,
+    settings: flag.Set = None,
+    ops: flag.Ops = None,
+    length: flag.Bytes = None,
+    ad_length: flag.AdBytes = None,
+    include: flag.Include = None,
+    max_cycles: flag.MaxCycles = None,
+    output: flag.Output = None,
+    results: flag.Results = DEFAULT_RESULTS,
+) -> None:
+    """Show where a point's cycles go: by region of the template, function, instruction and cause of stall."""
+    workspace = Workspace(results, Options(max_cycles=max_cycles))
+    flag.include(workspace, include)
+    point = flag.chosen_point(
+        workspace, name, point_id, settings, JobChoice(flag.split(ops), length, ad_length)
+    )
+    found = profile(workspace.request(point))
+    shares = {
+        "region": [asdict(share) for share in found.by_region],
+        "function": [asdict(share) for share in found.by_function],
+        "instruction": [asdict(share) for share in found.by_instruction],
+        "stall": [{"name": cause, "cycles": cycles} for cause, cycles in found.stalls.items()],
+    }
+    rows = {
+        by: [{**row, "percent": round(100 * row["cycles"] / found.cycles, 1)} for row in rows]  # type: ignore[operator]
+        for by, rows in shares.items()
+    }
+    head = {
+        "id": point.id,
+        "algorithm": point.algorithm,
+        "cycles": found.cycles,
+        "instructions": found.instructions,
+    }
+    views = [Table([head]), *(Table(rows[by], f"By {by}") for by in rows)]
+    emit(
+        output,
+        head | asdict(found),
+        *views,
+        csv=Table([{"by": by, **row} for by in rows for row in rows[by]]),
+    )

@@ -1,0 +1,87 @@
+from typing import Annotated
+
+from typer import Argument
+
+from dse import names
+from dse.cli import options as flag
+from dse.cli.output import emit
+from dse.design import variants
+from dse.design.hardware import Hardware
+from dse.design.job import JobChoice
+from dse.errors import InputError
+from dse.measure.area import measure_area, synthesize_unit
+from dse.measure.bench import Bench
+from dse.measure.design import Design
+from dse.report.tables import Table
+from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.tools.synthesis import Liberty, area_per_ge
+
+
+def command(
+    name: Annotated[
+        str | None,
+        Argument(metavar="UNIT|CORE", help="A core, a unit, or some of its groups: hash:sha256+sm3."),
+    ] = None,
+    point_id: flag.PointId = None,
+    settings: flag.Set = None,
+    include: flag.Include = None,
+    liberty: flag.LibertyFile = None,
+    output: flag.Output = None,
+    results: flag.Results = DEFAULT_RESULTS,
+) -> None:
+    """Print the area, depth and cells of a unit on its own, of a core, or of a point's hardware."""
+    if (name is None) == (point_id is None):
+        raise InputError("give a unit or a core, or else --point ID")
+    workspace, library = Workspace(results), flag.read_liberty(liberty)
+    flag.include(workspace, include)
+    if name is None:
+        point = flag.chosen_point(workspace, None, point_id, settings, JobChoice([]))
+        name, hardware, alone = point.id, Bench(workspace.request(point)).design.hardware, False
+    else:
+        name, hardware, alone = _named_hardware(workspace, name, settings)
+    row = {"name": name, **(_unit_figures if alone else _system_figures)(hardware, library)}
+    emit(output, row, Table([row]))
+
+
+def _named_hardware(workspace: Workspace, text: str, flags: list[str] | None) -> tuple[str, Hardware, bool]:
+    """The name as it is known, the hardware, and whether that stands for one unit on its own."""
+    platform = workspace.catalog.platform
+    spelling, _, groups = text.partition(":")
+    name = names.choose(spelling, [*platform.cores, *platform.units], "unit or core")
+    if name in platform.cores:
+        settings = flag.scope(workspace, [], [*(flags or ()), f"core={name}"]).settings
+        return name, variants.one_hardware(platform, settings), False
+    words = [f"{name}:{group}" for group in flag.split(groups.replace("+", ","))] or [name]
+    settings = flag.scope(workspace, [], [*(flags or ()), f"units={'+'.join(words)}"]).settings
+    hardware = variants.one_hardware(platform, {"core.xlen": platform.units[name].xlens[:1], **settings})
+    if len(hardware.units) > 1:
+        raise InputError(f"--set units adds to a core; run `dse synth {hardware.core.name} --set units=...`")
+    return name, hardware, True
+
+
+def _unit_figures(hardware: Hardware, liberty: Liberty | None) -> dict[str, object]:
+    unit = hardware.units[0]
+    found = synthesize_unit(unit, hardware, liberty)
+    return {
+        "area_ge": round(found.area / area_per_ge(liberty), 2),
+        **({"library_area": found.area} if liberty else {}),
+        "depth": found.depth,
+        "cells": sum(found.cells.values()),
+        "groups": hardware.groups_of(unit),
+        "cell_types": found.cells,
+    }
+
+
+def _system_figures(hardware: Hardware, liberty: Liberty | None) -> dict[str, object]:
+    area = measure_area(Design(hardware), liberty)
+    return {
+        "area_ge": area.area_ge,
+        **({"library_area": area.library_area} if liberty else {}),
+        "depth": max(area.core_depth, area.ise_depth),
+        "cells": sum(area.cells.values()),
+        "ise_area_ge": area.ise_area_ge,
+        "core_depth": area.core_depth,
+        "ise_depth": area.ise_depth,
+        "isa": hardware.isa,
+        "cell_types": area.cells,
+    }

@@ -1,0 +1,152 @@
+"""A core plus a subset of units."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from dse import names
+from dse.catalog.cores import DEFAULT_CORE, Core
+from dse.catalog.instructions import Instruction
+from dse.catalog.knobs import Value, Values
+from dse.catalog.platform import Platform
+from dse.catalog.units import Unit
+from dse.errors import InputError
+
+Group = tuple[str, str]  # a unit, and one of its instruction groups
+
+# Shorthands of the scalar cryptography specification, for reading -march strings.
+EXTENSION_BUNDLES = {
+    "zkn": ("zbkb", "zbkc", "zbkx", "zkne", "zknd", "zknh"),
+    "zks": ("zbkb", "zbkc", "zbkx", "zksed", "zksh"),
+}
+
+
+@dataclass(frozen=True)
+class Hardware:
+    platform: Platform = field(repr=False)
+    knobs: Values  # hardware knobs by their full names; those left out are at their default
+    groups: frozenset[Group] = frozenset()
+
+    @classmethod
+    def of(cls, platform: Platform, knobs: Values) -> "Hardware":
+        """The hardware that the knobs ask for, before any code adds to it."""
+        bare = cls(platform, knobs)
+        return bare.with_groups(parse_units(str(knobs.get("units", "")), platform, bare.xlen))
+
+    def with_groups(self, groups: Iterable[Group]) -> "Hardware":
+        wider = replace(self, groups=self.groups | set(groups))
+        return replace(self, groups=frozenset((row.unit, row.group) for row in wider.decoded))
+
+    def without_units(self) -> "Hardware":
+        return replace(self, groups=frozenset())
+
+    @property
+    def core(self) -> Core:
+        return self.platform.cores[str(self.knobs.get("core", DEFAULT_CORE))]
+
+    @cached_property
+    def core_values(self) -> dict[str, Value]:
+        return {name: self.knobs.get(f"core.{name}", knob.default) for name, knob in self.core.knobs.items()}
+
+    @property
+    def xlen(self) -> int:
+        return int(self.core_values.get("xlen", 32))
+
+    @property
+    def variables(self) -> dict[str, Value]:
+        """What kernels' conditions and templates see of the core."""
+        values = self.core_values
+        return {
+            "core": self.core.name,
+            "xlen": self.xlen,
+            "m": values.get("m", "none"),
+            "c": values.get("c", False),
+        }
+
+    @property
+    def units(self) -> list[Unit]:
+        return [self.platform.units[name] for name in sorted({unit for unit, _ in self.groups})]
+
+    def groups_of(self, unit: Unit) -> list[str]:
+        return [group for group in unit.groups_at(self.xlen) if (unit.name, group) in self.groups]
+
+    def values_of(self, unit: Unit) -> dict[str, Value]:
+        return {
+            name: self.knobs.get(f"{unit.name}.{name}", knob.default) for name, knob in unit.knobs.items()
+        }
+
+    @cached_property
+    def decoded(self) -> list[Instruction]:
+        """The rows of the decoder: no special case beside its general form."""
+        rows = [row for row in self.platform.instructions(self.xlen) if (row.unit, row.group) in self.groups]
+        present = {row.name for row in rows}
+        return [row for row in rows if row.within not in present]
+
+    @cached_property
+    def instructions(self) -> list[Instruction]:
+        """Every instruction beyond the core's that runs on this hardware."""
+        decoded = {row.name for row in self.decoded}
+        return [row for row in self.platform.instructions(self.xlen) if {row.name, row.within} & decoded]
+
+    @property
+    def base_isa(self) -> str:
+        return f"rv{self.xlen}i" + "m" * (self.variables["m"] != "none") + "c" * bool(self.variables["c"])
+
+    @property
+    def extensions(self) -> list[str]:
+        """The ratified extensions that are complete."""
+        present = {row.name for row in self.instructions}
+        rows = self.platform.instructions(self.xlen)
+        lacking = {extension for row in rows if row.name not in present for extension in row.extensions}
+        return sorted({extension for row in rows for extension in row.extensions} - lacking)
+
+    @property
+    def isa(self) -> str:
+        return "_".join([self.base_isa, *self.extensions])
+
+
+def parse_units(text: str, platform: Platform, xlen: int) -> set[Group]:
+    """The groups that a value of the knob `units` stands for."""
+    choices = unit_choices(platform, xlen)
+    groups: set[Group] = set()
+    for word in split_units(text):
+        if not names.find(word, choices) and (unit := names.find(word.split(":")[0], platform.units)):
+            widths = platform.units[unit].xlens
+            if xlen not in widths:
+                raise InputError(f"the unit {unit} needs XLEN {widths[0]}; add --set core.xlen={widths[0]}")
+        groups |= choices[names.choose(word, choices, "unit, group or extension")]
+    return groups
+
+
+def split_units(text: str) -> list[str]:
+    return [word for word in re.split(r"[\s,+]+", text) if word and word.lower() != "none"]
+
+
+def unit_choices(platform: Platform, xlen: int) -> dict[str, set[Group]]:
+    """Each word that `units` accepts: units, `UNIT:GROUP`, and extensions."""
+    choices: dict[str, set[Group]] = {}
+    for row in platform.instructions(xlen):
+        bundles = [name for name, parts in EXTENSION_BUNDLES.items() if set(parts) & set(row.extensions)]
+        for word in (row.unit, f"{row.unit}:{row.group}", *row.extensions, *bundles):
+            choices.setdefault(word, set()).add((row.unit, row.group))
+    return choices
+
+
+def isa_knobs(isa: str) -> dict[str, Value]:
+    """The hardware knobs that a -march string implies."""
+    match = re.fullmatch(r"rv(32|64)i(m?)(c?)(?:(?:_|(?=z))([\w:.+-]+))?", isa.strip().lower())
+    if match is None:
+        raise InputError(f"--isa: cannot build {isa!r}; write rv32i or rv64i, then m, c and _EXTENSION")
+    knobs: dict[str, Value] = {"core.xlen": int(match[1])}
+    if match[2]:
+        knobs["core.m"] = "fast"
+    if match[3]:
+        knobs["core.c"] = True
+    if match[4]:
+        knobs["units"] = match[4].replace("_", "+")
+    return knobs
+
+
+def groups_from_json(groups: Mapping[str, Iterable[str]]) -> set[Group]:
+    return {(unit, group) for unit, members in groups.items() for group in members}

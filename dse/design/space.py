@@ -1,0 +1,95 @@
+"""A search space: which algorithms, jobs and knob values to explore."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from dse import names, paths
+from dse.catalog.catalog import Catalog
+from dse.catalog.kernels import Kernel
+from dse.catalog.platform import Platform
+from dse.catalog.reading import Table, read_toml
+from dse.design import variants
+from dse.design.job import JobChoice
+from dse.design.point import Point
+from dse.design.settings import Settings, read_settings
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Knob values and a job: for all of a space, for one of its algorithms, or from flags."""
+
+    settings: Settings = field(default_factory=dict)
+    job: JobChoice = field(default_factory=JobChoice)
+
+    def over(self, base: "Scope") -> "Scope":
+        return Scope({**base.settings, **self.settings}, self.job.over(base.job))
+
+
+@dataclass(frozen=True)
+class Space:
+    algorithms: Sequence[str]
+    common: Scope
+    per_algorithm: dict[str, Scope]
+    overrides: Scope = field(default_factory=Scope)
+
+    def overridden(self, overrides: Scope) -> "Space":
+        return replace(self, overrides=overrides.over(self.overrides))
+
+    def scope(self, kernel: Kernel) -> Scope:
+        return self.overrides.over(self.per_algorithm.get(kernel.name, Scope()).over(self.common))
+
+    def points(self, kernel: Kernel, platform: Platform) -> list[Point]:
+        scope = self.scope(kernel)
+        return list(variants.points(kernel, platform, scope.settings, scope.job.for_kernel(kernel)))
+
+
+def shipped_file(name: str | Path, folder: str = "") -> Path:
+    """A file of the user's, or else a shipped one in `search_spaces/FOLDER` by its bare name."""
+    path = Path(name)
+    if path.is_file() or len(path.parts) > 1:
+        return path
+    shipped = {
+        file.stem: file for file in sorted((paths.data_folder("search_spaces") / folder).glob("*.toml"))
+    }
+    return shipped[names.choose(path.stem, shipped, "file or shipped name")]
+
+
+def read_space(name: str | Path, catalog: Catalog) -> Space:
+    """Reads a space, and adds the folders that it includes to the catalog."""
+    path = shipped_file(name)
+    table = read_toml(path)
+    table.optional("description", str)
+    include_folders(table, path, catalog)
+    algorithms = table.items("algorithms", str, ["all"])
+    sections = table.table("algorithm")
+    per_algorithm = {}
+    for algorithm in sections:
+        kernel, section = catalog.kernel(algorithm, sections.place(algorithm)), sections.table(algorithm)
+        per_algorithm[kernel.name] = _read_scope(section, [kernel], catalog.platform)
+        section.close()
+    if algorithms != ["all"]:
+        algorithms = [kernel.name for kernel in catalog.kernels(algorithms, table.place("algorithms"))]
+    # Reading every kernel takes a while, and only a kernel's knob needs them.
+    needs_kernels = any("." not in knob and knob != "core" for knob in table.table("knobs").flattened())
+    common = _read_scope(table, catalog.kernels(algorithms) if needs_kernels else [], catalog.platform)
+    table.close()
+    return Space(algorithms, common, per_algorithm)
+
+
+def include_folders(table: Table, file: Path, catalog: Catalog) -> None:
+    for folder in table.items("include", str):
+        path = file.parent / Path(folder.replace("\\", "/")).expanduser()
+        if not path.is_dir():
+            raise table.error("include", f"there is no folder {path}; write its path from this file's folder")
+        catalog.include(path)
+
+
+def read_job(table: Table) -> JobChoice:
+    return JobChoice(
+        table.items("ops", str), table.optional("bytes", int), table.optional("ad_bytes", int), table.place()
+    )
+
+
+def _read_scope(table: Table, kernels: Sequence[Kernel], platform: Platform) -> Scope:
+    return Scope(read_settings(table.table("knobs"), kernels, platform), read_job(table))

@@ -1,0 +1,142 @@
+"""Enumerates the points of a kernel that its rules and a user's settings allow."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from dse.catalog.cores import DEFAULT_CORE
+from dse.catalog.kernels import CORE_VARIABLES, Kernel
+from dse.catalog.knobs import Knob, Rule, Value, Values, spell, spell_all
+from dse.catalog.platform import Platform
+from dse.design.hardware import Hardware
+from dse.design.job import Job
+from dse.design.point import Point
+from dse.design.settings import SET_KNOBS, Settings
+from dse.errors import InputError
+
+
+def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Iterator[Point]:
+    """Kernel knobs that are not set take all their values, and hardware knobs their default."""
+    for hardware in hardware_choices(platform, settings):
+        for values in _kernel_choices(kernel, settings, hardware.variables):
+            own = {name: values[name] for name, knob in kernel.knobs.items() if values[name] != knob.default}
+            units = {unit for unit, when in kernel.unit_conditions if when(values)}
+            for unit_changes in unit_choices(hardware, settings, units):
+                yield Point(kernel.name, {**own, **hardware.knobs, **unit_changes}, job)
+
+
+def one_point(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Point:
+    """The point with these knob values, and the others as near to their defaults as the rules allow."""
+    wanted = single_values(settings)
+    defaults = {name: knob.default for name, knob in kernel.knobs.items()}
+    for unit in platform.units.values():
+        defaults |= {f"{unit.name}.{name}": knob.default for name, knob in unit.knobs.items()}
+    dormant: Point | None = None  # has the values, though only because a knob rests at its default
+    for point in points(kernel, platform, settings, job):
+        values = defaults | dict(point.changes)
+        if all(values[name] == value for name, value in wanted.items() if name in defaults):
+            if point.shown_knobs(kernel, platform).keys() >= wanted.keys() & kernel.knobs.keys():
+                return point
+            dormant = dormant or point
+    if dormant is None:
+        raise no_point_error(kernel, platform, settings)
+    return dormant
+
+
+def one_hardware(platform: Platform, settings: Settings) -> Hardware:
+    wanted = single_values(settings)
+    for hardware in hardware_choices(platform, settings):
+        unit_changes = next(unit_choices(hardware, settings, set()))
+        return Hardware.of(platform, {**hardware.knobs, **unit_changes})
+    raise InputError(f"no core has {spell_all(wanted)}; `dse list cores` shows their knobs")
+
+
+def single_values(settings: Settings) -> dict[str, Value]:
+    for name, values in settings.items():
+        if len(values) > 1:
+            choices = ", ".join(map(spell, values))
+            raise InputError(f"{name} has several values ({choices}); choose one, or use `dse explore`")
+    return {name: values[0] for name, values in settings.items()}
+
+
+def hardware_choices(platform: Platform, settings: Settings) -> Iterator[Hardware]:
+    """Each allowed core with its knobs and forced units."""
+    for core_name in settings.get("core", [DEFAULT_CORE]):
+        knobs = {f"core.{name}": knob for name, knob in platform.cores[str(core_name)].knobs.items()}
+        if _lacks_a_setting(knobs, platform, settings):
+            continue
+        sets = {name: Knob(name, "", ("", *settings.get(name, ()))) for name in SET_KNOBS}
+        for changes in _changes(knobs | sets, settings):
+            yield Hardware.of(
+                platform, changes if core_name == DEFAULT_CORE else {"core": core_name, **changes}
+            )
+
+
+def unit_choices(hardware: Hardware, settings: Settings, used: set[str]) -> Iterator[dict[str, Value]]:
+    """Each choice of the knobs of the units that are forced or `used`."""
+    units = [unit for unit in hardware.platform.units.values() if unit.name in used] + hardware.units
+    return _changes({f"{u.name}.{name}": knob for u in units for name, knob in u.knobs.items()}, settings)
+
+
+def no_point_error(kernel: Kernel, platform: Platform, settings: Settings) -> InputError:
+    asked = " ".join(f"{name}={','.join(map(spell, values))}" for name, values in settings.items())
+    reasons = "; ".join(_reasons(kernel, platform, settings)) or "its rules exclude that combination"
+    return InputError(
+        f"{kernel.name} has no point with {asked}: {reasons}. See `dse list knobs {kernel.name}`"
+    )
+
+
+def _lacks_a_setting(knobs: dict[str, Knob], platform: Platform, settings: Settings) -> bool:
+    """A core without some knob still suits a setting that allows that knob's default."""
+    defaults = {f"core.{name}": knob.default for name, knob in platform.cores[DEFAULT_CORE].knobs.items()}
+    absent = [name for name in settings if name.startswith("core.") and name not in knobs]
+    return any(defaults.get(name) not in settings[name] for name in absent)
+
+
+def _allowed(name: str, knob: Knob, settings: Settings, otherwise: Sequence[Value]) -> list[Value]:
+    return [value for value in dict.fromkeys(knob.values) if value in settings.get(name, otherwise)]
+
+
+def _changes(knobs: dict[str, Knob], settings: Settings) -> Iterator[dict[str, Value]]:
+    for values in product(*(_allowed(name, knob, settings, [knob.default]) for name, knob in knobs.items())):
+        yield {name: value for name, value in zip(knobs, values, strict=True) if value != knobs[name].default}
+
+
+def _kernel_choices(kernel: Kernel, settings: Settings, variables: Values) -> Iterator[Values]:
+    """Backtracks through the knobs in order, checking each rule as soon as its knobs have values."""
+    knobs = list(kernel.knobs.values())
+    depth_of = dict.fromkeys(CORE_VARIABLES, 0) | {knob.name: depth for depth, knob in enumerate(knobs)}
+    rules_at: list[list[Rule]] = [[] for _ in knobs]
+    for rule in kernel.rules:
+        rules_at[max((depth_of[name] for name in rule.require.needs), default=0)].append(rule)
+
+    def extend(values: Values, depth: int) -> Iterator[Values]:
+        if depth == len(knobs):
+            yield values
+            return
+        knob = knobs[depth]
+        choices = _allowed(knob.name, knob, settings, knob.values) if knob.applies(values) else [knob.default]
+        for value in choices:
+            longer = {**values, knob.name: value}
+            if all(rule.require(longer) for rule in rules_at[depth]):
+                yield from extend(longer, depth + 1)
+
+    return extend(variables, 0)
+
+
+def _reasons(kernel: Kernel, platform: Platform, settings: Settings) -> list[str]:
+    """Why the settings, with every other knob at its default, are not a point."""
+    hardware = next(hardware_choices(platform, settings), None)
+    if hardware is None:
+        return ["that core lacks such a knob value"]
+    given = {name: values[0] for name, values in settings.items()}
+    values = hardware.variables | {name: given.get(name, knob.default) for name, knob in kernel.knobs.items()}
+    reasons = [rule.reason for rule in kernel.rules if not rule.require(values)]
+    for name, value in given.items():
+        knob, owner = kernel.knobs.get(name), name.partition(".")[0]
+        if knob and value not in knob.values:
+            reasons.append(f"its {name} is one of {', '.join(map(spell, knob.values))}")
+        elif knob and knob.when and not knob.applies(values):
+            reasons.append(f"{name} applies only when {knob.when.text}")
+        elif owner in platform.units and not reasons:
+            reasons.append(f"{name} needs a variant that uses {owner}, or units={owner}")
+    return reasons

@@ -1,0 +1,1 @@
+"""Measures one point: build, simulate, synthesize. Workers run this, from data alone."""

@@ -1,0 +1,57 @@
+"""Area and depth of hardware.
+
+The core, each unit and the port of that very subset are synthesized apart and added up: flat synthesis moves
+by as much as a small unit's whole area when anything in its input changes.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from dse.catalog.units import Unit
+from dse.design.hardware import Hardware
+from dse.measure.design import Design, naming_sources, unit_file
+from dse.render import rtl
+from dse.render.port import PORT_MODULE
+from dse.render.rtl import CORE_MODULE
+from dse.tools.synthesis import Box, Liberty, Synthesis, area_per_ge, synthesize
+
+
+@dataclass(frozen=True)
+class Area:
+    area_ge: float
+    ise_area_ge: float
+    core_depth: int
+    ise_depth: int
+    library_area: float | None  # in the unit of the user's cell library
+    cells: dict[str, int]
+
+
+def measure_area(design: Design, liberty: Liberty | None = None) -> Area:
+    hardware = design.hardware
+    bare = synthesize(Design(hardware.without_units()).core_files, CORE_MODULE, liberty)
+    parts, ise_depth = [bare], 0
+    if hardware.groups:
+        units = {unit.module: synthesize_unit(unit, hardware, liberty) for unit in hardware.units}
+        boxes = {u.module: Box(design.unit_files[unit_file(u)], units[u.module]) for u in hardware.units}
+        port = synthesize(design.port_files, PORT_MODULE, liberty, boxes)
+        parts = [synthesize(design.core_files, CORE_MODULE, liberty), port, *units.values()]
+        ise_depth = max(part.depth for part in parts[1:])
+    total, gate = sum(part.area for part in parts), area_per_ge(liberty)
+    return Area(
+        area_ge=round(total / gate, 2),
+        ise_area_ge=round((total - bare.area) / gate, 2),
+        core_depth=bare.depth,
+        ise_depth=ise_depth,
+        library_area=round(total, 4) if liberty else None,
+        cells=dict(sum((Counter(part.cells) for part in parts), Counter())),
+    )
+
+
+def synthesize_unit(unit: Unit, hardware: Hardware, liberty: Liberty | None = None) -> Synthesis:
+    """The unit on its own, with the groups and knob values that the hardware gives it."""
+    with naming_sources(hardware):
+        return synthesize({unit_file(unit): rtl.render_unit(unit, hardware)}, unit.module, liberty)
+
+
+def flat_area_ge(design: Design, liberty: Liberty | None = None) -> float:
+    return round(synthesize(design.files, design.top, liberty).area / area_per_ge(liberty), 2)

@@ -1,0 +1,108 @@
+"""One point on the test bench: its program, its hardware, and runs of the one on the other."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from dse.catalog.vectors import Vector
+from dse.design.hardware import Hardware
+from dse.measure import program
+from dse.measure.design import Design
+from dse.measure.program import Assemblies, Program
+from dse.measure.reference import reference_for
+from dse.measure.request import Request
+from dse.measure.script import Script
+from dse.measure.simulator import Reply, Simulator
+from dse.render.software import Source, render_sources
+
+WHOLE_JOB = "*"
+
+
+class Bench:
+    """Each stage runs when it is first needed."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.kernel, self.job = request.kernel, request.point.job
+        self.reference = reference_for(self.kernel, request.platform)
+        self.forced_hardware = Hardware.of(request.platform, request.point.hardware_knobs(self.kernel))
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        request = self.request
+        return render_sources(
+            self.kernel, request.point.values(self.kernel, request.platform), request.platform
+        )
+
+    @cached_property
+    def assemblies(self) -> Assemblies:
+        compiled = program.compile_sources(self.sources, self.forced_hardware)
+        return self.request.rewrite(compiled) if self.request.rewrite else compiled
+
+    @cached_property
+    def ops(self) -> list[str]:
+        """Every operation that runs, set-up included."""
+        return program.defined_ops(self.kernel, self.job, self.assemblies)
+
+    @cached_property
+    def counted_as(self) -> dict[str, str]:
+        """Each timed operation, and the job's operation that it counts towards."""
+        owners = {name: self.kernel.interface.ops[name].part_of or name for name in self.ops}
+        return {name: owner for name, owner in owners.items() if owner in self.job.ops}
+
+    @cached_property
+    def program(self) -> Program:
+        measured: dict[str, list[str]] = {}
+        for name, owner in self.counted_as.items():
+            for part in (WHOLE_JOB, owner):
+                measured.setdefault(part, []).append(self.kernel.function(name))
+        objects = program.assemble(self.assemblies, self.forced_hardware)
+        return program.link_program(
+            objects, list(map(self.kernel.function, self.ops)), measured, self.forced_hardware
+        )
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(program.with_used_groups(self.forced_hardware, self.program))
+
+    @cached_property
+    def simulator(self) -> Simulator:
+        return Simulator(self.design, self.request.options.exact)
+
+    @property
+    def known_answers(self) -> Sequence[Vector]:
+        """The kernel's own; where none fits the job, the host's."""
+        return self.kernel.vectors if self.has_known_answers else self.reference.stand_in_vectors(self.job)
+
+    @property
+    def has_known_answers(self) -> bool:
+        script, ops = Script(self.kernel, ()), self.job.checked_ops(self.kernel.interface)
+        return all(any(script.can_answer(op, vector) for vector in self.kernel.vectors) for op in ops)
+
+    def checking_script(self, vectors: Sequence[Vector]) -> tuple[Script, int]:
+        """A script of every vector that the job's operations can answer, and how many they are."""
+        script = Script(self.kernel, self.ops)
+        return script, script.add_known_answers(self.job.checked_ops(self.kernel.interface), vectors)
+
+    def timed_script(self, secret: int = 0) -> Script:
+        script, waiting = Script(self.kernel, self.ops), set(self.counted_as)
+        for op in self.job.checked_ops(self.kernel.interface):
+            script.add(op, self.reference.sample(op, self.job, secret), timed=waiting)
+            waiting = waiting - set(op.chain)
+        return script
+
+    def timed_run(self, secret: int = 0) -> Script:
+        script = self.timed_script(secret)
+        self.run(script)
+        return script
+
+    def check(self, vectors: Sequence[Vector]) -> int:
+        script, count = self.checking_script(vectors)
+        self.run(script)
+        return count
+
+    def run(self, script: Script, mode: str = "script") -> list[Reply]:
+        """Runs and checks a script, on freshly reset hardware."""
+        replies = self.simulator.run_script(self.program.path, script.text, self.request.max_cycles, mode)
+        script.receive(replies)
+        script.check()
+        return replies

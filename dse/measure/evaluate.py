@@ -1,0 +1,111 @@
+"""Measures one point."""
+
+from dataclasses import replace
+
+from dse.design.hardware import Hardware
+from dse.errors import CycleLimit, PointFailure, WrongAnswer
+from dse.measure.area import flat_area_ge, measure_area
+from dse.measure.bench import WHOLE_JOB, Bench
+from dse.measure.fingerprints import fingerprints
+from dse.measure.record import GENERIC_LIBRARY, Record
+from dse.measure.request import Request
+from dse.measure.script import Script
+from dse.tools.programs import versions
+from dse.tools.synthesis import Liberty
+
+CONSTANT_TIME_MAX_CYCLES = 1_000_000
+OTHER_SECRETS = (1, 2, 3)
+
+
+def evaluate(request: Request) -> Record:
+    """A wrong or failed point gives a record with the reason and no figures. A MachineFault gives none."""
+    bench = Bench(request)
+    hardware = bench.forced_hardware
+    try:
+        hardware = bench.design.hardware
+        bench.check(bench.known_answers)
+        record = _describe(request, hardware)
+        _add_figures(record, bench)
+    except PointFailure as error:
+        record = _describe(request, hardware)
+        record.status = "wrong" if isinstance(error, WrongAnswer) else "failed"
+        record.reason = str(error)
+        record.cycle_limit = request.max_cycles if isinstance(error, CycleLimit) else None
+    return record
+
+
+def library_name(liberty: Liberty | None) -> str:
+    return f"{liberty.name}@{liberty.digest[:8]}" if liberty else GENERIC_LIBRARY
+
+
+def _describe(request: Request, hardware: Hardware) -> Record:
+    point, kernel, platform = request.point, request.kernel, request.platform
+    units = [unit.name for unit in hardware.units]
+    return Record(
+        id=point.id,
+        algorithm=point.algorithm,
+        knobs=point.shown_knobs(kernel, platform),
+        job=point.job.to_json(),
+        library=library_name(request.options.liberty),
+        core=hardware.core.name,
+        isa=hardware.isa,
+        units=units,
+        groups={unit.name: hardware.groups_of(unit) for unit in hardware.units},
+        added_instructions=[{"name": row.name, "status": row.status} for row in hardware.instructions],
+        changes=dict(point.changes),
+        folders=[part.folder for part in (kernel, *hardware.units) if part.folder],
+        tools=versions(),
+        fingerprints=fingerprints(kernel, platform, hardware.core.name, units),
+    )
+
+
+def _add_figures(record: Record, bench: Bench) -> None:
+    options, sizes = bench.request.options, bench.program.sizes
+    script = bench.timed_run()
+    record.ops = {op: {"cycles": 0, "instructions": 0, "code_bytes": sizes[op].code} for op in bench.job.ops}
+    for call in script.calls:
+        for figure in ("cycles", "instructions") if call.timed else ():
+            record.ops[bench.counted_as[call.op.name]][figure] += call.reply[figure]
+    record.cycles = sum(op["cycles"] for op in record.ops.values())
+    record.instructions = sum(op["instructions"] for op in record.ops.values())
+    if record.cycles <= CONSTANT_TIME_MAX_CYCLES or options.constant_time:
+        record.constant_time = _is_constant_time(bench, script)
+
+    whole = sizes[WHOLE_JOB]
+    record.code_bytes, record.library_code_bytes, record.static_bytes = (
+        whole.code,
+        whole.library_code,
+        whole.static,
+    )
+    record.build = whole.digest
+    peaks = [max(call.reply[part] for call in script.calls) for part in ("context", "stack", "heap")]
+    record.context_bytes, record.stack_bytes, record.heap_bytes = peaks
+    record.ram_bytes = sum(peaks)
+    record.known_answers = "vectors" if bench.has_known_answers else "host build"
+
+    area = measure_area(bench.design, options.liberty)
+    record.area_ge, record.ise_area_ge, record.library_area = (
+        area.area_ge,
+        area.ise_area_ge,
+        area.library_area,
+    )
+    record.core_depth, record.ise_depth = area.core_depth, area.ise_depth
+    if options.exact:
+        _compare_with_separate_models(bench, script)
+        record.flat_area_ge = flat_area_ge(bench.design, options.liberty)
+
+
+def _is_constant_time(bench: Bench, timed: Script) -> bool:
+    return all(_behaviour(bench.timed_run(secret)) == _behaviour(timed) for secret in OTHER_SECRETS)
+
+
+def _compare_with_separate_models(bench: Bench, whole: Script) -> None:
+    request = bench.request
+    separate = Bench(replace(request, options=replace(request.options, exact=False))).timed_run()
+    if _behaviour(separate) != _behaviour(whole):
+        cycles = [sum(call.reply["cycles"] for call in script.calls) for script in (whole, separate)]
+        raise PointFailure("the whole RTL takes {} cycles, and core and units apart {}".format(*cycles))
+
+
+def _behaviour(script: Script) -> list[tuple[int, int]]:
+    return [(call.reply["cycles"], call.reply["trace"]) for call in script.calls]

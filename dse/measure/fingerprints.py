@@ -1,0 +1,21 @@
+"""What a record's figures depend on. When any of it changes, the record is stale."""
+
+from collections.abc import Iterable
+
+from dse import names
+from dse.catalog.kernels import Kernel
+from dse.catalog.platform import Platform
+from dse.tools.programs import versions
+
+METHOD_VERSION = 1  # raise it when a change to the Python code can change a figure
+
+
+def fingerprints(kernel: Kernel, platform: Platform, core: str, units: Iterable[str]) -> dict[str, str]:
+    """One for the method, the kernel, the core and each unit. Nothing is rendered to get them."""
+    found = {
+        "method": names.digest(METHOD_VERSION, versions(), platform.shared.digest),
+        "kernel": kernel.fingerprint,
+        "core": platform.cores[core].files.digest,
+        **{f"unit {unit}": platform.units[unit].files.digest for unit in units},
+    }
+    return {name: digest[:12] for name, digest in found.items()}

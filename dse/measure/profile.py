@@ -1,0 +1,110 @@
+"""Where a job's cycles go, from the RTL's trace."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from dse.measure.bench import Bench
+from dse.measure.request import Request
+from dse.render import listing
+from dse.tools import gnu
+from dse.tools.elf import Elf
+
+STALL_CAUSES = ("other", "load-use", "branch", "unit", "multiply-divide", "code-wait", "data-wait")
+NO_REGION = "(none)"
+
+
+@dataclass(frozen=True)
+class Executed:
+    """One instruction of the program that ran in the timed calls."""
+
+    address: int
+    count: int
+    stalls: dict[str, int]
+    loaded: range | None  # from the lowest to the highest address that a load read
+
+    @property
+    def cycles(self) -> int:
+        return self.count + sum(self.stalls.values())
+
+
+@dataclass(frozen=True)
+class Share:
+    name: str
+    cycles: int
+    instructions: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    cycles: int
+    instructions: int
+    by_region: list[Share]
+    by_function: list[Share]
+    by_instruction: list[Share]
+    stalls: dict[str, int]
+
+
+def trace(bench: Bench) -> list[Executed]:
+    rows = [reply for reply in bench.run(bench.timed_script(), "profile") if "address" in reply]
+    return [
+        Executed(
+            row["address"],
+            row["count"],
+            {cause: cycles for cause, cycles in zip(STALL_CAUSES, row["stalls"], strict=True) if cycles},
+            range(row["lowest"], row["highest"] + 1) or None,
+        )
+        for row in sorted(rows, key=lambda row: row["address"])
+    ]
+
+
+def profile(request: Request) -> Profile:
+    def marked(assemblies: Mapping[str, str]) -> dict[str, str]:
+        rewritten = request.rewrite(assemblies) if request.rewrite else assemblies
+        return {name: listing.with_region_symbols(text) for name, text in rewritten.items()}
+
+    bench = Bench(replace(request, rewrite=marked))
+    executed, elf = trace(bench), Elf(bench.program.path)
+    stalls = {cause: sum(row.stalls.get(cause, 0) for row in executed) for cause in STALL_CAUSES}
+    return Profile(
+        cycles=sum(row.cycles for row in executed),
+        instructions=sum(row.count for row in executed),
+        by_region=_shares(executed, _region_finder(elf)),
+        by_function=_shares(executed, _finder((s.address, s.name) for s in elf.symbols if s.is_function)),
+        by_instruction=_shares(executed, _mnemonics(elf, bench).__getitem__),
+        stalls={cause: cycles for cause, cycles in stalls.items() if cycles},
+    )
+
+
+def _shares(executed: Iterable[Executed], name_at: Callable[[int], str]) -> list[Share]:
+    groups: dict[str, list[Executed]] = {}
+    for row in executed:
+        groups.setdefault(name_at(row.address), []).append(row)
+    shares = [
+        Share(name, sum(r.cycles for r in rows), sum(r.count for r in rows)) for name, rows in groups.items()
+    ]
+    return sorted(shares, key=lambda share: -share.cycles)
+
+
+def _finder(starts: Iterable[tuple[int, str]]) -> Callable[[int], str]:
+    """The name of the last start at or below an address."""
+    names = {0: NO_REGION, **dict(starts)}
+    addresses = sorted(names)
+    return lambda address: names[addresses[bisect_right(addresses, address) - 1]]
+
+
+def _region_finder(elf: Elf) -> Callable[[int], str]:
+    # Library code has no region symbols, so every function starts outside any region.
+    starts = [(symbol.address, NO_REGION) for symbol in elf.symbols if symbol.is_function]
+    marks = [symbol for symbol in elf.symbols if symbol.name.startswith(listing.REGION_SYMBOL)]
+    return _finder([*starts, *((mark.address, mark.name.rpartition(".")[2] or NO_REGION) for mark in marks)])
+
+
+def _mnemonics(elf: Elf, bench: Bench) -> dict[int, str]:
+    hardware = bench.design.hardware
+    words = dict(elf.instructions())
+    added, known = hardware.platform.decode(words.values(), hardware.xlen), gnu.disassemble(elf.path)
+    return {
+        address: added[word].name if word in added else known.get(address, ("?", ""))[0]
+        for address, word in words.items()
+    }

@@ -1,0 +1,124 @@
+"""Builds a point's program, and takes its sizes from the linked ELF."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from dse import names
+from dse.catalog.kernels import Kernel
+from dse.design.hardware import Hardware
+from dse.design.job import Job
+from dse.errors import PointFailure
+from dse.render import mnemonics
+from dse.render.engine import render
+from dse.render.software import Source
+from dse.tools import gnu
+from dse.tools.cache import cached
+from dse.tools.elf import Elf
+from dse.tools.runner import write_files
+
+Assemblies = Mapping[str, str]  # assembly texts by file name
+
+
+@dataclass(frozen=True)
+class Sizes:
+    code: int
+    library_code: int
+    static: int
+    digest: str  # of the bytes themselves
+
+
+@dataclass(frozen=True)
+class Program:
+    path: Path  # the image that runs: the job, its set-up and the start-up code
+    words: list[int]  # its different instruction words
+    sizes: dict[str, Sizes]  # of each set of functions asked for
+
+
+def compile_sources(sources: Sequence[Source], hardware: Hardware) -> dict[str, str]:
+    """Every source as assembly text."""
+    target = gnu.Target(hardware.base_isa)
+    assemblies = {}
+    for source in sources:
+        if source.name.endswith(".s"):
+            assemblies[source.name] = source.text
+        else:
+            flags = [*target.c_flags(source.extensions), *source.flags]
+            texts = {**source.headers, source.name: source.text}
+            assemblies[f"{source.name}.s"] = gnu.compile_to_assembly(source.name, texts, flags)
+    return assemblies
+
+
+def assemble(assemblies: Assemblies, hardware: Hardware) -> list[Path]:
+    target, table = gnu.Target(hardware.base_isa), hardware.platform.instructions(hardware.xlen)
+    return [
+        gnu.assemble(name, text, mnemonics.assembler_macros(mnemonics.mentioned(table, [text])), target)
+        for name, text in assemblies.items()
+    ]
+
+
+def defined_ops(kernel: Kernel, job: Job, assemblies: Assemblies) -> list[str]:
+    """The operations that run for the job, less the optional ones that this variant leaves out."""
+
+    def is_defined(op: str) -> bool:
+        label = re.compile(rf"^\s*(\.set\s+)?{kernel.function(op)}\s*[:,]", re.MULTILINE)
+        return any(label.search(text) for text in assemblies.values())
+
+    ops = []
+    for op in job.all_ops(kernel.interface):
+        if is_defined(op):
+            ops.append(op)
+        elif kernel.interface.ops[op].part_of is None:
+            raise PointFailure(f"{kernel.name} does not define the function {kernel.function(op)}; add it")
+    return ops
+
+
+def link_program(
+    objects: Sequence[Path],
+    functions: Sequence[str],
+    measured: Mapping[str, Sequence[str]],
+    hardware: Hardware,
+) -> Program:
+    """Links `functions` to run, and each set of functions in `measured` once more on its own for its size."""
+    shared, target = hardware.platform.shared, gnu.Target(hardware.base_isa)
+    start = gnu.assemble("start.s", render("asm/start.s.j2", shared, {"xlen": hardware.xlen}), "", target)
+    script = shared.texts["asm/link.ld"]
+
+    def build(folder: Path) -> list[str]:
+        write_files(folder, {"link.ld": script})
+
+        def link(inputs: Sequence[Path], roots: Sequence[str], name: str) -> Elf:
+            gnu.link(inputs, roots, folder / "link.ld", target, folder / name)
+            return Elf(folder / name)
+
+        image = link([start, *objects], ["_start", *functions], "program.elf")
+        distinct = {tuple(roots) for roots in measured.values()}
+        sizes = {roots: asdict(_sizes(link(objects, roots, "part.elf"))) for roots in distinct}
+        facts = {
+            "words": sorted({word for _, word in image.instructions()}),
+            "sizes": {name: sizes[tuple(roots)] for name, roots in measured.items()},
+        }
+        write_files(folder, {"facts.json": json.dumps(facts)})
+        return ["program.elf", "facts.json"]
+
+    keys = [path.parent.name for path in (start, *objects)]
+    entry = cached("link", [keys, functions, measured, script], build)
+    facts = json.loads((entry / "facts.json").read_text())
+    return Program(entry / "program.elf", facts["words"], {k: Sizes(**v) for k, v in facts["sizes"].items()})
+
+
+def with_used_groups(hardware: Hardware, program: Program) -> Hardware:
+    """Hardware follows from software: just the groups that the code uses, beside any that were forced."""
+    used = hardware.platform.decode(program.words, hardware.xlen).values()
+    return hardware.with_groups((row.unit, row.group) for row in used)
+
+
+def _sizes(elf: Elf) -> Sizes:
+    return Sizes(
+        code=sum(section.size for section in elf.sections if section.is_code),
+        library_code=sum(section.size for section in elf.sections if section.name == ".library"),
+        static=sum(section.size for section in elf.sections if not section.is_code),
+        digest=names.digest([section.data for section in elf.sections])[:16],
+    )

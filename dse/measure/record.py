@@ -1,0 +1,93 @@
+"""A point's measured figures, and where they came from."""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from dse.catalog.knobs import Value
+from dse.design.job import Job
+from dse.design.point import Point
+
+# Figures that can be objectives or limits; less is better in all of them.
+FIGURES = (
+    "cycles",
+    "instructions",
+    "code_bytes",
+    "static_bytes",
+    "ram_bytes",
+    "area_ge",
+    "ise_area_ge",
+    "ise_depth",
+    "core_depth",
+)
+DEFAULT_OBJECTIVES = ("cycles", "code_bytes", "static_bytes", "area_ge")
+GENERIC_LIBRARY = "generic"
+
+
+@dataclass
+class Record:
+    id: str
+    algorithm: str
+    knobs: dict[str, Value]
+    job: dict[str, Any]
+    status: str = "ok"
+    reason: str | None = None
+
+    cycles: int | None = None
+    instructions: int | None = None
+    code_bytes: int | None = None
+    static_bytes: int | None = None
+    ram_bytes: int | None = None
+    area_ge: float | None = None
+    ise_area_ge: float | None = None
+    ise_depth: int | None = None
+    core_depth: int | None = None
+    constant_time: bool | None = None
+    ops: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    library_code_bytes: int | None = None  # the part of code_bytes from picolibc and libgcc
+    context_bytes: int | None = None  # the three parts of ram_bytes
+    stack_bytes: int | None = None
+    heap_bytes: int | None = None
+    flat_area_ge: float | None = None
+    library: str = GENERIC_LIBRARY  # the cell library, and the area in its own unit
+    library_area: float | None = None
+
+    core: str | None = None
+    isa: str | None = None
+    units: list[str] = field(default_factory=list)
+    groups: dict[str, list[str]] = field(default_factory=dict)
+    added_instructions: list[dict[str, str]] = field(default_factory=list)
+
+    known_answers: str | None = None  # where they came from
+    build: str | None = None  # a hash of the job's code and tables
+    cycle_limit: int | None = None  # the limit at which a failed point was stopped
+    changes: dict[str, Value] = field(default_factory=dict)  # the knobs that make up the id
+    folders: list[str] = field(default_factory=list)  # of the user's own kernels and units
+    tools: dict[str, str] = field(default_factory=dict)
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    stale: bool = False
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Record":
+        return cls(**{name: value for name, value in data.items() if name in _FIELD_NAMES})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
+    @property
+    def point(self) -> Point:
+        return Point(self.algorithm, self.changes, Job.from_json(self.job))
+
+    def figure(self, name: str) -> float:
+        """A figure that must have been measured."""
+        value = getattr(self, name)
+        if value is None:
+            raise ValueError(f"the point {self.id} has no {name}")
+        return float(value)
+
+
+_FIELD_NAMES = frozenset(entry.name for entry in fields(Record))

@@ -1,0 +1,143 @@
+"""Turns vectors into a script for the harness, and checks the replies. The RTL and the host share it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from dse.catalog.kernels import Kernel
+from dse.catalog.operations import Operation
+from dse.catalog.vectors import Vector
+from dse.errors import PointFailure, WrongAnswer
+from dse.measure.layout import BUFFERS_BASE, CONTEXT_BASE
+
+ALIGNMENT = 16
+POISON = b"\xa5"
+GUARD = POISON * 16  # follows every buffer; an output's must come back unchanged
+SHOWN_BYTES = 32
+
+
+@dataclass
+class Call:
+    op: Operation
+    vector: Vector
+    timed: bool
+    outputs: list[tuple[str, bytes]]  # each output's field, and the bytes expected there
+    reply: dict[str, Any] = field(default_factory=dict)
+    received: list[bytes] = field(default_factory=list)  # each output, with its guard
+
+
+class Script:
+    def __init__(self, kernel: Kernel, defined: Collection[str]) -> None:
+        self.kernel = kernel
+        self.calls: list[Call] = []
+        self._defined = defined
+        self._lines: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{line}\n" for line in self._lines)
+
+    def can_answer(self, op: Operation, vector: Vector) -> bool:
+        roles = ("in", "len") if vector.rejected else ("in", "len", "out")
+        return vector.op == op.vector and set(self.kernel.interface.fields_of(op, *roles)) <= set(
+            vector.fields
+        )
+
+    def add(self, op: Operation, vector: Vector, timed: Collection[str] = ()) -> None:
+        """Calls the operation's chain on the vector."""
+        for name in op.chain:
+            if name in self._defined:
+                step = self.kernel.interface.ops[name]
+                for fields in self._pieces(step, vector):
+                    self._call(
+                        step, replace(vector, rejected=vector.rejected and step is op), fields, name in timed
+                    )
+
+    def add_known_answers(self, ops: Sequence[Operation], vectors: Sequence[Vector]) -> int:
+        """Adds every vector that the operations can answer, and a forgery. Returns how many vectors."""
+        answered = set()
+        for op in ops:
+            usable = [vector for vector in vectors if self.can_answer(op, vector)]
+            for vector in usable:
+                self.add(op, vector)
+                answered.add(vector.label)
+            if op.rejects and (genuine := next((v for v in usable if not v.rejected), None)):
+                self.add(op, _forged(genuine, op.rejects))
+        return len(answered)
+
+    def receive(self, replies: Sequence[dict[str, Any]]) -> None:
+        remaining = iter(replies)
+        try:
+            for call in self.calls:
+                call.reply = next(remaining)
+                call.received = [bytes.fromhex(next(remaining)["data"]) for _ in call.outputs]
+        except (StopIteration, KeyError):
+            raise PointFailure(f"the program ended in {self.kernel.function(call.op.name)}") from None
+
+    def check(self) -> None:
+        for call in self.calls:
+            if problem := _problem(call):
+                raise WrongAnswer(f"{call.op.name} on {call.vector.label}: {problem}")
+
+    def _pieces(self, op: Operation, vector: Vector) -> Iterator[dict[str, bytes]]:
+        """The fields for each call of the operation: whole, or one block at a time."""
+        interface = self.kernel.interface
+        if not op.per_block:
+            yield vector.fields
+            return
+        size = interface.block_bytes
+        streams = {
+            arg.field: vector.fields[arg.field]
+            for arg in op.args
+            if arg.field and "bytes" in interface.fields[arg.field].size.needs
+        }
+        if op.padded:
+            streams = {name: interface.padding.apply(data, size) for name, data in streams.items()}
+        for start in range(0, max(map(len, streams.values())), size):
+            yield vector.fields | {name: data[start : start + size] for name, data in streams.items()}
+
+    def _call(self, op: Operation, vector: Vector, fields: dict[str, bytes], timed: bool) -> None:
+        arguments, reads, outputs = [], [], []
+        address = BUFFERS_BASE
+        for arg in op.args:
+            data = fields.get(arg.field) if arg.role != "context" else b""
+            if data is None:  # a vector that must be rejected has no output
+                data = max(fields.values(), key=len)
+            if arg.role in ("context", "len"):
+                arguments.append(CONTEXT_BASE if arg.role == "context" else len(data))
+                continue
+            content = (POISON * len(data) if arg.role == "out" else data) + GUARD
+            self._lines.append(f"write {address:x} {content.hex()}")
+            if arg.role == "out":
+                reads.append(f"read {address:x} {len(content):x}")
+                outputs.append((arg.field, data))
+            arguments.append(address)
+            address += -(-len(content) // ALIGNMENT) * ALIGNMENT
+        if address > CONTEXT_BASE:
+            raise PointFailure(f"{vector.label} does not fit the 4 MiB of buffers; use a shorter one")
+        words = ["time" if timed else "call", self.kernel.function(op.name), *(f"{a:x}" for a in arguments)]
+        self._lines += [" ".join(words), *reads]
+        self.calls.append(Call(op, vector, timed, outputs))
+
+
+def _forged(vector: Vector, name: str) -> Vector:
+    data = vector.fields[name]
+    fields = vector.fields | {name: data[:-1] + bytes([data[-1] ^ 1])}
+    return Vector(vector.op, fields, f"{vector.label} with its last bit changed", rejected=True)
+
+
+def _problem(call: Call) -> str | None:
+    result = call.reply["result"]
+    if call.vector.rejected:
+        return "accepted what it must reject" if result == 0 else None
+    if call.op.returns is not None and result != call.op.returns:
+        return f"returned {result}, not {call.op.returns}"
+    for (name, expected), received in zip(call.outputs, call.received, strict=True):
+        if received[len(expected) :] != GUARD:
+            return f"wrote past the {len(expected)} bytes of its {name}"
+        if not received.startswith(expected):
+            first = next(index for index, byte in enumerate(expected) if received[index] != byte)
+            start = first // SHOWN_BYTES * SHOWN_BYTES
+            shown = slice(start, min(start + SHOWN_BYTES, len(expected)))
+            return f"{name} from byte {start} is {received[shown].hex()}, not {expected[shown].hex()}"
+    return None

@@ -1,0 +1,1 @@
+"""Pure rendering: definitions and knob values in, named texts out."""

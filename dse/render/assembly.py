@@ -1,0 +1,83 @@
+"""The helpers that assembly templates call: functions, registers and labels."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import count
+from types import SimpleNamespace
+
+from dse.render import listing
+from dse.render.listing import ARGUMENTS, SAVED, TEMPORARIES
+
+Body = Callable[[], str]
+STACK_ALIGNMENT = 16
+LARGEST_IMMEDIATE = 2032
+
+
+class AssemblyHelpers:
+    def __init__(self, xlen: int) -> None:
+        self._word = xlen // 8
+        self._labels = count()
+
+    def variables(self) -> dict[str, object]:
+        return {
+            "function": self.function,
+            "routine": routine,
+            "region": region,
+            "registers": registers,
+            "label": self.label,
+        }
+
+    def label(self, name: str = "label") -> str:
+        return f".L{name}_{next(self._labels)}"
+
+    def function(self, name: str, stack: int = 0, saves: Iterable[str] = (), *, caller: Body) -> str:
+        body = caller()
+        lines = listing.parse(body)
+        named = {word for line in lines for word in re.findall(r"[\w.]+", line.operands)} | set(saves)
+        if any(line.mnemonic in ("call", "jal", "jalr") for line in lines):
+            named.add("ra")
+        kept = [register for register in ("ra", *SAVED) if register in named]
+        entry, leave = self._frame(kept, stack)
+        return _section(name, [f".globl {name}"], [*entry, body, *leave])
+
+    def _frame(self, kept: list[str], stack: int) -> tuple[list[str], list[str]]:
+        """The code that opens and closes a frame: `stack` bytes at sp, and the kept registers above them."""
+        store, load = ("sd", "ld") if self._word == 8 else ("sw", "lw")
+        size = -(-(stack + len(kept) * self._word) // STACK_ALIGNMENT) * STACK_ALIGNMENT
+        steps = [min(LARGEST_IMMEDIATE, size - done) for done in range(0, size, LARGEST_IMMEDIATE)]
+        slots = [
+            f"{register}, {steps[0] - (index + 1) * self._word}(sp)" for index, register in enumerate(kept)
+        ]
+        entry = [f"addi sp, sp, -{step}" for step in steps]
+        leave = [f"addi sp, sp, {step}" for step in steps]
+        entry[1:1] = [f"{store} {slot}" for slot in slots]
+        return entry, [*leave[1:], *(f"{load} {slot}" for slot in slots), *leave[:1]]
+
+
+def routine(name: str, *, caller: Body) -> str:
+    return _section(name, [], [caller()])
+
+
+def region(name: str, *, caller: Body) -> str:
+    return listing.tag_region(name, caller())
+
+
+def registers(keep: str | Iterable[str] = "", **roles: int) -> SimpleNamespace:
+    """Gives out registers, caller-saved first, leaving alone those in `keep`."""
+    kept = set(keep.split() if isinstance(keep, str) else keep)
+    free = [register for register in (*TEMPORARIES, *ARGUMENTS[::-1], *SAVED, "ra") if register not in kept]
+    if sum(roles.values()) > len(free):
+        raise ValueError(f"{sum(roles.values())} registers are asked for, and {len(free)} are free")
+    pool = iter(free)
+    return SimpleNamespace(
+        **{
+            role: next(pool) if size == 1 else [next(pool) for _ in range(size)]
+            for role, size in roles.items()
+        }
+    )
+
+
+def _section(name: str, directives: list[str], code: list[str]) -> str:
+    """Each function has a section of its own, so that the linker can drop it."""
+    head = [f'.section .text.{name},"ax",@progbits', *directives, f".type {name}, @function", f"{name}:"]
+    return "\n".join([*head, *code, "ret", f".size {name}, . - {name}", ""])

@@ -1,0 +1,93 @@
+"""The one Jinja configuration."""
+
+import traceback
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import jinja2
+from jinja2.bccache import Bucket
+
+from dse.catalog.files import Files
+from dse.catalog.modules import python_modules
+from dse.errors import DseError, PointFailure
+
+T = TypeVar("T")
+
+
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Shares compiled templates between environments, each of which has its own globals."""
+
+    def __init__(self) -> None:
+        self._code: dict[tuple[str, str], Any] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+_COMPILED = _CompiledTemplates()
+
+
+def rotated(items: Sequence[T], count: int) -> list[T]:
+    count %= len(items)
+    return [*items[count:], *items[:count]]
+
+
+def hexadecimal(value: int, digits: int = 0) -> str:
+    return f"{'-' * (value < 0)}0x{abs(value):0{digits}x}"
+
+
+def signed(value: int, bits: int = 32) -> int:
+    return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
+
+
+def render(
+    name: str,
+    files: Files,
+    variables: Mapping[str, Any],
+    shared: Files | None = None,
+    filters: Mapping[str, Any] | None = None,
+) -> str:
+    """Renders a `.j2` file; any other is returned as it is. Imported macros see the variables too."""
+    visible = (shared or Files()) | files
+    if not name.endswith(".j2"):
+        return visible.texts[name]
+
+    def load(file: str) -> tuple[str, str, None] | None:
+        return (visible.texts[file], visible.origin(file), None) if file in visible.texts else None
+
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(load),
+        bytecode_cache=_COMPILED,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        extensions=["jinja2.ext.loopcontrols"],
+    )
+    environment.filters.update(filters or {}, rotated=rotated, hex=hexadecimal, signed=signed)
+    try:
+        environment.globals.update({**python_modules(files), **variables})
+        return environment.get_template(name).render()
+    except DseError:
+        raise
+    except Exception as error:  # a template, or a module beside it, can raise anything
+        raise PointFailure(f"{_place(error, visible) or visible.origin(name)}: {_cause(error)}") from error
+
+
+def _place(error: Exception, files: Files) -> str | None:
+    if isinstance(error, jinja2.TemplateSyntaxError | SyntaxError):
+        return f"{error.filename}:{error.lineno}"
+    origins = {files.origin(name) for name in files.texts}
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in origins]
+    return f"{frames[-1].filename}:{frames[-1].lineno}" if frames else None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, jinja2.TemplateNotFound):
+        return f"there is no template {error.name}"
+    return (
+        str(error.message) if isinstance(error, jinja2.TemplateError) else f"{type(error).__name__}: {error}"
+    )

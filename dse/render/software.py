@@ -1,0 +1,102 @@
+"""Renders a kernel's sources for one choice of knob values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from dse.catalog.expressions import features
+from dse.catalog.kernels import Kernel
+from dse.catalog.knobs import Values
+from dse.catalog.platform import Platform
+from dse.render import listing, mnemonics, tables
+from dse.render.assembly import AssemblyHelpers
+from dse.render.engine import render
+from dse.render.schedule import schedule
+
+COMPILER_EXTENSIONS = {"bitmanip": "zbb", "zba": "zba"}  # the `ise` features that GCC can use by itself
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # `.c`; `.S`, for the preprocessor; or `.s`, as assembly templates render
+    text: str
+    headers: dict[str, str]
+    flags: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = ()
+
+
+def render_sources(kernel: Kernel, values: Values, platform: Platform) -> list[Source]:
+    """The kernel's sources, and those of the kernels that it uses."""
+    return list({source.name: source for source in _sources(kernel, values, platform)}.values())
+
+
+def _sources(kernel: Kernel, values: Values, platform: Platform) -> Iterator[Source]:
+    for use in kernel.uses.values():
+        yield from _sources(use.kernel, use.values(values), platform)
+    ise = features(values["ise"])
+    for file, when in kernel.sources.items():
+        if not when(values):
+            continue
+        name = f"{kernel.prefix}-{file.removesuffix('.j2')}"
+        if file.endswith((".S.j2", ".s.j2")):
+            yield Source(name[:-1] + "s", _render_assembly(file, kernel, values, platform), {})
+            continue
+        text = _render_c(file, kernel, values, platform)
+        yield Source(
+            name,
+            text,
+            _headers(text, kernel, values, platform),
+            (f"-{values.get('opt', 'O2')}",),
+            tuple(extension for feature, extension in COMPILER_EXTENSIONS.items() if feature in ise),
+        )
+
+
+def _variables(kernel: Kernel, values: Values) -> dict[str, object]:
+    return {
+        **kernel.constants,
+        **values,
+        "name": kernel.prefix,
+        "uses": {role: use.kernel.prefix for role, use in kernel.uses.items()},
+        "has": features(values["ise"]).__contains__,
+    }
+
+
+def _render_assembly(file: str, kernel: Kernel, values: Values, platform: Platform) -> str:
+    xlen = int(values["xlen"])
+    pinned = {
+        row.name
+        for row in platform.instructions(xlen)
+        if platform.units[row.unit].stateful or "rd" not in row.registers
+    }
+    variables = {
+        "table": tables.assembly_table,
+        **AssemblyHelpers(xlen).variables(),
+        **_variables(kernel, values),
+    }
+    filters = {"schedule": partial(schedule, pinned=pinned)}
+    return listing.tidy(render(file, kernel.files, variables, platform.shared, filters))
+
+
+def _render_c(file: str, kernel: Kernel, values: Values, platform: Platform) -> str:
+    return render(
+        file, kernel.files, {"table": tables.c_table, **_variables(kernel, values)}, platform.shared
+    )
+
+
+def _headers(text: str, kernel: Kernel, values: Values, platform: Platform) -> dict[str, str]:
+    """The headers that the text includes, directly or not, and the intrinsics that any of them uses."""
+    available = {name: f"c/{name}" for name in platform.shared.under("c/")} | {
+        n: n for n in kernel.files.texts
+    }
+    headers: dict[str, str] = {}
+    unread = [text]
+    while unread:
+        including = unread.pop()
+        for spelling, file in available.items():
+            name = spelling.removesuffix(".j2")
+            if name not in headers and (f'"{name}"' in including or f"<{name}>" in including):
+                headers[name] = _render_c(file, kernel, values, platform)
+                unread.append(headers[name])
+    used = mnemonics.mentioned(platform.instructions(int(values["xlen"])), [text, *headers.values()])
+    stateful = [unit.name for unit in platform.units.values() if unit.stateful]
+    return {**headers, "intrinsics.h": mnemonics.intrinsics_header(used, stateful)}

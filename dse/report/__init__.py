@@ -1,0 +1,1 @@
+"""Views of stored results: fronts, tables and plots."""

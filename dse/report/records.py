@@ -1,0 +1,39 @@
+"""Records as rows of a table."""
+
+from collections.abc import Sequence
+
+from dse.measure.record import DEFAULT_OBJECTIVES, Record
+
+
+def flat_row(record: Record) -> dict[str, object]:
+    """Every field that fits a cell, with a column for each part of the job and each operation's figure."""
+    row = record.to_json()
+    for internal in ("changes", "fingerprints", "groups"):
+        del row[internal]
+    ops, job = row.pop("ops"), row.pop("job")
+    row["added_instructions"] = [instruction["name"] for instruction in record.added_instructions]
+    per_op = {f"{op}_{figure}": value for op, figures in ops.items() for figure, value in figures.items()}
+    return {**row, "ops": job["ops"], "bytes": job["bytes"], "ad_bytes": job["ad_bytes"], **per_op}
+
+
+def summary_row(record: Record, figures: Sequence[str] = DEFAULT_OBJECTIVES) -> dict[str, object]:
+    row = {
+        "id": record.id,
+        **{figure: getattr(record, figure) for figure in figures},
+        "constant_time": record.constant_time,
+        "units": unit_names(record),
+        "knobs": record.knobs,
+    }
+    return row if record.ok else {**row, "problem": f"{record.status}: {record.reason}"}
+
+
+def unit_names(record: Record) -> str:
+    """The units, and whether any of their instructions is not ratified."""
+    statuses = sorted({instruction["status"] for instruction in record.added_instructions} - {"ratified"})
+    return ", ".join(record.units) + (f" ({', '.join(statuses)})" if statuses else "")
+
+
+def detail_rows(record: Record) -> list[dict[str, object]]:
+    hidden = (None, [], "")
+    row = {name: value for name, value in flat_row(record).items() if value not in hidden and name != "stale"}
+    return [{"field": name, "value": value} for name, value in row.items()]

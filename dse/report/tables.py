@@ -1,0 +1,102 @@
+"""Tables as aligned text, CSV, Markdown or LaTeX. In every one of them, users' text stays text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from dse.catalog.knobs import spell
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Sequence[Mapping[str, object]]
+    title: str = ""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for row in self.rows for column in row))
+
+    def is_numeric(self, column: str) -> bool:
+        return all(type(row.get(column)) in (int, float, type(None)) for row in self.rows)
+
+    def cells(self) -> list[list[str]]:
+        columns = self.columns
+        return [[show(row.get(column)) for column in columns] for row in self.rows]
+
+
+def show(value: object, grouping: str = ",") -> str:
+    """A value for people to read, on one line and with no control characters."""
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:{grouping}}"
+    if isinstance(value, float):
+        return f"{value:{grouping}.2f}".rstrip("0").rstrip(".") if abs(value) >= 0.1 else f"{value:.2g}"
+    if isinstance(value, Mapping):
+        return " ".join(f"{k}={spell(v) if isinstance(v, int) else show(v, '')}" for k, v in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(show(item, "") for item in value)
+    return re.sub(r"\s*[\x00-\x1f\x7f-\x9f]\s*", " ", str(value))
+
+
+def as_text(table: Table) -> str:
+    lines = [table.columns, *table.cells()]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    aligners = [str.rjust if table.is_numeric(column) else str.ljust for column in table.columns]
+    lines.insert(1, ["-" * min(width, 40) for width in widths])
+    rows = [
+        "  ".join(map(lambda align, cell, width: align(cell, width), aligners, line, widths))
+        for line in lines
+    ]
+    return "".join(f"{row.rstrip()}\n" for row in [show(table.title), *rows] if row)
+
+
+def as_markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"([\\|*`<>\[\]&]|(?<!\w)_|_(?!\w))", r"\\\1", text)
+
+    rules = ["---:" if table.is_numeric(column) else "---" for column in table.columns]
+    lines = [list(map(escape, table.columns)), rules, *(list(map(escape, row)) for row in table.cells())]
+    heading = f"### {escape(show(table.title))}\n\n" if table.title else ""
+    return heading + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def as_latex(table: Table) -> str:
+    def row(cells: Sequence[str]) -> str:
+        return (
+            " & ".join("".join(_LATEX.get(character, character) for character in cell) for cell in cells)
+            + r" \\"
+        )
+
+    alignment = "".join("r" if table.is_numeric(column) else "l" for column in table.columns)
+    body = [r"\hline", row(table.columns), r"\hline", *map(row, table.cells()), r"\hline"]
+    title = [f"% {show(table.title)}"] if table.title else []
+    return "\n".join([*title, rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}", ""])
+
+
+def as_csv(table: Table) -> str:
+    import pandas as pd  # slow to import, and most output needs none of it
+
+    def cell(value: object) -> object:
+        if value is None or isinstance(value, int | float):
+            return spell(value) if isinstance(value, bool) else value
+        text = value if isinstance(value, str) else show(value, "")
+        return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+    columns = table.columns
+    rows = [[cell(row.get(column)) for column in columns] for row in table.rows]
+    return pd.DataFrame(rows, columns=columns, dtype=object).to_csv(index=False, lineterminator="\n")

@@ -1,0 +1,1 @@
+"""Keeping results, and getting the missing ones measured."""

@@ -1,0 +1,137 @@
+"""Ray: an embedded instance that talks to loopback only, or a user's cluster."""
+
+import importlib.metadata
+import logging
+import os
+import secrets
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from dse.catalog.kernels import Kernel
+from dse.catalog.platform import Platform
+from dse.errors import DseError, MachineFault
+from dse.measure.evaluate import evaluate
+from dse.measure.record import Record
+from dse.measure.request import Request
+from dse.tools.programs import versions
+
+OBJECT_STORE_BYTES = 100 << 20
+RETRIES = 5  # of a task whose worker or node died
+QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+# Without the first, Ray looks for a routable address to listen on.
+EMBEDDED = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
+
+
+def import_ray(*, embedded: bool) -> Any:
+    """Ray reads these settings when it is imported."""
+    os.environ.update(QUIET)
+    if embedded:
+        os.environ.update(EMBEDDED)
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    import ray
+    import ray._private.node
+
+    if embedded:
+        # The API server asks cloud metadata addresses at start, even with the dashboard and statistics off.
+        ray._private.node.Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+    return ray
+
+
+@contextmanager
+def ray_pool(workers: int | None, address: str | None) -> Iterator["RayPool"]:
+    ray = import_ray(embedded=address is None)
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    with tempfile.TemporaryDirectory(prefix="dse-", ignore_cleanup_errors=True) as logs:
+        try:
+            if address:
+                _check_reachable(address)
+                ray.init(address=address, **quiet)
+            else:
+                limits = {"num_cpus": workers, "num_gpus": 0, "object_store_memory": OBJECT_STORE_BYTES}
+                ray.init(address="local", include_dashboard=False, _temp_dir=logs, **limits, **quiet)
+        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            ray.shutdown()
+            raise MachineFault(
+                f"Ray did not start: {error}. With --workers 1, dse works without it"
+            ) from None
+        try:
+            yield RayPool(ray, workers or max(1, int(ray.cluster_resources().get("CPU", 1))))
+        finally:
+            ray.shutdown()
+
+
+class RayPool:
+    def __init__(self, ray: Any, workers: int) -> None:
+        self._ray = ray
+        self._capacity = workers + (workers > 1)  # one spare hides the driver's own work
+        self._task = ray.remote(num_cpus=1, max_retries=RETRIES)(_work)
+        self._running: list[Any] = []
+        self._shared: dict[int, tuple[object, Any]] = {}
+
+    @property
+    def has_room(self) -> bool:
+        return len(self._running) < self._capacity
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
+    def submit(self, request: Request) -> None:
+        # Kernels and platforms are large and recur, so each goes to the object store once.
+        parts = (self._share(request.kernel), self._share(request.platform))
+        rest = replace(request, kernel=None, platform=None)  # type: ignore[arg-type]
+        self._running.append(self._task.remote(rest, *parts, _environment()))
+
+    def next_record(self) -> Record:
+        done: list[Any] = []
+        while not done:  # short waits let Ctrl-C in
+            done, self._running = self._ray.wait(self._running, timeout=0.2)
+        try:
+            outcome: Record | DseError = self._ray.get(done[0])
+        except self._ray.exceptions.RayTaskError:
+            raise
+        except self._ray.exceptions.RayError as error:
+            raise MachineFault(f"a Ray worker was lost for good: {error}. Run again to continue") from None
+        if isinstance(outcome, DseError):
+            raise outcome
+        return outcome
+
+    def _share(self, value: object) -> Any:
+        if id(value) not in self._shared:
+            self._shared[id(value)] = (value, self._ray.put(value))
+        return self._shared[id(value)][1]
+
+
+def _environment() -> dict[str, str]:
+    return {"dse": importlib.metadata.version("dse"), **versions()}
+
+
+def _work(rest: Request, kernel: Kernel, platform: Platform, expected: dict[str, str]) -> Record | DseError:
+    try:
+        for tool, version in _environment().items():
+            if version != expected.get(tool):
+                raise MachineFault(
+                    f"it has {tool} {version}, and the driver has {expected.get(tool)}; "
+                    "install the same version there, or take it out of the cluster"
+                )
+        return evaluate(replace(rest, kernel=kernel, platform=platform))
+    except MachineFault as error:
+        return MachineFault(f"worker {socket.gethostname()}: {error}")
+    except DseError as error:
+        return error
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would retry for minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if port.isdecimal():
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        except (OSError, OverflowError) as error:
+            raise MachineFault(
+                f"no Ray cluster answers at {address} ({error}); check --ray-address"
+            ) from None

@@ -1,0 +1,155 @@
+"""The driver's view: a catalog, a store, and workers for what the store lacks."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from dse import names
+from dse.catalog.catalog import Catalog
+from dse.catalog.platform import Platform
+from dse.design.point import Point
+from dse.errors import InputError
+from dse.measure.evaluate import library_name
+from dse.measure.fingerprints import fingerprints
+from dse.measure.record import Record
+from dse.measure.request import Options, Request
+from dse.store.database import Store
+from dse.store.pool import LocalPool, Pool, open_pool
+from dse.store.progress import progress
+
+DEFAULT_RESULTS = Path("results")
+POINTS_WORTH_RAY = 24  # fewer are done here before Ray would have started
+SHORTEST_ID = 4
+
+
+class Workspace:
+    """Use it in a `with` block: it starts workers only once there is work, and stops them at the end."""
+
+    def __init__(
+        self,
+        results: Path = DEFAULT_RESULTS,
+        options: Options | None = None,
+        *,
+        workers: int | None = None,
+        ray_address: str | None = None,
+        quiet: bool = False,
+    ) -> None:
+        self.results = results
+        self.options = options or Options()
+        self.quiet = quiet
+        self.catalog = Catalog()
+        self.store = Store(results)
+        self.library = library_name(self.options.liberty)
+        self.measured = 0  # points measured since it was opened
+        self._workers, self._ray_address = workers, ray_address
+        self._pool: Pool | None = None
+        self._cleanup = ExitStack()
+        self._fingerprints: dict[object, dict[str, str] | None] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def pool(self) -> Pool:
+        if self._pool is None:
+            self._pool = self._cleanup.enter_context(open_pool(self._workers, self._ray_address))
+        return self._pool
+
+    def platform_for(self, point: Point) -> Platform:
+        return self.catalog.platform
+
+    def request(self, point: Point) -> Request:
+        return Request(point, self.catalog.kernel(point.algorithm), self.platform_for(point), self.options)
+
+    def records(self, algorithm: str | None = None, *, stale: bool = False) -> list[Record]:
+        """The current records of every cell library; with `stale` the others too, marked as such."""
+        records = [self._marked(record) for record in self.store.records(algorithm)]
+        return [record for record in records if stale or not record.stale]
+
+    def known(self, algorithm: str) -> dict[str, Record]:
+        """By id, the records that need no measuring again under this workspace's options."""
+        return {record.id: record for record in self.records(algorithm) if self._suffices(record)}
+
+    def lookup(self, point: Point) -> Record | None:
+        records = map(self._marked, self.store.records_with_id(point.id))
+        return next((record for record in records if not record.stale and self._suffices(record)), None)
+
+    def stored(self, point_id: str) -> Record:
+        """The newest record whose id starts so, current or stale. Its folders join the catalog."""
+        start = point_id.strip().lower()
+        records = self.store.records_with_id(start) if len(start) >= SHORTEST_ID else []
+        if not records:
+            ids = {record.id for record in self.store.records()}
+            near = [other for other in ids if sum(a != b for a, b in zip(other, start, strict=False)) <= 2]
+            problem = names.unknown(point_id, near[:1], "point", str(self.store.path))
+            raise InputError(str(problem).partition(" Choose")[0] + " (`dse pareto --all` lists the ids)")
+        if len(ids := {record.id for record in records}) > 1:
+            raise InputError(f"{point_id} starts the ids {', '.join(sorted(ids))}; give more digits")
+        for folder in records[-1].folders:
+            self.catalog.include(Path(folder))
+        return min(map(self._marked, reversed(records)), key=lambda record: record.stale)
+
+    def keep(self, record: Record) -> Record:
+        """Stores a record, without losing what an earlier measurement of the same thing knew."""
+        self.measured += 1
+        key = (record.library, record.fingerprints)
+        for earlier in self.store.records_with_id(record.id):
+            if earlier.ok and (earlier.library, earlier.fingerprints) == key:
+                if record.cycle_limit:
+                    return record
+                if record.ok:
+                    record = replace(
+                        record, **{n: v for n, v in vars(earlier).items() if vars(record)[n] is None}
+                    )
+        self.store.put(record)
+        return record
+
+    def measure(self, points: Iterable[Point], title: str = "measuring") -> list[Record]:
+        """A record for each point, in order: from the store where it has one."""
+        points = list(points)
+        records = {point.id: self.lookup(point) for point in points}
+        missing = [point for point in dict.fromkeys(points) if records[point.id] is None]
+        with progress(title, len(missing), quiet=self.quiet or not missing) as advance:
+            for record in self._evaluate(missing):
+                records[record.id] = self.keep(record)
+                advance(record.algorithm)
+        return [record for point in points if (record := records[point.id])]
+
+    def _evaluate(self, points: list[Point]) -> Iterator[Record]:
+        is_small = len(points) < POINTS_WORTH_RAY and not (self._pool or self._ray_address)
+        pool = LocalPool() if is_small or not points else self.pool
+        waiting = points[::-1]
+        while waiting or pool.is_busy:
+            while waiting and pool.has_room:
+                pool.submit(self.request(waiting.pop()))
+            yield pool.next_record()
+
+    def _suffices(self, record: Record) -> bool:
+        if record.library != self.library:
+            return False
+        if not record.ok:
+            return record.cycle_limit is None or record.cycle_limit >= self.request(record.point).max_cycles
+        wanted = {"flat_area_ge": self.options.exact, "constant_time": self.options.constant_time}
+        return all(getattr(record, figure) is not None for figure, needed in wanted.items() if needed)
+
+    def _marked(self, record: Record) -> Record:
+        key = (record.algorithm, record.core, *record.units, *record.folders)
+        if key not in self._fingerprints:
+            self._fingerprints[key] = self._fingerprints_today(record)
+        record.stale = record.fingerprints != self._fingerprints[key]
+        return record
+
+    def _fingerprints_today(self, record: Record) -> dict[str, str] | None:
+        """None if the record's kernel, core or one of its units is gone or broken."""
+        try:
+            for folder in record.folders:
+                self.catalog.include(Path(folder))
+            kernel = self.catalog.kernel(record.algorithm)
+            return fingerprints(kernel, self.platform_for(record.point), str(record.core), record.units)
+        except (InputError, KeyError):
+            return None

@@ -1,0 +1,104 @@
+"""What a linked program holds."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from dse.errors import InputError
+
+
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    address: int
+    size: int
+    is_function: bool
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    address: int
+    size: int
+    data: bytes  # empty for zero-filled memory
+    is_code: bool
+    is_writable: bool
+
+
+class Elf:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._file = ELFFile(io.BytesIO(path.read_bytes()))
+            self._sections = list(self._file.iter_sections())
+        except OSError as error:
+            raise InputError(f"{path}: cannot read it ({error.strerror}); check the path") from None
+        except ELFError:
+            raise InputError(f"{path}: not an ELF file; give a linked RISC-V program") from None
+
+    @property
+    def xlen(self) -> int:
+        return self._file.elfclass
+
+    @property
+    def is_riscv_program(self) -> bool:
+        return bool(self._file["e_machine"] == "EM_RISCV" and self._file["e_type"] == "ET_EXEC")
+
+    @property
+    def entry(self) -> int:
+        return int(self._file["e_entry"])
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """Those that take up memory."""
+        return [
+            Section(
+                section.name,
+                section["sh_addr"],
+                section["sh_size"],
+                b"" if section["sh_type"] == "SHT_NOBITS" else section.data(),
+                bool(section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
+                bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE),
+            )
+            for section in self._sections
+            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC
+        ]
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        tables = [section for section in self._sections if isinstance(section, SymbolTableSection)]
+        symbols = [
+            Symbol(
+                symbol.name, symbol["st_value"], symbol["st_size"], symbol["st_info"]["type"] == "STT_FUNC"
+            )
+            for table in tables
+            for symbol in table.iter_symbols()
+            if symbol.name and symbol["st_shndx"] != "SHN_UNDEF"
+        ]
+        return sorted(symbols, key=lambda symbol: symbol.address)
+
+    def address_of(self, name: str) -> int | None:
+        return next((symbol.address for symbol in self.symbols if symbol.name == name), None)
+
+    def function_at(self, address: int) -> str | None:
+        around = (s for s in self.symbols if s.is_function and s.address <= address < s.address + s.size)
+        return next((symbol.name for symbol in around), None)
+
+    def instructions(self) -> Iterator[tuple[int, int]]:
+        """The address and word of every instruction; a compressed one has 16 bits."""
+        for section in self.sections:
+            offset = 0
+            while section.is_code and offset < len(section.data):
+                length = 4 if section.data[offset] & 3 == 3 else 2
+                yield (
+                    section.address + offset,
+                    int.from_bytes(section.data[offset : offset + length], "little"),
+                )
+                offset += length

@@ -1,0 +1,95 @@
+"""The RISC-V GNU toolchain: compile to assembly, assemble, link."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from dse.tools.cache import cached, cached_json
+from dse.tools.programs import BINUTILS, GCC, TARGET, versions
+from dse.tools.runner import run, write_files
+
+RATIFIED_EXTENSIONS = ("zba", "zbb", "zbkb", "zbkc", "zbkx", "zknd", "zkne", "zknh", "zksed", "zksh")
+C_FLAGS = (
+    "--specs=picolibc.specs",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-msmall-data-limit=0",
+    "-mno-riscv-attribute",  # the assembler is told of more extensions than the compiler may use
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    base_isa: str  # such as rv32imc
+
+    @property
+    def xlen(self) -> int:
+        return int(self.base_isa[2:4])
+
+    @property
+    def abi(self) -> str:
+        return "lp64" if self.xlen == 64 else "ilp32"
+
+    def flags(self, extensions: Sequence[str] = ()) -> list[str]:
+        return [f"-march={'_'.join([self.base_isa, *sorted(extensions)])}", f"-mabi={self.abi}"]
+
+    def c_flags(self, extensions: Sequence[str] = ()) -> list[str]:
+        return [*self.flags(extensions), f"-mcmodel={'medany' if self.xlen == 64 else 'medlow'}", *C_FLAGS]
+
+    @property
+    def library_flags(self) -> list[str]:
+        """The libraries with C also have A, which nothing that we link uses."""
+        return Target(self.base_isa.replace("c", "ac")).flags()
+
+
+def compile_to_assembly(name: str, texts: Mapping[str, str], flags: Sequence[str]) -> str:
+    """Compiles the C file `name`, or preprocesses a `.S` file. `texts` holds it and its headers."""
+    command = [GCC.program, *flags, "-I.", "-E" if name.endswith(".S") else "-S", "-o", "out.s", f"./{name}"]
+
+    def build(folder: Path) -> list[str]:
+        write_files(folder, texts)
+        run(command, folder)
+        return ["out.s"]
+
+    return (cached("compile", [texts, command, versions()], build) / "out.s").read_text(errors="replace")
+
+
+def assemble(name: str, text: str, macros: str, target: Target) -> Path:
+    """`macros` defines the mnemonics that the assembler lacks."""
+    command = [BINUTILS.program, *target.flags(RATIFIED_EXTENSIONS), "-o", "out.o", "macros.s", f"./{name}"]
+
+    def build(folder: Path) -> list[str]:
+        write_files(folder, {"macros.s": macros, name: text})
+        run(command, folder)
+        return ["out.o"]
+
+    return cached("assemble", [text, macros, command, versions()], build) / "out.o"
+
+
+def link(objects: Sequence[Path], roots: Sequence[str], script: Path, target: Target, output: Path) -> None:
+    """Links what `roots` reach, and nothing else."""
+    options = [f"-melf{target.xlen}lriscv", "--gc-sections", "--no-warn-rwx-segments", f"--entry={roots[0]}"]
+    libraries = [*_library_folders(target), "--start-group", "-lc", "-lgcc", "--end-group"]
+    required = [f"--require-defined={root}" for root in roots]
+    run([f"{TARGET}-ld", *options, *required, "-T", script, "-o", output, *objects, *libraries])
+
+
+def disassemble(program: Path) -> dict[int, tuple[str, str]]:
+    """The mnemonic and operands at each address, as far as binutils knows them."""
+    text = run([f"{TARGET}-objdump", "--disassemble", "--no-show-raw-insn", "-Mno-aliases", program])
+    rows = re.findall(r"^\s*([0-9a-f]+):\s+(\S+)[ \t]*(.*)$", text, re.MULTILINE)
+    return {int(address, 16): (mnemonic, operands) for address, mnemonic, operands in rows}
+
+
+@cache
+def _library_folders(target: Target) -> list[str]:
+    """Asked for the base ISA alone: with any further extension, GCC 12 picks the 64-bit libraries."""
+    command = [GCC.program, *target.library_flags, "--specs=picolibc.specs"]
+
+    def ask(_: Path) -> list[str]:
+        plan = run(["sh", "-c", '"$@" 2>&1', "sh", *command, "-###", "program.o"])
+        return [word.strip('"') for word in plan.split() if word.strip('"').startswith("-L")]
+
+    return list(cached_json("version", [command, versions()], ask))

@@ -1,0 +1,94 @@
+"""The one place that starts other programs."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from dse.errors import MachineFault, PointFailure
+
+DEFAULT_TIMEOUT = 1800.0
+SHOWN_LINES = 25
+_RESOURCE_MESSAGES = (
+    "No space left on device",
+    "Disk quota exceeded",
+    "File too large",
+    "Cannot allocate memory",
+    "out of memory",
+    "memory exhausted",
+    "signal terminated program",
+    "cannot execute",
+)
+_CRASHES = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT}
+
+
+def run(
+    command: Sequence[str | Path],
+    folder: Path | None = None,
+    *,
+    stdin: str = "",
+    accept: Collection[int] = (0,),
+    extra_seconds: float = 0,
+) -> str:
+    """Runs a command to its end and returns its standard output.
+
+    Raises PointFailure if the program refuses its input, and MachineFault for anything that may pass.
+    """
+    words = [str(word) for word in command]
+    program = Path(words[0]).name
+    if shutil.which(words[0]) is None:
+        raise MachineFault(f"{program} is not on PATH; `dse doctor` says how to install it")
+    timeout = float(os.environ.get("DSE_TOOL_TIMEOUT") or DEFAULT_TIMEOUT + extra_seconds)
+    with subprocess.Popen(
+        [*_die_with_parent(), *words],
+        cwd=folder,
+        env={**os.environ, "LC_ALL": "C"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        errors="replace",
+        start_new_session=True,  # so that a compiler's own children can be ended with it
+    ) as process:
+        try:
+            output, messages = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            raise MachineFault(
+                f"{program} was still running after {timeout:g} s; set DSE_TOOL_TIMEOUT to more seconds if it "
+                f"needs them. The command: {shlex.join(words)}"
+            ) from None
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode not in accept:
+        raise _failure(program, process.returncode, messages or output)
+    return output
+
+
+def write_files(folder: Path, texts: Mapping[str, str]) -> None:
+    for name, text in texts.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+@cache
+def _die_with_parent() -> tuple[str, ...]:
+    """A prefix that has the kernel end the program if this process is killed."""
+    setpriv = shutil.which("setpriv")
+    return (setpriv, "--pdeathsig", "KILL") if setpriv else ()
+
+
+def _failure(program: str, status: int, log: str) -> Exception:
+    lines = [line[:300] for line in log.strip().splitlines()]
+    first_error = next((index for index, line in enumerate(lines) if "error" in line.lower()), len(lines))
+    start = max(0, min(first_error - 2, len(lines) - SHOWN_LINES))
+    shown = "".join(f"\n  {line}" for line in lines[start : start + SHOWN_LINES])
+    if resource := next((message for message in _RESOURCE_MESSAGES if message in log), None):
+        return MachineFault(f"{program} ran out of resources ({resource}); free some, then run again:{shown}")
+    if status < 0 and -status not in _CRASHES:
+        return MachineFault(f"{program} was ended by signal {-status}; run again{shown}")
+    return PointFailure(f"{program} {'crashed' if status < 0 else 'failed'}:{shown}")

@@ -1,0 +1,162 @@
+"""Area and depth of a module, in Yosys's generic CMOS gates or in a user's cell library."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dse import names
+from dse.errors import InputError, PointFailure
+from dse.tools import netlist, yosys
+from dse.tools.cache import cached_json
+from dse.tools.programs import versions
+
+TRANSISTORS_PER_GE = 4
+# Yosys's own CMOS costs (`stat -tech cmos`), which marshall2021 also uses.
+GATE_TRANSISTORS = {
+    **{"$_BUF_": 1, "$_NOT_": 2, "$_NAND_": 4, "$_NOR_": 4, "$_AND_": 6, "$_OR_": 6, "$_ANDNOT_": 6},
+    **{"$_ORNOT_": 6, "$_AOI3_": 6, "$_OAI3_": 6, "$_AOI4_": 8, "$_OAI4_": 8, "$_NMUX_": 10, "$_MUX_": 12},
+    **{"$_XOR_": 12, "$_XNOR_": 12},
+}
+# Yosys gives no cost for an asynchronous set or reset; we add two NAND gates to the plain flip-flop.
+STORAGE_TRANSISTORS = {
+    **{f"$_DFF_{edge}_": 16 for edge in "PN"},
+    **{f"$_DFF_{edge}{level}{value}_": 24 for edge in "PN" for level in "PN" for value in "01"},
+}
+TRANSISTORS = GATE_TRANSISTORS | STORAGE_TRANSISTORS
+GENERIC_MAPPING = ("dffunmap", "abc -g cmos", "opt_clean")
+LIBERTY_MAPPING = (
+    "read_liberty -lib -ignore_miss_func cells.lib",
+    "dffunmap",
+    "dfflibmap -liberty cells.lib",
+    "tee -q -o storage.json stat -json",
+    "abc -liberty cells.lib -script +strash;dc2;dch;amap;topo",  # for area, like the generic mapping
+    "opt_clean",
+    "tee -q -o area.json stat -json -liberty cells.lib",
+)
+NAND2 = "module nand2(input a, b, output y); assign y = ~(a & b); endmodule\n"
+FLOP = "module flop(input clk, d, output reg q); always @(posedge clk) q <= d; endmodule\n"
+
+
+@dataclass(frozen=True)
+class Liberty:
+    """A user's cell library."""
+
+    name: str
+    text: str
+
+    @cached_property
+    def digest(self) -> str:
+        return names.digest(self.text)
+
+    def check(self, place: str) -> None:
+        """Refuses a library that cannot give a core's area, before any point is blamed for it."""
+        try:
+            usable = area_per_ge(self) > 0 and synthesize({"flop.v": FLOP}, "flop", self).area > 0
+        except PointFailure as error:
+            remedy = "give a Liberty file with an inverter, a buffer, two-input gates and a flip-flop"
+            raise InputError(f"{place}: {error}; {remedy}") from None
+        if not usable:
+            raise InputError(f"{place}: its cells have no area; give each an `area` attribute")
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    area: float  # in gate equivalents, or in the cell library's own unit
+    cells: dict[str, int]
+    depth: int
+    input_depths: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Box:
+    """A submodule that was synthesized apart. It adds to paths, but not to area."""
+
+    verilog: str
+    synthesis: Synthesis
+
+
+def front_end(files: Mapping[str, str], top: str) -> list[str]:
+    """The commands that read a design and drop its trace outputs."""
+    return [
+        *(f"read_verilog {name}" for name in files),
+        f"hierarchy -check -top {top}",
+        f"delete -output {top}/o:trace_*",
+    ]
+
+
+def synthesize(
+    files: Mapping[str, str], top: str, liberty: Liberty | None = None, boxes: Mapping[str, Box] | None = None
+) -> Synthesis:
+    boxes = boxes or {}
+    box_files = {f"{module}.box.v": box.verilog for module, box in boxes.items()}
+    # A memory's answer reaches a unit late in any case, and is not a path of the port.
+    delays = {
+        module: {
+            pin: depth for pin, depth in box.synthesis.input_depths.items() if not pin.startswith("mem_")
+        }
+        for module, box in boxes.items()
+    }
+    commands = [
+        *(f"read_verilog -lib {name}" for name in box_files),
+        *front_end(files, top),
+        f"synth -flatten -top {top}",
+        "delete t:$scopeinfo",
+        *(LIBERTY_MAPPING if liberty else GENERIC_MAPPING),
+        "write_json netlist.json",
+    ]
+
+    def measure(folder: Path) -> object:
+        yosys.run_script(
+            commands, {**files, **box_files, "cells.lib": liberty.text if liberty else ""}, folder
+        )
+        module = yosys.read_module(folder / "netlist.json", top)
+        cells = Counter(cell["type"] for cell in module["cells"].values() if cell["type"] not in delays)
+        _refuse_latches(module)
+        area, storage = _library_area(cells, folder, top) if liberty else _generic_area(cells)
+        depth, input_depths = netlist.depths(module, storage - delays.keys(), delays)
+        named = {cell.strip("$_"): count for cell, count in sorted(cells.items())}
+        return asdict(Synthesis(area, named, depth, input_depths))
+
+    inputs = [
+        files,
+        box_files,
+        delays,
+        commands,
+        liberty and liberty.digest,
+        TRANSISTORS,
+        versions()["yosys"],
+    ]
+    return Synthesis(**cached_json("synthesize", inputs, measure))
+
+
+def area_per_ge(liberty: Liberty | None) -> float:
+    """The area of a two-input NAND gate."""
+    return synthesize({"nand2.v": NAND2}, "nand2", liberty).area if liberty else 1.0
+
+
+def _refuse_latches(module: Mapping[str, Any]) -> None:
+    for cell in module["cells"].values():
+        if cell["type"].startswith(("$_DLATCH", "$_SR_")):
+            place = cell["attributes"].get("src", "").split("|")[-1].partition("-")[0].rpartition(".")[0]
+            raise PointFailure(f"{place}: this infers a latch; assign the signal on every path, or clock it")
+
+
+def _generic_area(cells: Mapping[str, int]) -> tuple[float, set[str]]:
+    if unknown := sorted(cells.keys() - TRANSISTORS.keys()):
+        raise PointFailure(f"no area is known for the cell {unknown[0]}; use plain gates and flip-flops")
+    transistors = sum(TRANSISTORS[cell] * count for cell, count in cells.items())
+    return transistors / TRANSISTORS_PER_GE, set(STORAGE_TRANSISTORS)
+
+
+def _library_area(cells: Mapping[str, int], folder: Path, top: str) -> tuple[float, set[str]]:
+    def statistics(name: str) -> dict[str, Any]:
+        return dict(json.loads((folder / name).read_text())["modules"][f"\\{top}"])
+
+    if unmapped := sorted(cell for cell in cells if cell.startswith("$")):
+        raise PointFailure(f"the cell library has nothing for {unmapped[0]}; add such a cell")
+    storage = {cell for cell in statistics("storage.json")["num_cells_by_type"] if not cell.startswith("$")}
+    return float(statistics("area.json").get("area", 0)), storage

@@ -1,0 +1,107 @@
+"""Builds simulators with Verilator.
+
+The run-time library and a precompiled header are built once, so that each design costs one small compilation.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from dse.tools.cache import cached, cached_json
+from dse.tools.programs import HOST_COMPILER, VERILATOR, versions
+from dse.tools.runner import run, write_files
+
+VERILATOR_FLAGS = (
+    "--cc",
+    "-O3",
+    "--x-assign",
+    "0",
+    "--x-initial",
+    "0",
+    "--no-timing",
+    "-Wno-fatal",
+    "-Wno-lint",
+)
+CXX_FLAGS = ("-std=c++17", "-O1", "-fPIC", "-w", "-pipe", "-fno-semantic-interposition")
+COMMON_HEADER = "".join(f"#include <{name}>\n" for name in ("verilated.h", "map", "unordered_map", "vector"))
+
+
+def build_simulator(
+    verilog: Mapping[str, str],
+    top: str,
+    harness: Mapping[str, str],
+    defines: Mapping[str, int],
+    waves: bool = False,
+) -> Path:
+    """An executable, from the design and the harness's main.cpp."""
+    objects = [
+        _runtime_object(name) for name in ("verilated", "verilated_threads", *["verilated_vcd_c"] * waves)
+    ]
+    link = [*map(str, objects), "-rdynamic", "-pthread", "-ldl"]
+    options = ["--prefix", "Vtop", "--top-module", top, *["--trace"] * waves]
+    return _build(verilog, options, harness, "main.cpp", {**defines, "VM_TRACE": int(waves)}, link)
+
+
+def build_port(
+    verilog: Mapping[str, str], top: str, harness: Mapping[str, str], defines: Mapping[str, int]
+) -> Path:
+    """A shared library for a simulator to load; it uses that simulator's run-time library."""
+    sources = {name: harness[name] for name in ("port.h", "port.cpp")}
+    return _build(
+        verilog, ["--prefix", "Vport", "--top-module", top], sources, "port.cpp", defines, ["-shared"]
+    )
+
+
+def _build(
+    verilog: Mapping[str, str],
+    options: Sequence[str],
+    harness: Mapping[str, str],
+    main: str,
+    defines: Mapping[str, int],
+    link: Sequence[str],
+) -> Path:
+    def build(folder: Path) -> list[str]:
+        write_files(folder, {**verilog, **harness})
+        run([VERILATOR.program, *VERILATOR_FLAGS, *options, "--Mdir", "model", *verilog], folder)
+        parts = [*sorted(f"model/{path.name}" for path in (folder / "model").glob("*.cpp")), main]
+        write_files(folder, {"all.cpp": "".join(f'#include "{part}"\n' for part in parts)})
+        flags = [*_cxx_flags(), "-include", _precompiled_header(), "-Imodel"]
+        macros = [f"-D{name}={value}" for name, value in defines.items()]
+        run([HOST_COMPILER.program, *flags, *macros, "all.cpp", *link, "-o", "model.bin"], folder)
+        return ["model.bin"]
+
+    return cached("verilate", [verilog, options, harness, defines, _identity()], build) / "model.bin"
+
+
+def _runtime_object(name: str) -> Path:
+    def build(folder: Path) -> list[str]:
+        source = _include_folder() / f"{name}.cpp"
+        flags = [*_cxx_flags(), "-include", _precompiled_header()]
+        run([HOST_COMPILER.program, *flags, "-c", source, "-o", "runtime.o"], folder)
+        return ["runtime.o"]
+
+    return cached("runtime", [name, _identity()], build) / "runtime.o"
+
+
+def _precompiled_header() -> str:
+    def build(folder: Path) -> list[str]:
+        write_files(folder, {"common.h": COMMON_HEADER})
+        run([HOST_COMPILER.program, *_cxx_flags(), "-x", "c++-header", "common.h"], folder)
+        return ["common.h", "common.h.gch"]
+
+    return str(cached("header", [COMMON_HEADER, _identity()], build) / "common.h")
+
+
+def _cxx_flags() -> list[str]:
+    return [*CXX_FLAGS, f"-I{_include_folder()}", f"-I{_include_folder() / 'vltstd'}"]
+
+
+@cache
+def _identity() -> object:
+    return [VERILATOR_FLAGS, CXX_FLAGS, versions()["verilator"], HOST_COMPILER.version()]
+
+
+@cache
+def _include_folder() -> Path:
+    command = [VERILATOR.program, "--getenv", "VERILATOR_ROOT"]
+    return Path(cached_json("version", [command, _identity()], lambda _: run(command).strip())) / "include"

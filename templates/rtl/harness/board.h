@@ -1,0 +1,166 @@
+// The Verilated core with its memory, one clock cycle at a time.
+// XLEN is the core's. With SEPARATE_PORT its units come from a shared library; otherwise they are inside it.
+#pragma once
+
+#include <type_traits>
+
+#include "Vtop.h"
+#include "memory.h"
+#include "port.h"
+#if VM_TRACE
+#include "verilated_vcd_c.h"
+#endif
+
+using Word = std::conditional_t<XLEN == 64, uint64_t, uint32_t>;
+
+class Board {
+public:
+    Vtop core;
+    Memory memory;
+    WaitStates code_wait, data_wait;
+    Port* port = nullptr;
+    Request data{};  // what the data memory sees in this cycle
+
+    void reset() {
+        for (int cycle = 0; cycle < 2; ++cycle) {
+            core.rst = 1;
+            settle();
+            clock_models();
+        }
+        core.rst = 0;
+    }
+
+    // Lets the core, the units and the memories answer one another until no request changes.
+    void settle() {
+        core.clk = 0;
+        for (int round = 0; round < 8; ++round) {
+            const Requests asked = requests();
+            answer(asked);
+            core.eval();
+            if (requests() == asked) return;
+        }
+        stop("oscillation", core.trace_pc);
+    }
+
+    bool data_moves() const { return data_wait.ready(data.valid); }
+
+    void clock() {
+        if (data_moves() && data.wstrb) {
+            uint8_t* bytes = memory.bytes(data.addr & -sizeof(Word));
+            for (unsigned lane = 0; lane < sizeof(Word); ++lane)
+                if (data.wstrb >> lane & 1) bytes[lane] = data.wdata >> 8 * lane;
+        }
+        code_wait.clock(core.imem_valid);
+        data_wait.clock(data.valid);
+        clock_models();
+    }
+
+#if VM_TRACE
+    void record_waves(const char* path) {
+        core.trace(&waves, 99);
+        waves.open(path);
+        static Board* recording = this;
+        atexit([] { recording->waves.close(); });
+    }
+#endif
+
+private:
+    struct Requests {
+        bool fetch;
+        uint32_t fetch_addr;
+        Request data;
+        uint32_t decode, insn;
+        bool execute;
+        Word rs1, rs2;
+
+        bool operator==(const Requests& other) const {
+            return fetch == other.fetch && fetch_addr == other.fetch_addr && data == other.data &&
+                   decode == other.decode && execute == other.execute && insn == other.insn &&
+                   rs1 == other.rs1 && rs2 == other.rs2;
+        }
+    };
+
+    Requests requests() const {
+        Requests asked{bool(core.imem_valid), core.imem_addr};
+        if (core.dmem_valid) asked.data = {true, core.dmem_wstrb, core.dmem_addr, core.dmem_wdata};
+#if SEPARATE_PORT
+        asked.decode = core.ise_decode;
+        if (core.ise_valid) {
+            asked.execute = true;
+            asked.insn = core.ise_insn;
+            asked.rs1 = core.ise_rs1;
+            asked.rs2 = core.ise_rs2;
+        }
+#endif
+        return asked;
+    }
+
+    // A memory that is not ready gives garbage, so that a core cannot pass by reading it early.
+    void answer(const Requests& asked) {
+        core.imem_ready = code_wait.ready(asked.fetch);
+        core.imem_rdata = core.imem_ready ? memory.read<uint32_t>(asked.fetch_addr & -4) : GARBAGE;
+#if SEPARATE_PORT
+        answer_port(asked);
+        if (port->master) return;
+#endif
+        answer_data(asked.data);
+    }
+
+    void answer_data(const Request& request) {
+        data = request;
+        core.dmem_ready = data_moves();
+        core.dmem_rdata = core.dmem_ready ? memory.read<Word>(data.addr & -sizeof(Word)) : GARBAGE;
+    }
+
+#if SEPARATE_PORT
+    void answer_port(const Requests& asked) {
+        // Decoding is a pure function, and programs repeat their words.
+        auto& known = decoded[asked.decode * 0x9e3779b1u >> 18];
+        if (known.word != asked.decode) known = {asked.decode, port->decode(asked.decode)};
+        core.ise_hit = known.answer.hit;
+        core.ise_reads_rs1 = known.answer.reads_rs1;
+        core.ise_reads_rs2 = known.answer.reads_rs2;
+        core.ise_writes_rd = known.answer.writes_rd;
+        if (!asked.execute && !port->clocked && !port->master) return;
+
+        port->rst = core.rst;
+        port->valid = asked.execute;
+        port->insn = core.ise_insn;
+        port->rs1 = core.ise_rs1;
+        port->rs2 = core.ise_rs2;
+        port->core_dmem = asked.data;
+        port->evaluate();
+        if (port->master) {
+            answer_data(port->dmem);
+            port->dmem_ready = core.dmem_ready;
+            port->dmem_rdata = core.dmem_rdata;
+            port->evaluate();
+        }
+        core.ise_ready = port->ready;
+        core.ise_result = port->result;
+    }
+
+    struct {
+        uint32_t word;
+        Decoded answer;
+    } decoded[1 << 14] = {};  // the word 0 is never an instruction
+#endif
+
+    void clock_models() {
+        dump_waves();
+        core.clk = 1;
+        core.eval();
+        if (port && port->clocked) port->clock();
+        dump_waves();
+    }
+
+#if VM_TRACE
+    VerilatedVcdC waves;
+    uint64_t half_cycles = 0;
+    void dump_waves() { waves.dump(half_cycles++); }
+#else
+    void dump_waves() {}
+#endif
+
+    static constexpr uint32_t GARBAGE = 0xdeadbeef;
+};

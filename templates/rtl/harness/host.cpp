@@ -1,0 +1,39 @@
+// Usage: host LIBRARY < SCRIPT
+// Runs a script on portable C that was built for this computer. The script's addresses are the target's,
+// so its RAM is mapped at the same place here.
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "script.h"
+
+struct Host {
+    void* library;
+
+    uint8_t* bytes(uint64_t address) { return reinterpret_cast<uint8_t*>(address); }
+
+    void call(const char* name, const uint64_t (&a)[8], bool) {
+        using Function = int (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+        const auto function = reinterpret_cast<Function>(dlsym(library, name));
+        if (!function) stop("undefined");
+        // Whatever the function prints must not mix with the replies.
+        fflush(stdout);
+        const int replies = dup(STDOUT_FILENO);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        const int result = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
+        fflush(stdout);
+        dup2(replies, STDOUT_FILENO);
+        close(replies);
+        printf("{\"result\": %d}\n", result);
+    }
+};
+
+int main(int, char** argv) {
+    Host host{dlopen(argv[1], RTLD_NOW | RTLD_DEEPBIND)};
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+    if (!host.library || mmap(host.bytes(RAM_BASE), RAM_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) {
+        fprintf(stderr, "%s\n", host.library ? "cannot map the target's RAM" : dlerror());
+        return 1;
+    }
+    run_script(host, stdin);
+}

@@ -1,0 +1,45 @@
+// Usage: simulator PROGRAM.elf [OPTION VALUE]... < SCRIPT
+//
+//   --mode script|profile|program   follow the script; print a profile too; or run from reset to `tohost` first
+//   --port LIBRARY                  the units, for a core that was Verilated without them
+//   --code-wait N, --data-wait N    wait states
+//   --max-cycles N                  for each call
+//   --vcd FILE                      waves, if Verilated with --trace
+#include <dlfcn.h>
+
+#include "machine.h"
+
+static Port* load_port(const char* path) {
+    void* library = dlopen(path, RTLD_NOW);
+    if (!library) {
+        fprintf(stderr, "%s\n", dlerror());
+        exit(1);
+    }
+    return reinterpret_cast<decltype(&make_port)>(dlsym(library, "make_port"))();
+}
+
+int main(int argc, char** argv) {
+    Verilated::defaultContextp()->threads(1);
+    Verilated::traceEverOn(VM_TRACE);
+    Machine& machine = *new Machine;
+    Board& board = machine.board;
+    std::string mode = "script";
+    for (int index = 2; index + 1 < argc; index += 2) {
+        const std::string option = argv[index];
+        const char* value = argv[index + 1];
+        if (option == "--mode") mode = value;
+        if (option == "--port") board.port = load_port(value);
+        if (option == "--code-wait") board.code_wait.states = atoi(value);
+        if (option == "--data-wait") board.data_wait.states = atoi(value);
+        if (option == "--max-cycles") machine.max_cycles = strtoull(value, nullptr, 10);
+#if VM_TRACE
+        if (option == "--vcd") board.record_waves(value);
+#endif
+    }
+    board.memory.load(argv[1]);
+    board.reset();
+    machine.profiling = mode == "profile";
+    if (mode == "program") machine.run_program();
+    run_script(machine, stdin);
+    machine.profile.print();
+}

@@ -1,0 +1,74 @@
+// The RAM, the ELF file that fills it, and the timing of its two ports.
+#pragma once
+
+#include <elf.h>
+
+#include <map>
+
+#include "script.h"
+
+class Memory {
+public:
+    std::map<std::string, uint32_t> symbols;
+
+    static bool holds(uint64_t address, uint64_t length = 1) {
+        return address >= RAM_BASE && length <= RAM_BYTES && address - RAM_BASE <= RAM_BYTES - length;
+    }
+    uint8_t* bytes(uint32_t address) { return ram + (address - RAM_BASE); }
+
+    // Addresses outside the RAM read as zero: a core may fetch what it never executes.
+    template <class Word>
+    Word read(uint32_t address) {
+        Word word = 0;
+        if (holds(address, sizeof word)) memcpy(&word, bytes(address), sizeof word);
+        return word;
+    }
+    template <class Word>
+    void write(uint32_t address, Word word) {
+        memcpy(bytes(address), &word, sizeof word);
+    }
+
+    void load(const char* path) {
+        FILE* file = fopen(path, "rb");
+        if (!file) stop("elf");
+        fseek(file, 0, SEEK_END);
+        std::vector<uint8_t> image(ftell(file));
+        rewind(file);
+        if (fread(image.data(), 1, image.size(), file) < sizeof(Elf64_Ehdr)) stop("elf");
+        fclose(file);
+        if (image[EI_CLASS] == ELFCLASS64) load<Elf64_Ehdr, Elf64_Phdr, Elf64_Shdr, Elf64_Sym>(image.data());
+        else load<Elf32_Ehdr, Elf32_Phdr, Elf32_Shdr, Elf32_Sym>(image.data());
+    }
+
+private:
+    uint8_t* ram = static_cast<uint8_t*>(calloc(RAM_BYTES, 1));
+
+    template <class Header, class Segment, class Section, class Symbol>
+    void load(const uint8_t* image) {
+        const auto& header = *reinterpret_cast<const Header*>(image);
+        for (int index = 0; index < header.e_phnum; ++index) {
+            const auto& segment = reinterpret_cast<const Segment*>(image + header.e_phoff)[index];
+            // A default link puts the ELF headers in front of the first section, below the RAM.
+            const uint64_t below = segment.p_paddr < RAM_BASE ? RAM_BASE - segment.p_paddr : 0;
+            if (segment.p_type != PT_LOAD || segment.p_filesz <= below) continue;
+            if (!holds(segment.p_paddr + below, segment.p_filesz - below)) stop("elf", 0, segment.p_paddr);
+            memcpy(bytes(segment.p_paddr + below), image + segment.p_offset + below, segment.p_filesz - below);
+        }
+        const auto* sections = reinterpret_cast<const Section*>(image + header.e_shoff);
+        for (int index = 0; index < header.e_shnum; ++index) {
+            if (sections[index].sh_type != SHT_SYMTAB) continue;
+            const auto* names = reinterpret_cast<const char*>(image + sections[sections[index].sh_link].sh_offset);
+            const auto* table = reinterpret_cast<const Symbol*>(image + sections[index].sh_offset);
+            for (size_t entry = 0; entry < sections[index].sh_size / sizeof(Symbol); ++entry)
+                symbols[names + table[entry].st_name] = table[entry].st_value;
+        }
+    }
+};
+
+// Answers a request after `states` cycles of waiting.
+struct WaitStates {
+    unsigned states = 0, waited = 0;
+
+    bool ready(bool valid) const { return valid && waited == states; }
+    void clock(bool valid) { waited = valid && waited < states ? waited + 1 : 0; }
+};
