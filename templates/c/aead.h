@@ -10,7 +10,13 @@
 
 enum direction { ENCRYPT, DECRYPT };
 
-INLINE size_t at_most(size_t length, size_t limit) { return length < limit ? length : limit; }
+INLINE size_t at_most(size_t length, size_t limit)
+{
+    if (length <= limit)
+        return length;
+    __asm__(""); /* stays a branch: one `minu` would add a comparator to the point's hardware */
+    return limit;
+}
 
 INLINE void xor_byte(void *block, size_t index, uint8_t value) { ((uint8_t *)block)[index] ^= value; }
 
