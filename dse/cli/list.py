@@ -13,6 +13,7 @@ from dse.design.settings import hardware_knobs
 from dse.design.space import read_space
 from dse.errors import InputError
 from dse.report.tables import Table
+from dse.reproduce.papers import read_paper, shipped_papers
 from dse.store.workspace import DEFAULT_RESULTS
 
 Rows = list[dict[str, object]]
@@ -93,6 +94,14 @@ def _instructions(catalog: Catalog) -> Rows:
     ]
 
 
+def _papers(catalog: Catalog) -> Rows:
+    papers = [read_paper(path, catalog) for path in shipped_papers()]
+    return [
+        {"name": paper.name, "tables": list(paper.titles), "title": paper.title, "citation": paper.citation}
+        for paper in papers
+    ]
+
+
 def _knobs(catalog: Catalog, name: str | None) -> list[Table]:
     if name is None:
         raise InputError("name an algorithm, a unit or a core: `dse list knobs aes128`")
@@ -126,4 +135,5 @@ _LISTS: dict[str, Callable[[Catalog], Rows]] = {
     "units": _units,
     "cores": _cores,
     "instructions": _instructions,
+    "papers": _papers,
 }

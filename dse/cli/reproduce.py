@@ -1,0 +1,60 @@
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from dse import names
+from dse.cli import options as flag
+from dse.cli.output import emit, remark
+from dse.errors import InputError
+from dse.measure.request import Options
+from dse.report.tables import Table
+from dse.reproduce import views
+from dse.reproduce.comparison import compare
+from dse.reproduce.papers import Paper, read_paper, shipped_papers
+from dse.store.workspace import DEFAULT_RESULTS, Workspace
+
+
+def command(
+    name: Annotated[
+        str | None, Argument(metavar="PAPER", help="A shipped paper or a file. Default: every shipped paper.")
+    ] = None,
+    table: Annotated[
+        list[str] | None, Option("--table", metavar="NAME[,NAME]", help="Only these tables.")
+    ] = None,
+    plot: flag.Plot = False,
+    include: flag.Include = None,
+    liberty: flag.LibertyFile = None,
+    max_cycles: flag.MaxCycles = None,
+    workers: flag.Workers = None,
+    ray_address: flag.RayAddress = None,
+    output: flag.Output = None,
+    results: flag.Results = DEFAULT_RESULTS,
+) -> None:
+    """Measure a paper's tables, and print each published figure beside ours."""
+    options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles)
+    rows: list[dict[str, object]] = []
+    shown: list[Table] = []
+    failures: list[str] = []
+    with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
+        flag.include(workspace, include)
+        papers = [read_paper(file, workspace.catalog) for file in ([name] if name else shipped_papers())]
+        for paper, tables in _chosen_tables(papers, flag.split(",".join(table or ()))):
+            comparisons = compare(paper, workspace, tables)
+            rows += [views.row(paper, found) for found in comparisons if found.published is not None]
+            shown += views.tables(paper, comparisons)
+            failures += [found.problem for found in comparisons if found.failed]
+    emit(output, rows, *shown, csv=Table(rows))
+    for failure in dict.fromkeys(failures):
+        remark(f"dse: {failure}")
+    if failures:
+        raise Exit(1)
+
+
+def _chosen_tables(papers: list[Paper], wanted: list[str]) -> list[tuple[Paper, list[str]]]:
+    if not wanted:
+        return [(paper, list(paper.titles)) for paper in papers]
+    if len(papers) > 1:
+        raise InputError(f"--table needs a paper; name one of {', '.join(paper.name for paper in papers)}")
+    [paper] = papers
+    spellings = [table.lower().removeprefix("table").strip() for table in wanted]
+    return [(paper, [names.choose(table, paper.titles, "table", paper.name) for table in spellings])]

@@ -1,0 +1,1 @@
+"""Papers as fixed points: each published cell beside what we measure for it."""

@@ -1,0 +1,146 @@
+"""The names that a cell's `measure` can use. Each public attribute of these classes is one."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from dse import names
+from dse.design.point import Point
+from dse.errors import CycleLimit, PointFailure
+from dse.measure.area import Area, measure_area, synthesize_unit
+from dse.measure.design import Design
+from dse.measure.profile import profile
+from dse.measure.record import FIGURES, Record
+from dse.reproduce.subjects import Core, LoneUnit, Subject
+from dse.store.workspace import Workspace
+from dse.tools.synthesis import Synthesis, area_per_ge
+
+_RECORD_FIELDS = (*FIGURES, "library_code_bytes", "context_bytes", "stack_bytes")
+
+
+class OfPoint:
+    def __init__(self, point: Point, workspace: Workspace) -> None:
+        self._point, self._workspace = point, workspace
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_RECORD_FIELDS]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _RECORD_FIELDS:
+            raise AttributeError(name)
+        return getattr(self._record, name)
+
+    @property
+    def message_bytes(self) -> int:
+        return self._point.job.bytes
+
+    @property
+    def units(self) -> str:
+        return ", ".join(self._record.units)
+
+    @property
+    def added_instructions(self) -> str:
+        """Those that ran, the most frequent first."""
+        added = {row["name"] for row in self._record.added_instructions}
+        return ", ".join(row["name"] for row in self._profile["by_instruction"] if row["name"] in added)
+
+    def op_cycles(self, op: str) -> int:
+        return self._op(op)["cycles"]
+
+    def op_instructions(self, op: str) -> int:
+        return self._op(op)["instructions"]
+
+    def op_code_bytes(self, op: str) -> int:
+        return self._op(op)["code_bytes"]
+
+    def region_cycles(self, *regions: str) -> int:
+        return self._share("by_region", regions, "cycles")
+
+    def region_instructions(self, *regions: str) -> int:
+        return self._share("by_region", regions, "instructions")
+
+    def mnemonic_cycles(self, *mnemonics: str) -> int:
+        return self._share("by_instruction", mnemonics, "cycles")
+
+    def mnemonic_instructions(self, *mnemonics: str) -> int:
+        return self._share("by_instruction", mnemonics, "instructions")
+
+    @cached_property
+    def _record(self) -> Record:
+        [record] = self._workspace.measure([self._point])
+        if not record.ok:
+            failure = CycleLimit if record.cycle_limit else PointFailure
+            raise failure(f"{record.algorithm} {record.id} is {record.status}: {record.reason}")
+        return record
+
+    @cached_property
+    def _profile(self) -> dict[str, Any]:
+        store, record = self._workspace.store, self._record
+        kept: dict[str, Any] | None = store.document("profile", record.id)
+        if kept is None or kept["fingerprints"] != record.fingerprints:
+            found = profile(self._workspace.request(self._point))
+            kept = {"fingerprints": record.fingerprints, **asdict(found)}
+            store.put_document("profile", record.id, kept)
+        return kept
+
+    def _op(self, op: str) -> dict[str, int]:
+        return self._record.ops[names.choose(op, self._record.ops, "operation of the job")]
+
+    def _share(self, view: str, chosen: tuple[str, ...], figure: str) -> int:
+        return sum(share[figure] for share in self._profile[view] if share["name"] in chosen)
+
+
+class OfCore:
+    def __init__(self, core: Core, workspace: Workspace) -> None:
+        self._hardware, self._liberty = core.hardware, workspace.options.liberty
+
+    @property
+    def area_ge(self) -> float:
+        return self._area.area_ge
+
+    @property
+    def ise_area_ge(self) -> float:
+        return self._area.ise_area_ge
+
+    @property
+    def core_depth(self) -> int:
+        return self._area.core_depth
+
+    @property
+    def ise_depth(self) -> int:
+        return self._area.ise_depth
+
+    @cached_property
+    def _area(self) -> Area:
+        return measure_area(Design(self._hardware), self._liberty)
+
+
+class OfUnit:
+    def __init__(self, unit: LoneUnit, workspace: Workspace) -> None:
+        self._hardware, self._liberty = unit.hardware, workspace.options.liberty
+
+    @property
+    def area_ge(self) -> float:
+        return self._synthesis.area / area_per_ge(self._liberty)
+
+    @property
+    def depth(self) -> int:
+        return self._synthesis.depth
+
+    @cached_property
+    def _synthesis(self) -> Synthesis:
+        return synthesize_unit(self._hardware.units[0], self._hardware, self._liberty)
+
+
+Measurables = OfPoint | OfCore | OfUnit
+
+
+def measurables(subject: Subject, workspace: Workspace) -> Measurables:
+    """Nothing is measured until a name is read."""
+    if isinstance(subject, Point):
+        return OfPoint(subject, workspace)
+    return OfCore(subject, workspace) if isinstance(subject, Core) else OfUnit(subject, workspace)
+
+
+def names_of(source: Measurables) -> list[str]:
+    return [name for name in dir(source) if not name.startswith("_")]

@@ -1,0 +1,109 @@
+"""Reading papers' files. Nothing here measures."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dse import names, paths
+from dse.catalog.catalog import Catalog
+from dse.catalog.reading import Table, parse_toml, read_text
+from dse.design.point import Point
+from dse.design.space import include_folders, shipped_file
+from dse.reproduce.cells import PLACEHOLDER, Cell, Key, read_cells
+from dse.reproduce.subjects import Subjects
+
+FOLDER = "papers"
+QUANTITIES = ("value", "speedup", "reduction")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A bar chart of some cells."""
+
+    title: str
+    tables: list[str]
+    rows: list[str]  # none stands for all
+    columns: list[str]
+    along: str  # `row` or `column`: the labels on the axis; the others become the series
+    show: str
+    log: bool
+
+    def includes(self, key: Key) -> bool:
+        chosen = (self.tables, self.rows, self.columns)
+        return all(label in labels or not labels for label, labels in zip(key, chosen, strict=True))
+
+
+@dataclass(frozen=True)
+class Paper:
+    name: str
+    title: str
+    citation: str
+    titles: dict[str, str]  # of the tables, by their names
+    cells: dict[Key, Cell]
+    figures: list[Figure]
+    points: Table  # the named points
+    subjects: Subjects
+
+
+def shipped_papers() -> list[Path]:
+    return sorted((paths.data_folder("search_spaces") / FOLDER).glob("*.toml"))
+
+
+def read_paper(name: str | Path, catalog: Catalog) -> Paper:
+    """A shipped paper by its name, or a file. The folders that it includes join the catalog."""
+    path = shipped_file(name, FOLDER)
+    text = read_text(path)
+    table = parse_toml(text, str(path))
+    include_folders(table, path, catalog)
+    points, blocks = table.table("points"), table.tables("table")
+    title, citation = table.get("title", str), table.get("citation", str, "")
+    labels, figures, common = table.table("labels"), table.tables("figure"), table.get("set", str, "")
+    table.close()
+    if not blocks:
+        raise table.error("", "the paper has no [[table]]; add one")
+    cells = read_cells(blocks, labels, set(PLACEHOLDER.findall(text)))
+    titles: dict[str, str] = {}
+    for block in blocks:
+        titles.setdefault(str(block.get("name", object)), block.get("title", str, ""))
+    return Paper(
+        name=path.stem,
+        title=title,
+        citation=citation,
+        titles=titles,
+        cells=cells,
+        figures=[_read_figure(figure, cells) for figure in figures],
+        points=points,
+        subjects=Subjects(catalog, {name: points.get(name, str) for name in points}, common),
+    )
+
+
+def published_points(catalog: Catalog) -> dict[Point, list[str]]:
+    """The named points of the shipped papers, each with labels such as `nisanci2022: AES rv32i`."""
+    labels: dict[Point, list[str]] = {}
+    for path in shipped_papers():
+        paper = read_paper(path, catalog)
+        for name in paper.points:
+            subject = paper.subjects.resolve(name, paper.points.place(name))
+            if isinstance(subject, Point):
+                labels.setdefault(subject, []).append(f"{paper.name}: {name}")
+    return labels
+
+
+def _read_figure(table: Table, cells: dict[Key, Cell]) -> Figure:
+    def labels(key: str, part: str) -> list[str]:
+        known = dict.fromkeys(getattr(cell, part) for cell in cells)
+        return [names.choose(label, known, part, table.place(key)) for label in table.items(key, object)]
+
+    def choice(key: str, known: tuple[str, ...]) -> str:
+        return names.choose(table.get(key, str, known[0]), known, f"value of {key}", table.place(key))
+
+    figure = Figure(
+        title=table.get("title", str),
+        tables=labels("tables", "table"),
+        rows=labels("rows", "row"),
+        columns=labels("columns", "column"),
+        along=choice("along", ("column", "row")),
+        show=choice("show", QUANTITIES),
+        log=table.get("log", bool, False),
+    )
+    table.close()
+    return figure
