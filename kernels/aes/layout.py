@@ -1,8 +1,8 @@
 """Where the round keys lie in the context.
 
-Stored round keys come first, in order. The equivalent inverse cipher (FIPS 197, 5.3.5) adds the inverse-mixed
-form of each middle key, `16 * rounds` bytes above it. On the fly, the context holds the key, and then the last
-words of its expansion. A bitsliced round key is twice as large, since it serves two blocks.
+Stored round keys come first, in order. The equivalent inverse cipher (FIPS 197, 5.3.5) adds the
+inverse-mixed form of each middle key, `16 * rounds` bytes above it. On the fly, the context holds the key,
+and then the last words of its expansion. A bitsliced round key is twice as large, since it serves two blocks.
 """
 
 
