@@ -52,6 +52,12 @@ class Kernel:
     def prefix(self) -> str:
         return names.identifier(self.name)
 
+    @property
+    def folders(self) -> list[str]:
+        """The user's folders that it is made from."""
+        used = [folder for use in self.uses.values() for folder in use.kernel.folders]
+        return [*used, self.folder] if self.folder else used
+
     def function(self, operation: str) -> str:
         return f"{self.prefix}_{operation}"
 

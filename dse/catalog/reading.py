@@ -53,7 +53,7 @@ def parse_toml(text: str, file: str) -> "Table":
 
 
 class Table:
-    """A TOML table that checks types, and remembers the keys asked for so that `close` can refuse the rest."""
+    """A TOML table that checks types, and notes the keys asked for so that `close` can refuse the rest."""
 
     def __init__(self, data: dict[str, Any], file: str, text: str = "", start: int = 0) -> None:
         self.data = data

@@ -53,7 +53,7 @@ def command(
 
 
 def _checked(record: Record, request: Request, file: Path) -> Record:
-    """The record as it stands after the file's vectors. The file may be at fault, so the store is not told."""
+    """The record after the file's vectors. The file may be at fault, so the store is not told."""
     try:
         count = Bench(request).check(read_vectors(file))
     except PointFailure as error:

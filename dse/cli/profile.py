@@ -35,7 +35,7 @@ def command(
         "stall": [{"name": cause, "cycles": cycles} for cause, cycles in found.stalls.items()],
     }
     rows = {
-        by: [{**row, "percent": round(100 * row["cycles"] / found.cycles, 1)} for row in rows]  # type: ignore[operator]
+        by: [{**row, "percent": round(100 * row["cycles"] / found.cycles, 1)} for row in rows]
         for by, rows in shares.items()
     }
     head = {

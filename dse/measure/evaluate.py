@@ -53,7 +53,7 @@ def _describe(request: Request, hardware: Hardware) -> Record:
         groups={unit.name: hardware.groups_of(unit) for unit in hardware.units},
         added_instructions=[{"name": row.name, "status": row.status} for row in hardware.instructions],
         changes=dict(point.changes),
-        folders=[part.folder for part in (kernel, *hardware.units) if part.folder],
+        folders=list(filter(None, [*kernel.folders, *(unit.folder for unit in hardware.units)])),
         tools=versions(),
         fingerprints=fingerprints(kernel, platform, hardware.core.name, units),
     )

@@ -1,6 +1,6 @@
 """A point's measured figures, and where they came from."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from dse.catalog.knobs import Value
@@ -72,7 +72,7 @@ class Record:
         return cls(**{name: value for name, value in data.items() if name in _FIELD_NAMES})
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(vars(self))
 
     @property
     def ok(self) -> bool:

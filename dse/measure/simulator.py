@@ -58,7 +58,7 @@ class Simulator:
 
     def run_script(self, program: Path, script: str, max_cycles: int, mode: str = "script") -> list[Reply]:
         options = {**self._options, "--mode": mode, "--max-cycles": max_cycles}
-        command = [self._executable, program, *(str(word) for option in options.items() for word in option)]
+        command = [str(self._executable), str(program), *(str(word) for option in options.items() for word in option)]
         patience = min(max_cycles / SLOWEST_CYCLES_PER_SECOND, 1e6)
         output = run(command, stdin=script, accept=(0, STOPPED), extra_seconds=patience)
         replies = [json.loads(line) for line in output.splitlines() if line.startswith('{"')]
@@ -102,7 +102,7 @@ def _explain(reply: Reply, elf: Elf, hardware: Hardware) -> PointFailure:
     if reply["error"] == "unknown-instruction":
         return PointFailure(f"{_lacking(detail, hardware)} at {place}")
     messages = {
-        "misaligned-access": f"misaligned access to {detail:#010x} at {place}; set core.misaligned=split to allow it",
+        "misaligned-access": f"misaligned access to {detail:#010x} at {place}; see core.misaligned",
         "misaligned-jump": f"jump to the misaligned address {detail:#010x} at {place}",
         "wild-jump": f"jump to {detail:#010x}, outside the RAM, after {place}",
         "outside": f"access to {detail:#010x}, outside the RAM, just after {place}",

@@ -32,7 +32,8 @@ def _macro(row: Instruction) -> str:
         f'    .if (\\{field.name}) >> {field.width}\n    .error "{field.name} is out of range"\n    .endif\n'
         for field in row.immediates
     )
-    return f"# {row.does}\n.macro {row.name} {', '.join(row.operands)}\n{checks}    .insn {form} {operands}\n.endm\n\n"
+    head = f"# {' '.join(row.does.split())}\n.macro {row.name} {', '.join(row.operands)}\n"
+    return f"{head}{checks}    .insn {form} {operands}\n.endm\n\n"
 
 
 def _intrinsic(row: Instruction, volatile: bool) -> str:

@@ -34,6 +34,6 @@ def unit_names(record: Record) -> str:
 
 
 def detail_rows(record: Record) -> list[dict[str, object]]:
-    hidden = (None, [], "")
+    hidden: tuple[object, ...] = (None, [], "")
     row = {name: value for name, value in flat_row(record).items() if value not in hidden and name != "stale"}
     return [{"field": name, "value": value} for name, value in row.items()]

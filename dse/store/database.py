@@ -82,7 +82,7 @@ class Store:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise MachineFault(
-                f"cannot make {self.path.parent} ({error.strerror}); choose other --results"
+                f"cannot make {self.path.parent} ({error.strerror}); see --results"
             ) from None
         with self._connection() as connection:
             connection.execute(statement, values)

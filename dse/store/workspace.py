@@ -18,6 +18,7 @@ from dse.measure.request import Options, Request
 from dse.store.database import Store
 from dse.store.pool import LocalPool, Pool, open_pool
 from dse.store.progress import progress
+from dse.tools import cache_size
 
 DEFAULT_RESULTS = Path("results")
 POINTS_WORTH_RAY = 24  # fewer are done here before Ray would have started
@@ -46,17 +47,22 @@ class Workspace:
         self._workers, self._ray_address = workers, ray_address
         self._pool: Pool | None = None
         self._cleanup = ExitStack()
+        self._cache_limit = cache_size.size_limit()
         self._fingerprints: dict[object, dict[str, str] | None] = {}
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, exception: object, *_: object) -> None:
         self._cleanup.close()
+        if self.measured and exception is None:
+            cache_size.trim(self._cache_limit, spare_recent=True)
 
-    @property
-    def pool(self) -> Pool:
+    def pool_for(self, count: int) -> Pool:
+        """Where to measure `count` points: in this process if they are few, unless workers were asked for."""
         if self._pool is None:
+            if not count or (count < POINTS_WORTH_RAY and not (self._workers or self._ray_address)):
+                return LocalPool()
             self._pool = self._cleanup.enter_context(open_pool(self._workers, self._ray_address))
         return self._pool
 
@@ -71,9 +77,9 @@ class Workspace:
         records = [self._marked(record) for record in self.store.records(algorithm)]
         return [record for record in records if stale or not record.stale]
 
-    def known(self, algorithm: str) -> dict[str, Record]:
+    def known(self, algorithm: str, max_cycles: int | None = None) -> dict[str, Record]:
         """By id, the records that need no measuring again under this workspace's options."""
-        return {record.id: record for record in self.records(algorithm) if self._suffices(record)}
+        return {record.id: record for record in self.records(algorithm) if self._suffices(record, max_cycles)}
 
     def lookup(self, point: Point) -> Record | None:
         records = map(self._marked, self.store.records_with_id(point.id))
@@ -118,22 +124,22 @@ class Workspace:
             for record in self._evaluate(missing):
                 records[record.id] = self.keep(record)
                 advance(record.algorithm)
-        return [record for point in points if (record := records[point.id])]
+        return [found for point in points if (found := records[point.id])]
 
     def _evaluate(self, points: list[Point]) -> Iterator[Record]:
-        is_small = len(points) < POINTS_WORTH_RAY and not (self._pool or self._ray_address)
-        pool = LocalPool() if is_small or not points else self.pool
+        pool = self.pool_for(len(points))
         waiting = points[::-1]
         while waiting or pool.is_busy:
             while waiting and pool.has_room:
                 pool.submit(self.request(waiting.pop()))
             yield pool.next_record()
 
-    def _suffices(self, record: Record) -> bool:
+    def _suffices(self, record: Record, max_cycles: int | None = None) -> bool:
         if record.library != self.library:
             return False
         if not record.ok:
-            return record.cycle_limit is None or record.cycle_limit >= self.request(record.point).max_cycles
+            limit = self.options.max_cycles or max_cycles or self.request(record.point).max_cycles
+            return record.cycle_limit is None or record.cycle_limit >= limit
         wanted = {"flat_area_ge": self.options.exact, "constant_time": self.options.constant_time}
         return all(getattr(record, figure) is not None for figure, needed in wanted.items() if needed)
 

@@ -22,7 +22,7 @@ _verified: dict[Path, object] = {}
 
 
 def cached(stage: str, inputs: object, build: Callable[[Path], list[str]]) -> Path:
-    """The entry for these inputs. If it is missing or damaged, `build` fills a folder and names what to keep."""
+    """The entry for these inputs. If missing or damaged, `build` fills a folder and names what to keep."""
     key = names.digest(inputs)
     entry = paths.cache_folder() / stage / key
     try:
@@ -53,7 +53,7 @@ def work_folder() -> Iterator[Path]:
     """A scratch folder on the cache's file system, from which a rename is atomic."""
     parent = paths.cache_folder() / WORK_FOLDER
     parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix="dse-", dir=parent, ignore_cleanup_errors=True) as folder:
         yield Path(folder)
 
 

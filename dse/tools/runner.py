@@ -57,7 +57,7 @@ def run(
             output, messages = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             raise MachineFault(
-                f"{program} was still running after {timeout:g} s; set DSE_TOOL_TIMEOUT to more seconds if it "
+                f"{program} was still running after {timeout:g} s; raise DSE_TOOL_TIMEOUT (seconds) if it "
                 f"needs them. The command: {shlex.join(words)}"
             ) from None
         finally:

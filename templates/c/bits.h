@@ -16,8 +16,20 @@
 typedef uint32_t __attribute__((may_alias)) word32;
 typedef uint64_t __attribute__((may_alias)) word64;
 
-INLINE uint32_t rotl32(uint32_t x, unsigned n) { return x << (n & 31) | x >> (-n & 31); }
-INLINE uint32_t rotr32(uint32_t x, unsigned n) { return x >> (n & 31) | x << (-n & 31); }
+/* GCC 12 turns half of all constant rotations into `li` and `rol`, which cost a register and more hardware. */
+INLINE uint32_t rotr32(uint32_t x, unsigned n)
+{
+#if HAS_BITMANIP && __riscv_xlen == 32
+    if (__builtin_constant_p(n) && !__builtin_constant_p(x) && (n & 31) >= 16) return rv_rori(x, n & 31);
+#endif
+    return x >> (n & 31) | x << (-n & 31);
+}
+
+INLINE uint32_t rotl32(uint32_t x, unsigned n)
+{
+    return __builtin_constant_p(n) ? rotr32(x, -n) : x << (n & 31) | x >> (-n & 31);
+}
+
 INLINE uint64_t rotl64(uint64_t x, unsigned n) { return x << (n & 63) | x >> (-n & 63); }
 INLINE uint64_t rotr64(uint64_t x, unsigned n) { return x >> (n & 63) | x << (-n & 63); }
 

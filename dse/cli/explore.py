@@ -1,0 +1,75 @@
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Option
+
+from dse.cli import options as flag
+from dse.cli.output import emit, remark
+from dse.design.job import JobChoice
+from dse.design.settings import parse_flags
+from dse.design.space import Scope
+from dse.errors import InputError
+from dse.exploration import run_exploration
+from dse.measure.objectives import parse_objectives
+from dse.measure.request import Options
+from dse.report.tables import Table
+from dse.search.explore import Outcome
+from dse.search.studies import SamplerName
+from dse.store.workspace import DEFAULT_RESULTS, Workspace
+
+
+def command(
+    algs: flag.Algs = None,
+    budget: Annotated[str, Option(metavar="N|all", help="How many new points to measure.")] = "100",
+    space: Annotated[
+        str, Option(metavar="FILE", help="A space's file, or a shipped space's name.")
+    ] = "default",
+    objectives: flag.Objectives = None,
+    seed: Annotated[int, Option(metavar="N", help="With one worker, a seed repeats a search exactly.")] = 0,
+    sampler: Annotated[SamplerName, Option(case_sensitive=False)] = SamplerName.GUIDED,
+    workers: flag.Workers = None,
+    ray_address: flag.RayAddress = None,
+    propose: Annotated[bool, Option(help="Spend a small share of the budget on new instructions.")] = True,
+    settings: flag.Set = None,
+    ops: flag.Ops = None,
+    length: flag.Bytes = None,
+    ad_length: flag.AdBytes = None,
+    include: flag.Include = None,
+    liberty: flag.LibertyFile = None,
+    max_cycles: flag.MaxCycles = None,
+    output: flag.Output = None,
+    results: flag.Results = DEFAULT_RESULTS,
+) -> None:
+    """Measure points that the store does not have yet. Running it again continues the search."""
+    figures = parse_objectives(flag.split(objectives))
+    options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles)
+    scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
+    with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
+        flag.include(workspace, include)
+        outcomes = run_exploration(
+            workspace, flag.split(algs), _budget(budget), space, scope, figures, sampler, seed, propose
+        )
+    emit(output, [asdict(outcome) for outcome in outcomes], Table([_row(outcome) for outcome in outcomes]))
+    remark(f"{workspace.measured} points measured; `dse pareto` shows the fronts")
+    if not_ok := sum(outcome.not_ok for outcome in outcomes):
+        remark(f"{not_ok} points are wrong or failed; `dse pareto --all` gives the reasons")
+
+
+def _budget(text: str) -> int | None:
+    if text.lower() == "all":
+        return None
+    if not text.replace("_", "").isdecimal() or int(text.replace("_", "")) == 0:
+        raise InputError(f"--budget {text}: give a number of points above 0, or all")
+    return int(text.replace("_", ""))
+
+
+def _row(outcome: Outcome) -> dict[str, object]:
+    state = "still moving" if outcome.moving else "complete" if outcome.seen == outcome.points else "settled"
+    return {
+        "algorithm": outcome.algorithm,
+        "measured": outcome.measured,
+        "not ok": outcome.not_ok,
+        "seen": f"{outcome.seen} of {outcome.points} ({outcome.seen / outcome.points:.0%})",
+        "on the front": outcome.front,
+        "front": state,
+    }

@@ -1,0 +1,59 @@
+"""The main job, as the command line and the Python API both run it: search, then propose."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dse.catalog.kernels import Kernel
+from dse.design.settings import check_settings
+from dse.design.space import Scope, Space, read_space
+from dse.errors import InputError
+from dse.reproduce.papers import published_points
+from dse.search.explore import Outcome, Plan, explore
+from dse.search.studies import SamplerName
+from dse.store.workspace import Workspace
+
+
+def run_exploration(
+    workspace: Workspace,
+    algorithms: Sequence[str],
+    budget: int | None,
+    space_file: str | Path,
+    scope: Scope,
+    objectives: Sequence[str],
+    sampler: SamplerName,
+    seed: int,
+    propose: bool,
+) -> list[Outcome]:
+    """`scope` is as the user spelled it. Without `algorithms`, the space says which."""
+    catalog = workspace.catalog
+    space = read_space(space_file, catalog)
+    chosen = algorithms or space.algorithms
+    kernels = catalog.kernels(
+        space.algorithms if [name.lower() for name in chosen] == ["all"] else chosen, "--algs"
+    )
+    named = catalog.kernels(name for name in chosen if name.lower() != "all")
+    unnamed = {kernel.name for kernel in kernels} - {kernel.name for kernel in named}
+    space = space.overridden(
+        replace(scope, settings=check_settings(scope.settings, kernels, catalog.platform))
+    )
+    kernels = _able_to_do_the_job(kernels, space, unnamed)
+    plan = Plan(budget, objectives, sampler, seed, unnamed, published_points(catalog))
+    # PROPOSE HOOK: keep a small share of the budget for proposals if `propose`.
+    return explore(workspace, space, kernels, plan)
+
+
+def _able_to_do_the_job(kernels: Sequence[Kernel], space: Space, unnamed: set[str]) -> list[Kernel]:
+    """`--algs all --ops decrypt` means all that can decrypt."""
+    able, refusals = [], []
+    for kernel in kernels:
+        try:
+            space.scope(kernel).job.for_kernel(kernel)
+            able.append(kernel)
+        except InputError as error:
+            if kernel.name not in unnamed:
+                raise
+            refusals.append(error)
+    if not able:
+        raise refusals[0]
+    return able

@@ -1,0 +1,55 @@
+"""Objectives, limits and dominance. Less is better in every figure."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse import names
+from dse.errors import InputError
+from dse.measure.record import DEFAULT_OBJECTIVES, FIGURES, Record
+
+Matrix = NDArray[np.float64]
+
+
+def parse_objectives(spellings: Sequence[str], place: str = "--objectives") -> tuple[str, ...]:
+    chosen = (names.choose(spelling, FIGURES, "figure", place) for spelling in spellings)
+    return tuple(dict.fromkeys(chosen)) or DEFAULT_OBJECTIVES
+
+
+def parse_limits(flags: Iterable[str]) -> dict[str, float]:
+    limits = {}
+    for flag in flags:
+        name, _, text = flag.partition("=")
+        figure = names.choose(name.strip(" <"), FIGURES, "figure", "--limit")
+        try:
+            limits[figure] = float(text)
+        except ValueError:
+            limits[figure] = float("nan")
+        if not limits[figure] >= 0:
+            raise InputError(f"--limit {flag}: write FIELD=MAX with a plain number, such as {figure}=2500")
+    return limits
+
+
+def figures(records: Sequence[Record], objectives: Sequence[str]) -> Matrix:
+    rows = [[getattr(record, objective) for objective in objectives] for record in records]
+    return np.array(rows, dtype=np.float64).reshape(len(records), len(objectives))
+
+
+def non_dominated(values: Matrix) -> NDArray[np.bool_]:
+    """Marks the rows that no other row equals or beats in every column while beating it in one."""
+    kept = np.zeros(len(values), dtype=np.bool_)
+    remaining = np.lexsort(values.T[::-1])
+    while len(remaining):
+        best, rest = values[remaining[0]], values[remaining[1:]]  # nothing can dominate the first in order
+        kept[remaining[0]] = True
+        remaining = remaining[1:][(rest < best).any(axis=1) | (rest == best).all(axis=1)]
+    return kept
+
+
+def front(records: Iterable[Record], objectives: Sequence[str]) -> list[Record]:
+    """The non-dominated among the records that are right and have these figures, best first."""
+    usable = [r for r in records if r.ok and all(getattr(r, name) is not None for name in objectives)]
+    kept = non_dominated(figures(usable, objectives))
+    members = [record for record, keep in zip(usable, kept, strict=True) if keep]
+    return sorted(members, key=lambda record: ([getattr(record, name) for name in objectives], record.id))

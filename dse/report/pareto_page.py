@@ -1,0 +1,43 @@
+"""The page of fronts."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from dse.catalog.knobs import spell_all
+from dse.measure.record import FIGURES, Record
+from dse.report.fronts import Group
+from dse.report.page import render_html, write_page
+from dse.report.records import unit_names
+
+
+def write_pareto_page(
+    path: Path, groups: Sequence[Group], objectives: Sequence[str], published: Mapping[str, Sequence[str]]
+) -> None:
+    """`published` gives, by id, the papers' implementations that a point stands for."""
+    shown = [group for group in groups if group.front]
+    figures = [name for name in FIGURES if any(getattr(r, name) is not None for g in shown for r in g.front)]
+    data = {
+        "figures": figures,
+        "objectives": list(objectives),
+        "groups": [
+            {"title": str(group.conditions), "points": _points(group, figures, published)} for group in shown
+        ],
+    }
+    write_page(path, "Pareto fronts", render_html("pareto.html.j2", {"data": data}))
+
+
+def _points(group: Group, figures: Sequence[str], published: Mapping[str, Sequence[str]]) -> list[object]:
+    on_front = {record.id for record in group.front}
+
+    def point(record: Record) -> object:
+        return {
+            "id": record.id,
+            "front": record.id in on_front,
+            "hardware": f"{record.core}: {unit_names(record) or 'no units'}",
+            "knobs": spell_all(record.knobs),
+            "constant_time": record.constant_time,
+            "papers": list(published.get(record.id, ())),
+            **{name: getattr(record, name) for name in figures},
+        }
+
+    return [point(record) for record in group.records if record.ok and not record.stale]

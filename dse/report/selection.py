@@ -1,0 +1,57 @@
+"""Which stored records a user asked to see."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from dse import names
+from dse.catalog.knobs import Value
+from dse.design.job import Job
+from dse.design.settings import check_settings, hardware_knobs
+from dse.design.space import Scope
+from dse.measure.record import GENERIC_LIBRARY, Record
+from dse.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Selection:
+    algorithms: Sequence[str] = ()  # none, or `all`, for every one
+    scope: Scope = field(default_factory=Scope)  # as the user spelled it
+    limits: Mapping[str, float] = field(default_factory=dict)
+    constant_time: bool = False
+    stale: bool = False
+
+
+def select(workspace: Workspace, selection: Selection) -> list[Record]:
+    """With a cell library in the workspace's options, only that library's records."""
+    records = workspace.records(stale=True)  # first, so that the catalog knows the user's stored kernels
+    catalog, scope = workspace.catalog, selection.scope
+    stored = {record.algorithm for record in records}
+    chosen = [name for name in selection.algorithms or ["all"] if name.lower() != "all"]
+    wanted = {names.find(name, stored) or catalog.kernel(name, "--algs").name for name in chosen} or stored
+    known = sorted(wanted & set(catalog.algorithms)) or ["all"]
+    kernels = catalog.kernels(known) if scope.settings or scope.job.ops else []
+    settings = check_settings(scope.settings, kernels, catalog.platform)
+    all_ops = dict.fromkeys(op for kernel in kernels for op in kernel.interface.ops)
+    ops = {names.choose(op, all_ops, "operation", "--ops") for op in scope.job.ops}
+    defaults: dict[str, Value] = {"units": "", "proposals": ""}
+    defaults |= {knob.name: knob.default for knob in reversed(hardware_knobs(catalog.platform))}
+
+    def is_selected(record: Record) -> bool:
+        job, knobs = Job.from_json(record.job), defaults | record.knobs
+        return (
+            record.algorithm in wanted
+            and (selection.stale or not record.stale)
+            and workspace.library in (GENERIC_LIBRARY, record.library)
+            and (not ops or ops == set(job.ops))
+            and scope.job.bytes in (None, job.bytes)
+            and scope.job.ad_bytes in (None, job.ad_bytes)
+            and all(name not in knobs or knobs[name] in values for name, values in settings.items())
+            and (record.constant_time or not selection.constant_time)
+            and all(_is_within(getattr(record, name), limit) for name, limit in selection.limits.items())
+        )
+
+    return list(filter(is_selected, records))
+
+
+def _is_within(figure: float | None, limit: float) -> bool:
+    return figure is not None and figure <= limit

@@ -1,0 +1,1 @@
+"""The search: Optuna asks, workers measure, the driver tells and stores."""

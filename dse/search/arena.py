@@ -1,0 +1,76 @@
+"""One algorithm's space, and what is known of it so far."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.catalog.knobs import spell
+from dse.design.point import Point
+from dse.measure.objectives import Matrix, non_dominated
+
+ABSENT = "-"  # the level of a knob that does not apply, or that rests at its default
+RECENT_SHARE = 0.25
+CHEAP_CYCLES = 500_000  # simulating this many takes about as long as building a point
+
+
+class Arena:
+    """Points go by their index. `knobs` holds each point's knobs as its record shows them."""
+
+    def __init__(
+        self,
+        algorithm: str,
+        family: str,
+        points: Sequence[Point],
+        knobs: Sequence[Mapping[str, object]],
+        width: int,
+    ) -> None:
+        self.algorithm, self.family, self.points = algorithm, family, points
+        names = list(dict.fromkeys(name for row in knobs for name in row))
+        self.params = [{name: spell(row.get(name, ABSENT)) for name in names} for row in knobs]
+        self.levels = {name: list(dict.fromkeys(row[name] for row in self.params)) for name in names}
+        self.values: Matrix = np.full((len(points), width), np.nan)  # NaN until a point is measured and right
+        self.open = np.ones(len(points), dtype=np.bool_)  # neither measured nor being measured
+        self.order: list[int] = []  # of the measured points
+        self.cycles: list[int] = []
+        self.hints: set[int] = set()  # points to try early
+
+    @cached_property
+    def codes(self) -> NDArray[np.int64]:
+        """For each point and knob, the index of its level."""
+        rows = [[self.levels[name].index(level) for name, level in row.items()] for row in self.params]
+        return np.array(rows, dtype=np.int64).reshape(len(self.points), len(self.levels))
+
+    @property
+    def solved(self) -> NDArray[np.intp]:
+        """The points that have figures."""
+        return np.flatnonzero(~np.isnan(self.values[:, 0]))
+
+    @property
+    def cost(self) -> float:
+        """The time that a point takes, as a multiple of a short kernel's."""
+        return 1 + float(np.median(self.cycles)) / CHEAP_CYCLES if self.cycles else 1
+
+    def observe(self, index: int, values: Sequence[float] | None, cycles: int | None = None) -> None:
+        self.open[index] = False
+        self.order.append(index)
+        if values is not None:
+            self.values[index] = values
+        if cycles is not None:
+            self.cycles.append(cycles)
+
+    def nearest(self, params: Mapping[str, str], rng: np.random.Generator, *, only_open: bool) -> int:
+        """The point that differs from `params` in the fewest knobs; a sampler knows nothing of the rules."""
+        wanted = [self.levels[name].index(params[name]) for name in self.levels]
+        distance = (self.codes != wanted).sum(axis=1) + rng.random(len(self.points)) / 2
+        return int(np.argmin(np.where(self.open, distance, np.inf) if only_open else distance))
+
+    def front(self) -> list[int]:
+        solved = self.solved
+        return [int(index) for index in solved[non_dominated(self.values[solved])]]
+
+    def is_moving(self) -> bool:
+        """Whether points are left, and one of the latest quarter of those measured is on the front."""
+        recent = self.order[-max(1, round(len(self.order) * RECENT_SHARE)) :]
+        return bool(self.open.any()) and (not self.order or bool(set(recent) & set(self.front())))

@@ -1,0 +1,116 @@
+"""Spends a budget of measurements on the fronts of several algorithms."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from dse.catalog.kernels import Kernel
+from dse.design import variants
+from dse.design.point import Point
+from dse.design.space import Space
+from dse.measure.record import DEFAULT_OBJECTIVES, Record
+from dse.measure.request import Request
+from dse.search.arena import Arena
+from dse.search.studies import SamplerName, Search
+from dse.store.progress import progress
+from dse.store.workspace import Workspace
+
+LONG_CYCLES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    budget: int | None  # None for the whole space
+    objectives: Sequence[str] = DEFAULT_OBJECTIVES
+    sampler: SamplerName = SamplerName.GUIDED
+    seed: int = 0
+    unnamed: Collection[str] = ()  # algorithms that only `all` brought in: their long points do not run
+    hints: Collection[Point] = ()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    algorithm: str
+    measured: int  # in this run
+    not_ok: int
+    seen: int  # in this run or an earlier one
+    points: int
+    front: int
+    moving: bool
+
+
+def explore(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan: Plan) -> list[Outcome]:
+    arenas = open_arenas(workspace, space, kernels, plan)
+    before = {arena: len(arena.order) for arena in arenas}
+    left = sum(int(arena.open.sum()) for arena in arenas)
+    _measure(workspace, arenas, plan, left if plan.budget is None else min(left, plan.budget))
+    return [
+        Outcome(
+            algorithm=arena.algorithm,
+            measured=len(arena.order) - before[arena],
+            not_ok=len(arena.order) - len(arena.solved),
+            seen=len(arena.order),
+            points=len(arena.points),
+            front=len(arena.front()),
+            moving=arena.is_moving(),
+        )
+        for arena in arenas
+    ]
+
+
+def open_arenas(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan: Plan) -> list[Arena]:
+    """Each kernel's space, filled in from the store. One without points is an error only if it was named."""
+    platform = workspace.catalog.platform
+    arenas: list[Arena] = []
+    for kernel in kernels:
+        points = space.points(kernel, platform)
+        if kernel.name in plan.unnamed:
+            points = [point for point in points if not point.is_long(kernel, platform)]
+        if not points:
+            if kernel.name in plan.unnamed and (arenas or kernel is not kernels[-1]):
+                continue
+            raise variants.no_point_error(kernel, platform, space.scope(kernel).settings)
+        knobs = [point.shown_knobs(kernel, platform) for point in points]
+        arena = Arena(kernel.name, kernel.family, points, knobs, len(plan.objectives))
+        indices = {point.id: index for index, point in enumerate(points)}
+        arena.hints = {indices[point.id] for point in plan.hints if point.id in indices}
+        for record in workspace.known(kernel.name, _cycle_cap(plan, kernel.name)).values():
+            if record.id in indices:
+                arena.observe(indices[record.id], *_result(record, plan))
+        arenas.append(arena)
+    return arenas
+
+
+def _measure(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, count: int) -> None:
+    if not count:
+        return
+    # Where every point will be measured, choosing an order with care would only cost time.
+    is_exhaustive = count == sum(int(arena.open.sum()) for arena in arenas)
+    search = Search(arenas, SamplerName.RANDOM if is_exhaustive else plan.sampler, plan.seed)
+    running: dict[str, tuple[Arena, int]] = {}
+    with progress("exploring", count, quiet=workspace.quiet) as advance:
+        pool = workspace.pool_for(count)
+        while count or running:
+            while count and pool.has_room and (asked := search.ask()):
+                point = asked[0].points[asked[1]]
+                running[point.id] = asked
+                pool.submit(_request(workspace, point, plan))
+                count -= 1
+            record = workspace.keep(pool.next_record())
+            search.tell(*running.pop(record.id), *_result(record, plan))
+            advance(record.algorithm if record.ok else f"{record.algorithm} {record.id}: {record.status}")
+
+
+def _cycle_cap(plan: Plan, algorithm: str) -> int | None:
+    return LONG_CYCLES if algorithm in plan.unnamed else None
+
+
+def _request(workspace: Workspace, point: Point, plan: Plan) -> Request:
+    request = workspace.request(point)
+    limit = request.options.max_cycles or _cycle_cap(plan, point.algorithm)
+    return replace(request, options=replace(request.options, max_cycles=limit))
+
+
+def _result(record: Record, plan: Plan) -> tuple[list[float] | None, int | None]:
+    """The objectives, and the cycles that were simulated."""
+    values = [record.figure(name) for name in plan.objectives] if record.ok else None
+    return values, record.cycles or record.cycle_limit

@@ -1,0 +1,108 @@
+"""Asks Optuna for points and tells it their figures, with one study for each algorithm."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+import numpy as np
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.trial import TrialState
+
+from dse.search.arena import Arena
+from dse.search.guide import Guide, GuidedSampler
+
+FREE_REPEATS = 3  # a sampler that keeps asking for known points gets the nearest new one
+WORST = 1e18  # samplers ignore failed trials, so a wrong point is told as a very bad one
+NSGA_POPULATION = 20
+
+
+class SamplerName(StrEnum):
+    GUIDED = "guided"
+    TPE = "tpe"
+    NSGA2 = "nsga2"
+    RANDOM = "random"
+
+
+class Search:
+    def __init__(self, arenas: Sequence[Arena], sampler: SamplerName, seed: int) -> None:
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self.arenas = arenas
+        # A search that continues must not ask again for what it asked at first.
+        seed = (seed + sum(len(arena.order) for arena in arenas)) % 2**31
+        self._rng = np.random.default_rng(seed)
+        self._guide = Guide(arenas, seed) if sampler is SamplerName.GUIDED else None
+        self._studies = {
+            arena: _Study(arena, self._sampler(sampler, arena, seed + offset), self._rng)
+            for offset, arena in enumerate(arenas)
+        }
+
+    def ask(self) -> tuple[Arena, int] | None:
+        """The next point to measure, or None once the spaces are used up."""
+        arena = max((arena for arena in self.arenas if arena.open.any()), key=self._priority, default=None)
+        if arena is None:
+            return None
+        index = self._studies[arena].ask()
+        arena.open[index] = False
+        return arena, index
+
+    def tell(
+        self, arena: Arena, index: int, values: Sequence[float] | None, cycles: int | None = None
+    ) -> None:
+        arena.observe(index, values, cycles)
+        self._studies[arena].tell(index)
+
+    def _priority(self, arena: Arena) -> float:
+        """The guide favours fronts that still move; other samplers share the time evenly."""
+        promise = self._guide.best(arena)[1] if self._guide else 1 / (1 + int((~arena.open).sum()))
+        return promise / arena.cost
+
+    def _sampler(self, name: SamplerName, arena: Arena, seed: int) -> optuna.samplers.BaseSampler:
+        if self._guide:
+            return GuidedSampler(self._guide, arena)
+        if name is SamplerName.TPE:
+            return optuna.samplers.TPESampler(seed=seed)
+        if name is SamplerName.NSGA2:
+            return optuna.samplers.NSGAIISampler(population_size=NSGA_POPULATION, seed=seed)
+        return optuna.samplers.RandomSampler(seed=seed)
+
+
+class _Study:
+    def __init__(self, arena: Arena, sampler: optuna.samplers.BaseSampler, rng: np.random.Generator) -> None:
+        self._arena, self._rng = arena, rng
+        self._study = optuna.create_study(directions=["minimize"] * arena.values.shape[1], sampler=sampler)
+        self._knobs: dict[str, BaseDistribution] = {
+            name: CategoricalDistribution(levels) for name, levels in arena.levels.items()
+        }
+        self._running: dict[int, optuna.Trial] = {}
+        for index in arena.order:
+            self._add(index)
+
+    def ask(self) -> int:
+        arena = self._arena
+        if isinstance(self._study.sampler, optuna.samplers.RandomSampler):
+            # Over the points, not the knobs: otherwise the rules would bend the distribution.
+            trial = self._study.ask()
+            index = int(np.flatnonzero(arena.open)[trial.suggest_int("place", 0, int(arena.open.sum()) - 1)])
+            self._running[index] = trial
+            return index
+        for repeat in range(FREE_REPEATS + 1):
+            trial = self._study.ask(self._knobs)
+            index = arena.nearest(trial.params, self._rng, only_open=repeat == FREE_REPEATS)
+            if arena.open[index]:
+                break
+            if index in self._running:
+                self._study.tell(trial, state=TrialState.FAIL)
+            else:
+                self._study.tell(trial, self._values(index))
+        self._running[index] = trial
+        return index
+
+    def tell(self, index: int) -> None:
+        self._study.tell(self._running.pop(index), self._values(index))
+
+    def _add(self, index: int) -> None:
+        params, values = self._arena.params[index], self._values(index)
+        self._study.add_trial(optuna.create_trial(params=params, distributions=self._knobs, values=values))
+
+    def _values(self, index: int) -> list[float]:
+        return [float(value) for value in np.nan_to_num(self._arena.values[index], nan=WORST)]
