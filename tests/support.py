@@ -1,0 +1,95 @@
+"""What many tests share: the command line, and a kernel that is small enough to break on purpose."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+DSE = [sys.executable, "-m", "dse"]
+
+
+class Finished(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+def run_dse(folder, *arguments, status=0, env=None, command=DSE):
+    environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
+    done = subprocess.run(
+        [*command, *map(str, arguments)], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr + done.stdout[:2000]
+    return Finished(done.args, done.returncode, done.stdout, done.stderr)
+
+
+TOY_MANIFEST = """
+kind = "block"
+
+[constants]
+key_bytes = 4
+block_bytes = 4
+
+[sources]
+"toy.S.j2" = "lang == 'asm'"
+"toy.c" = "lang == 'c'"
+
+[knobs.lang]
+values = ["asm", "c"]
+
+[knobs.padding]
+values = {paddings}
+when = "lang == 'asm'"
+
+[knobs.extra]
+values = {extras}
+when = "lang == 'asm'"
+"""
+
+TOY_C = """
+#include <stdint.h>
+void NAME_setkey(uint32_t *context, const uint32_t *key) { *context = *key; }
+void NAME_encrypt(const uint32_t *context, uint32_t *out, const uint32_t *in) { *out = *in + *context; }
+void NAME_decrypt(const uint32_t *context, uint32_t *out, const uint32_t *in) { *out = *in - *context; }
+"""
+
+TOY_ASSEMBLY = """
+{% call function(name ~ "_setkey") %}
+    lw t0, 0(a1)
+    sw t0, 0(a0)
+{% endcall %}
+{% for operation, mnemonic in (("encrypt", "add"), ("decrypt", "sub")) %}
+{% call function(name ~ "_" ~ operation) %}
+    lw t1, 0(a0)
+    lw t0, 0(a2)
+{% call region("padding") %}
+{% for _ in range(padding) %}
+    nop
+{% endfor %}
+{% endcall %}
+    {{ mnemonic }} t0, t0, t1
+    {{ EXTRAS[extra] }}
+    sw t0, 0(a1)
+{% endcall %}
+{% endfor %}
+"""
+
+TOY_VECTORS = [
+    {"op": "encrypt", "key": "01000000", "input": "ff000000", "output": "00010000"},
+    {"op": "encrypt", "key": "00000080", "input": "01020380", "output": "01020300"},
+]
+
+
+def write_toy_kernel(folder, paddings=(0, 1, 2), **extras):
+    """Adds the key to a word. Each of `extras` is a knob value, and the assembly that it adds before the store."""
+    extras = {"none": "", **extras}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "kernel.toml").write_text(TOY_MANIFEST.format(paddings=list(paddings), extras=list(extras)))
+    (folder / "toy.c").write_text(TOY_C.replace("NAME", folder.name))
+    (folder / "toy.S.j2").write_text(TOY_ASSEMBLY.replace("EXTRAS", repr(extras)))
+    (folder / "vectors.json").write_text(json.dumps({"vectors": TOY_VECTORS}))
+    return folder
