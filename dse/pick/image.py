@@ -1,0 +1,125 @@
+"""A selection of hardware and points, and the one program image that serves all of its jobs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dse import names
+from dse.catalog.knobs import Values
+from dse.design.hardware import Group, Hardware, groups_from_json
+from dse.design.job import Job
+from dse.design.point import ID_DIGITS, Point
+from dse.errors import InputError
+from dse.measure import program
+from dse.measure.bench import WHOLE_JOB, Bench
+from dse.measure.program import Program, Sizes
+from dse.pick.merging import ImageFile, merge
+from dse.store.workspace import SHORTEST_ID, Workspace
+
+DOCUMENT_KIND = "pick"
+
+
+@dataclass(frozen=True)
+class Selection:
+    knobs: Values  # the hardware knobs that are not at their default; `groups` stands for `units`
+    groups: frozenset[Group]
+    points: tuple[Point, ...]  # one for each job, in order
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Selection":
+        points = (Point(p["algorithm"], p["changes"], Job.from_json(p["job"])) for p in data["points"])
+        return cls(data["knobs"], frozenset(groups_from_json(data["groups"])), tuple(points))
+
+    def to_json(self) -> dict[str, Any]:
+        groups: dict[str, list[str]] = {}
+        for unit, group in sorted(self.groups):
+            groups.setdefault(unit, []).append(group)
+        points = [
+            {"algorithm": point.algorithm, "changes": dict(point.changes), "job": point.job.to_json()}
+            for point in self.points
+        ]
+        return {"knobs": dict(self.knobs), "groups": groups, "points": points}
+
+    @property
+    def id(self) -> str:
+        return names.digest(self.to_json())[:ID_DIGITS]
+
+    def hardware(self, workspace: Workspace) -> Hardware:
+        """Its platform holds the proposals of all points, with the encodings that they have together."""
+        first = self.points[0]
+        platform = workspace.platform_for(Point(first.algorithm, self.knobs, first.job))
+        return Hardware(platform, self.knobs).with_groups(self.groups)
+
+
+def stored_pick(workspace: Workspace, pick_id: str) -> dict[str, Any] | None:
+    """What `dse pick` printed for the pick whose id starts so. Its folders join the catalog."""
+    start = pick_id.strip().lower()
+    picks = workspace.store.documents(DOCUMENT_KIND) if len(start) >= SHORTEST_ID else {}
+    ids = [name for name in picks if name.startswith(start)]
+    if not ids:
+        return None
+    ids += sorted({record.id for record in workspace.store.records_with_id(start)})
+    if len(ids) > 1:
+        raise InputError(f"{pick_id} starts the ids {', '.join(ids)}; give more digits")
+    for folder in picks[ids[0]]["folders"]:
+        workspace.catalog.include(Path(folder))
+    return dict(picks[ids[0]])
+
+
+def load_selection(workspace: Workspace, selection_id: str) -> Selection:
+    """The selection of a stored pick, or of a stored point."""
+    if pick := stored_pick(workspace, selection_id):
+        return Selection.from_json(pick["selection"])
+    record = workspace.stored(selection_id)
+    knobs = record.point.hardware_knobs(workspace.catalog.kernel(record.algorithm))
+    knobs.pop("units", None)
+    return Selection(knobs, frozenset(groups_from_json(record.groups)), (record.point,))
+
+
+class Image:
+    """The code of all jobs as one program, set-up included. Each stage runs when it is first needed."""
+
+    def __init__(self, workspace: Workspace, selection: Selection) -> None:
+        self.hardware = selection.hardware(workspace)
+        self.benches = [Bench(workspace.request(point)) for point in selection.points]
+
+    @property
+    def files(self) -> list[ImageFile]:
+        return self._merged[0]
+
+    @property
+    def assemblies(self) -> dict[str, str]:
+        return {file.assembly_name: file.assembly for file in self.files}
+
+    @property
+    def functions(self) -> list[dict[str, str]]:
+        """For each job, the symbol of every operation that it runs."""
+        return [
+            {op: renamed.get(symbol := bench.kernel.function(op), symbol) for op in bench.ops}
+            for bench, renamed in zip(self.benches, self._merged[1], strict=True)
+        ]
+
+    @cached_property
+    def program(self) -> Program:
+        roots = list(dict.fromkeys(symbol for job in self.functions for symbol in job.values()))
+        objects = program.assemble(self.assemblies, self.hardware)
+        return program.link_program(objects, roots, {WHOLE_JOB: roots}, self.hardware)
+
+    @property
+    def sizes(self) -> Sizes:
+        return self.program.sizes[WHOLE_JOB]
+
+    @cached_property
+    def _merged(self) -> tuple[list[ImageFile], Sequence[dict[str, str]]]:
+        return merge([_files_of(bench) for bench in self.benches], [b.kernel.prefix for b in self.benches])
+
+
+def _files_of(bench: Bench) -> list[ImageFile]:
+    compiled = program.compile_sources(bench.sources, bench.forced_hardware)
+    sources = dict(zip(compiled, bench.sources, strict=True))
+    return [
+        ImageFile(sources[name], text) if compiled.get(name) == text else ImageFile.of_assembly(name, text)
+        for name, text in bench.assemblies.items()
+    ]
