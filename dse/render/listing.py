@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 TEMPORARIES = ("t0", "t1", "t2", "t3", "t4", "t5", "t6")
 ARGUMENTS = ("a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7")
@@ -34,13 +35,14 @@ class Line:
     operands: str = ""
     comment: str = ""
 
-    @classmethod
-    def parse(cls, text: str) -> "Line":
+    @staticmethod
+    @lru_cache(maxsize=1 << 14)  # nested regions and filters each read their lines again
+    def parse(text: str) -> "Line":
         label = _LABEL.match(text)
         rest = text[label.end() :] if label else text
         code, mark, comment = (rest, "", "") if '"' in rest.partition("#")[0] else rest.partition("#")
         mnemonic, operands = [*code.split(None, 1), "", ""][:2]
-        return cls(label[1] if label else "", mnemonic, operands.strip(), (mark + comment).rstrip())
+        return Line(label[1] if label else "", mnemonic, operands.strip(), (mark + comment).rstrip())
 
     @property
     def is_instruction(self) -> bool:
