@@ -28,5 +28,6 @@ def words_to_derive(key_words: int, number: int, inverse: bool) -> list[int]:
 
 def has_invertkey(ise: str, sbox: str, key_schedule: str) -> bool:
     """Whether decryption needs more in the context than encryption does."""
+    # With dedicated instructions, `sbox` rests at four-tables.
     mixed_keys = sbox in ("four-tables", "one-table") and ise not in ("aes-v1", "aes-v5")
     return mixed_keys or key_schedule == "on-the-fly"
