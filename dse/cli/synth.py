@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from dse import names
 from dse.cli import options as flag
@@ -12,9 +12,14 @@ from dse.errors import InputError
 from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.bench import Bench
 from dse.measure.design import Design
+from dse.measure.fpga import map_hardware, map_unit
 from dse.report.tables import Table
 from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.tools.fpga import FAMILIES
 from dse.tools.synthesis import Liberty, area_per_ge
+
+GATES = "ge"
+TARGETS = (GATES, *FAMILIES)
 
 
 def command(
@@ -23,15 +28,23 @@ def command(
         Argument(metavar="UNIT|CORE", help="A core, a unit, or some of its groups: hash:sha256+sm3."),
     ] = None,
     point_id: flag.PointId = None,
+    target: Annotated[
+        str, Option(metavar="|".join(TARGETS), help="Gate equivalents, or the resources of an FPGA family.")
+    ] = GATES,
     settings: flag.Set = None,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
-    """Print the area, depth and cells of a unit on its own, of a core, or of a point's hardware."""
+    """Print the area and depth, or the FPGA resources, of a unit on its own, of a core, or of a point's hardware."""
     if (name is None) == (point_id is None):
         raise InputError("give a unit or a core, or else --point ID")
+    target = names.choose(target, TARGETS, "target", "--target")
+    if liberty and target != GATES:
+        raise InputError(
+            f"--liberty is for --target {GATES}, and {target} has its own cells; drop one of the two"
+        )
     workspace, library = Workspace(results), flag.read_liberty(liberty)
     flag.include(workspace, include)
     if name is None:
@@ -39,7 +52,11 @@ def command(
         name, hardware, alone = point.id, Bench(workspace.request(point)).design.hardware, False
     else:
         name, hardware, alone = _named_hardware(workspace, name, settings)
-    row = {"name": name, **(_unit_figures if alone else _system_figures)(hardware, library)}
+    if target == GATES:
+        figures = (_unit_figures if alone else _system_figures)(hardware, library)
+    else:
+        figures = _fpga_figures(hardware, target, alone)
+    row = {"name": name, "target": target, **figures}
     emit(output, row, Table([row]))
 
 
@@ -57,6 +74,16 @@ def _named_hardware(workspace: Workspace, text: str, flags: list[str] | None) ->
     if len(hardware.units) > 1:
         raise InputError(f"--set units adds to a core; run `dse synth {hardware.core.name} --set units=...`")
     return name, hardware, True
+
+
+def _fpga_figures(hardware: Hardware, family: str, alone: bool) -> dict[str, object]:
+    found = map_unit(hardware.units[0], hardware, family) if alone else map_hardware(hardware, family)
+    return {
+        **found.resources,
+        "cells": sum(found.cells.values()),
+        **({"groups": hardware.groups_of(hardware.units[0])} if alone else {"isa": hardware.isa}),
+        "cell_types": found.cells,
+    }
 
 
 def _unit_figures(hardware: Hardware, liberty: Liberty | None) -> dict[str, object]:

@@ -8,7 +8,9 @@ from dse import names
 from dse.design.point import Point
 from dse.errors import CycleLimit, PointFailure
 from dse.measure.area import Area, measure_area, synthesize_unit
+from dse.measure.bench import Bench
 from dse.measure.design import Design
+from dse.measure.fpga import map_hardware, map_unit
 from dse.measure.profile import profile
 from dse.measure.record import FIGURES, Record
 from dse.reproduce.subjects import Core, LoneUnit, Subject
@@ -65,6 +67,10 @@ class OfPoint:
     def mnemonic_instructions(self, *mnemonics: str) -> int:
         return self._share("by_instruction", mnemonics, "instructions")
 
+    def fpga(self, family: str, resource: str) -> int:
+        hardware = Bench(self._workspace.request(self._point)).design.hardware
+        return map_hardware(hardware, family).count(resource)
+
     @cached_property
     def _record(self) -> Record:
         [record] = self._workspace.measure([self._point])
@@ -110,6 +116,9 @@ class OfCore:
     def ise_depth(self) -> int:
         return self._area.ise_depth
 
+    def fpga(self, family: str, resource: str) -> int:
+        return map_hardware(self._hardware, family).count(resource)
+
     @cached_property
     def _area(self) -> Area:
         return measure_area(Design(self._hardware), self._liberty)
@@ -126,6 +135,9 @@ class OfUnit:
     @property
     def depth(self) -> int:
         return self._synthesis.depth
+
+    def fpga(self, family: str, resource: str) -> int:
+        return map_unit(self._hardware.units[0], self._hardware, family).count(resource)
 
     @cached_property
     def _synthesis(self) -> Synthesis:
