@@ -37,7 +37,7 @@ def command(
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
-    """Print the area and depth, or the FPGA resources, of a unit on its own, of a core, or of a point's hardware."""
+    """Print the area or the FPGA resources of a unit on its own, of a core, or of a point's hardware."""
     if (name is None) == (point_id is None):
         raise InputError("give a unit or a core, or else --point ID")
     target = names.choose(target, TARGETS, "target", "--target")
