@@ -34,7 +34,9 @@ class ProgramResult:
 class Simulator:
     """By default the core and the units are Verilated apart; `exact` and waves take the whole RTL as one."""
 
-    def __init__(self, design: Design, exact: bool = False, vcd: Path | None = None) -> None:
+    def __init__(
+        self, design: Design, exact: bool = False, vcd: Path | None = None, pins: Path | None = None
+    ) -> None:
         self.hardware = hardware = design.hardware
         harness = hardware.platform.shared.under("rtl/harness/")
         separate = bool(hardware.groups) and not (exact or vcd)
@@ -55,6 +57,8 @@ class Simulator:
                 self._options["--port"] = verilator.build_port(files, PORT_MODULE, harness, signals)
         if vcd:
             self._options["--vcd"] = vcd
+        if pins:
+            self._options["--pins"] = pins
 
     def run_script(self, program: Path, script: str, max_cycles: int, mode: str = "script") -> list[Reply]:
         options = {**self._options, "--mode": mode, "--max-cycles": max_cycles}

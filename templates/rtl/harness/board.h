@@ -6,6 +6,7 @@
 
 #include "Vtop.h"
 #include "memory.h"
+#include "pins.h"
 #include "port.h"
 #if VM_TRACE
 #include "verilated_vcd_c.h"
@@ -19,10 +20,12 @@ public:
     Memory memory;
     WaitStates code_wait, data_wait;
     Port* port = nullptr;
-    Request data{};  // what the data memory sees in this cycle
+    PinRecorder* recorder = nullptr;
+    Request data{};      // what the data memory sees in this cycle
+    uint64_t cycle = 0;  // since power-on
 
     void reset() {
-        for (int cycle = 0; cycle < 2; ++cycle) {
+        while (cycle < 2) {
             core.rst = 1;
             settle();
             clock_models();
@@ -147,6 +150,8 @@ private:
 #endif
 
     void clock_models() {
+        if (recorder) recorder->record(core, data);
+        ++cycle;
         dump_waves();
         core.clk = 1;
         core.eval();

@@ -41,6 +41,7 @@ public:
         Word saved[32];
         std::copy_n(registers, 32, saved);
         tally = {};
+        const uint64_t start = board.cycle;
         profile.enter();
         in_profile = profiling && timed;
         end_pc = return_site;
@@ -51,9 +52,9 @@ public:
         for (unsigned index = 0; index < 32; ++index)
             if (PRESERVED >> index & 1 && registers[index] != saved[index]) stop("clobbered", symbol(function), index);
         printf("{\"result\": %d, \"cycles\": %" PRIu64 ", \"instructions\": %" PRIu64 ", \"trace\": %" PRIu64
-               ", \"stack\": %u, \"context\": %u, \"heap\": %u}\n",
+               ", \"stack\": %u, \"context\": %u, \"heap\": %u, \"start\": %" PRIu64 "}\n",
                int32_t(registers[A0]), tally.cycles, tally.instructions, tally.trace, STACK_TOP - tally.stack_low,
-               tally.context_high - CONTEXT_BASE, tally.heap_high - HEAP_BASE);
+               tally.context_high - CONTEXT_BASE, tally.heap_high - HEAP_BASE, start);
     }
 
 private:

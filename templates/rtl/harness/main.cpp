@@ -4,6 +4,7 @@
 //   --port LIBRARY                  the units, for a core that was Verilated without them
 //   --code-wait N, --data-wait N    wait states
 //   --max-cycles N                  for each call
+//   --pins FILE                     the pins' values in every cycle
 //   --vcd FILE                      waves, if Verilated with --trace
 #include <dlfcn.h>
 
@@ -29,6 +30,7 @@ int main(int argc, char** argv) {
         const char* value = argv[index + 1];
         if (option == "--mode") mode = value;
         if (option == "--port") board.port = load_port(value);
+        if (option == "--pins") board.recorder = new PinRecorder(value);
         if (option == "--code-wait") board.code_wait.states = atoi(value);
         if (option == "--data-wait") board.data_wait.states = atoi(value);
         if (option == "--max-cycles") machine.max_cycles = strtoull(value, nullptr, 10);
