@@ -2,13 +2,18 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
+
+from dse.paths import cache_folder
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 DSE = [sys.executable, "-m", "dse"]
+PATIENCE_SECONDS = 240
 
 
 class Finished(subprocess.CompletedProcess):
@@ -25,6 +30,13 @@ def run_dse(folder, *arguments, status=0, env=None, command=DSE):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr + done.stdout[:2000]
     return Finished(done.args, done.returncode, done.stdout, done.stderr)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 TOY_MANIFEST = """
@@ -92,4 +104,19 @@ def write_toy_kernel(folder, paddings=(0, 1, 2), **extras):
     (folder / "toy.c").write_text(TOY_C.replace("NAME", folder.name))
     (folder / "toy.S.j2").write_text(TOY_ASSEMBLY.replace("EXTRAS", repr(extras)))
     (folder / "vectors.json").write_text(json.dumps({"vectors": TOY_VECTORS}))
+    return folder
+
+
+def copy_of_cache(folder):
+    """A private cache that starts with the costly stages of the shared one, for tests that disturb theirs."""
+
+    def link_or_copy(source, target):
+        try:
+            os.link(source, target)
+        except OSError:
+            shutil.copy(source, target)
+
+    for stage in ("header", "runtime", "verilate", "synthesize"):
+        if (cache_folder() / stage).is_dir():
+            shutil.copytree(cache_folder() / stage, folder / stage, copy_function=link_or_copy)
     return folder

@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dse.catalog.kernels import Kernel
-from dse.catalog.reading import read_text
 from dse.cli.output import Format
 from dse.design import variants
 from dse.design.job import JobChoice
@@ -15,8 +14,8 @@ from dse.design.point import Point
 from dse.design.settings import check_settings, parse_flags
 from dse.design.space import Scope
 from dse.errors import InputError
+from dse.measure.request import read_liberty as read_liberty
 from dse.store.workspace import Workspace
-from dse.tools.synthesis import Liberty
 
 MAX_CYCLES_LIMIT = 10**12
 MAX_WORKERS = 4096
@@ -68,11 +67,7 @@ def split(text: str | None) -> list[str]:
 
 
 def read_liberty(path: Path | None) -> Liberty | None:
-    if path is None:
-        return None
-    liberty = Liberty(path.stem, read_text(path))
-    liberty.check(str(path))
-    return liberty
+    return Liberty.read(path) if path else None
 
 
 def include(workspace: Workspace, folders: Sequence[Path] | None) -> None:

@@ -1,5 +1,6 @@
 """Each stage's results, in folders named by a hash of the stage's inputs and shared by all points."""
 
+import errno
 import fcntl
 import json
 import os
@@ -17,6 +18,7 @@ from dse.errors import MachineFault
 MANIFEST = "manifest.json"
 WORK_FOLDER = "work"
 LOCKS_FOLDER = "locks"
+FULL_DISK_BYTES = 1 << 20
 
 _verified: dict[Path, object] = {}
 
@@ -59,7 +61,13 @@ def work_folder() -> Iterator[Path]:
 
 def _publish(entry: Path, build: Callable[[Path], list[str]]) -> None:
     with work_folder() as folder:
-        kept = build(folder)
+        try:
+            kept = build(folder)
+        except Exception:
+            # On a full disk, tools write half a file and then fail in ways that look like the point's fault.
+            if shutil.disk_usage(folder).free < FULL_DISK_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
+            raise
         staged = folder / "staged"
         staged.mkdir()
         for name in kept:

@@ -23,6 +23,7 @@ _RESOURCE_MESSAGES = (
     "signal terminated program",
     "cannot execute",
 )
+_NOT_STARTED = {126, 127}
 _CRASHES = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT}
 
 
@@ -77,9 +78,9 @@ def write_files(folder: Path, texts: Mapping[str, str]) -> None:
 
 @cache
 def _die_with_parent() -> tuple[str, ...]:
-    """A prefix that has the kernel end the program if this process is killed."""
-    setpriv = shutil.which("setpriv")
-    return (setpriv, "--pdeathsig", "KILL") if setpriv else ()
+    """A prefix that ends the program if this process is killed; `timeout` passes that on to its children."""
+    setpriv, relay = shutil.which("setpriv"), shutil.which("timeout")
+    return (setpriv, "--pdeathsig", "TERM", relay, "0") if setpriv and relay else ()
 
 
 def _failure(program: str, status: int, log: str) -> Exception:
@@ -89,6 +90,9 @@ def _failure(program: str, status: int, log: str) -> Exception:
     shown = "".join(f"\n  {line}" for line in lines[start : start + SHOWN_LINES])
     if resource := next((message for message in _RESOURCE_MESSAGES if message in log), None):
         return MachineFault(f"{program} ran out of resources ({resource}); free some, then run again:{shown}")
-    if status < 0 and -status not in _CRASHES:
-        return MachineFault(f"{program} was ended by signal {-status}; run again{shown}")
-    return PointFailure(f"{program} {'crashed' if status < 0 else 'failed'}:{shown}")
+    ended_by = -status if status < 0 else status - 128 if 128 < status < 160 else None
+    if ended_by and ended_by not in _CRASHES:
+        return MachineFault(f"{program} was ended by signal {ended_by}; run again{shown}")
+    if status in _NOT_STARTED:
+        return MachineFault(f"{program} could not be started; `dse doctor` checks the tools:{shown}")
+    return PointFailure(f"{program} {'crashed' if ended_by else 'failed'}:{shown}")

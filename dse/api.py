@@ -1,0 +1,131 @@
+"""The Python API. Arguments mean what the flags of the same name mean."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dse import names
+from dse.catalog.knobs import Value, spell
+from dse.design import variants
+from dse.design.job import JobChoice
+from dse.design.settings import check_settings
+from dse.design.space import Scope
+from dse.errors import InputError
+from dse.exploration import run_exploration
+from dse.measure.evaluate import evaluate as evaluate_request
+from dse.measure.objectives import parse_objectives
+from dse.measure.record import Record
+from dse.measure.request import Options, read_liberty
+from dse.report import fronts
+from dse.report.records import flat_row
+from dse.report.selection import Selection, select
+from dse.search.studies import SamplerName
+from dse.store.workspace import DEFAULT_RESULTS, Workspace
+
+Location = str | PathLike[str]
+Names = str | Sequence[str]
+Knobs = Mapping[str, Value | Sequence[Value]]
+
+
+def explore(
+    algs: Location | Sequence[Location] = (),
+    budget: int | str = 100,
+    *,
+    knobs: Knobs | None = None,
+    ops: Names = (),
+    bytes: int | None = None,
+    ad_bytes: int | None = None,
+    space: Location = "default",
+    objectives: Names = (),
+    sampler: str = "guided",
+    seed: int = 0,
+    propose: bool = True,
+    workers: int | None = None,
+    ray_address: str | None = None,
+    liberty: Location | None = None,
+    max_cycles: int | None = None,
+    results: Location = DEFAULT_RESULTS,
+    quiet: bool = False,
+) -> pd.DataFrame:
+    """Measures `budget` new points, or `"all"`. Returns every current record of the algorithms explored."""
+    if budget != "all" and not (isinstance(budget, int) and budget > 0):
+        raise InputError(f'budget={budget!r}: give a number of points above 0, or "all"')
+    figures = parse_objectives(_items(objectives), "objectives")
+    options = Options(liberty=read_liberty(Path(liberty) if liberty else None), max_cycles=max_cycles)
+    with Workspace(
+        Path(results), options, workers=workers, ray_address=ray_address, quiet=quiet
+    ) as workspace:
+        outcomes = run_exploration(
+            workspace,
+            _items(algs),
+            budget if isinstance(budget, int) else None,
+            Path(space),
+            Scope(_settings(knobs), JobChoice(_items(ops), bytes, ad_bytes)),
+            figures,
+            SamplerName(names.choose(sampler, SamplerName, "sampler")),
+            seed,
+            propose,
+        )
+        return _frame(select(workspace, Selection([outcome.algorithm for outcome in outcomes])), figures)
+
+
+def evaluate(
+    algorithm: Location,
+    knobs: Knobs | None = None,
+    *,
+    ops: Names = (),
+    bytes: int | None = None,
+    ad_bytes: int | None = None,
+    exact: bool = False,
+    include: Sequence[Location] = (),
+    liberty: Location | None = None,
+    max_cycles: int | None = None,
+    results: Location = DEFAULT_RESULTS,
+) -> dict[str, Any]:
+    """Measures and stores one point. Returns its record as `dse eval` prints it; check its `status`."""
+    options = Options(exact, read_liberty(Path(liberty) if liberty else None), max_cycles)
+    with Workspace(Path(results), options) as workspace:
+        catalog = workspace.catalog
+        for folder in include:
+            catalog.include(Path(folder))
+        kernel = catalog.kernel(str(algorithm))
+        settings = check_settings(_settings(knobs), [kernel], catalog.platform, "knobs")
+        job = JobChoice(_items(ops), bytes, ad_bytes).for_kernel(kernel)
+        point = variants.one_point(kernel, catalog.platform, settings, job)
+        return workspace.keep(evaluate_request(workspace.request(point))).to_json()
+
+
+def results(
+    folder: Location = DEFAULT_RESULTS, *, algs: Names = (), objectives: Names = (), stale: bool = False
+) -> pd.DataFrame:
+    """The stored records, a row for each. The column `front` marks those on a front of `objectives`."""
+    records = select(Workspace(Path(folder)), Selection(_items(algs), stale=stale))
+    return _frame(records, parse_objectives(_items(objectives), "objectives"))
+
+
+def _frame(records: Sequence[Record], objectives: Sequence[str]) -> pd.DataFrame:
+    on_front = {id(record) for group in fronts.groups(records, objectives) for record in group.front}
+    rows = [
+        {
+            **flat_row(record),
+            "front": id(record) in on_front,
+            **{f"knob.{k}": v for k, v in record.knobs.items()},
+        }
+        for record in records
+    ]
+    empty = flat_row(Record("", "", {}, {"ops": [], "bytes": 0, "ad_bytes": 0}))
+    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*empty, "front"])
+
+
+def _items(value: Location | Sequence[Location]) -> list[str]:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return [str(value)] if isinstance(value, PathLike) else [str(item) for item in value]
+
+
+def _settings(knobs: Knobs | None) -> dict[str, list[Value]]:
+    listed = {name: [value] if isinstance(value, Value) else value for name, value in (knobs or {}).items()}
+    return {name: [spell(value) for value in values] for name, values in listed.items()}
