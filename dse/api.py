@@ -18,12 +18,13 @@ from dse.exploration import run_exploration
 from dse.measure.evaluate import evaluate as evaluate_request
 from dse.measure.objectives import parse_objectives
 from dse.measure.record import Record
-from dse.measure.request import Options, read_liberty
+from dse.measure.request import Options
 from dse.report import fronts
 from dse.report.records import flat_row
 from dse.report.selection import Selection, select
 from dse.search.studies import SamplerName
 from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.tools.synthesis import Liberty
 
 Location = str | PathLike[str]
 Names = str | Sequence[str]
@@ -54,7 +55,7 @@ def explore(
     if budget != "all" and not (isinstance(budget, int) and budget > 0):
         raise InputError(f'budget={budget!r}: give a number of points above 0, or "all"')
     figures = parse_objectives(_items(objectives), "objectives")
-    options = Options(liberty=read_liberty(Path(liberty) if liberty else None), max_cycles=max_cycles)
+    options = Options(liberty=Liberty.read(Path(liberty)) if liberty else None, max_cycles=max_cycles)
     with Workspace(
         Path(results), options, workers=workers, ray_address=ray_address, quiet=quiet
     ) as workspace:
@@ -86,7 +87,7 @@ def evaluate(
     results: Location = DEFAULT_RESULTS,
 ) -> dict[str, Any]:
     """Measures and stores one point. Returns its record as `dse eval` prints it; check its `status`."""
-    options = Options(exact, read_liberty(Path(liberty) if liberty else None), max_cycles)
+    options = Options(exact, Liberty.read(Path(liberty)) if liberty else None, max_cycles)
     with Workspace(Path(results), options) as workspace:
         catalog = workspace.catalog
         for folder in include:

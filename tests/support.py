@@ -97,7 +97,7 @@ TOY_VECTORS = [
 
 
 def write_toy_kernel(folder, paddings=(0, 1, 2), **extras):
-    """Adds the key to a word. Each of `extras` is a knob value, and the assembly that it adds before the store."""
+    """Adds the key to a word. Each of `extras` is a knob value, and assembly to add before the store."""
     extras = {"none": "", **extras}
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "kernel.toml").write_text(TOY_MANIFEST.format(paddings=list(paddings), extras=list(extras)))

@@ -14,8 +14,8 @@ from dse.design.point import Point
 from dse.design.settings import check_settings, parse_flags
 from dse.design.space import Scope
 from dse.errors import InputError
-from dse.measure.request import read_liberty as read_liberty
 from dse.store.workspace import Workspace
+from dse.tools.synthesis import Liberty
 
 MAX_CYCLES_LIMIT = 10**12
 MAX_WORKERS = 4096

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
-from dse.catalog.reading import read_text
 from dse.design.point import Point
 from dse.tools.synthesis import Liberty
 
@@ -32,11 +30,3 @@ class Request:
         job = self.point.job
         default = self.kernel.interface.max_cycles({"bytes": job.bytes, "ad_bytes": job.ad_bytes})
         return self.options.max_cycles or int(default)
-
-
-def read_liberty(path: Path | None) -> Liberty | None:
-    if path is None:
-        return None
-    liberty = Liberty(path.stem, read_text(path))
-    liberty.check(str(path))
-    return liberty
