@@ -1,0 +1,107 @@
+"""One contract for every kernel: adding a folder to kernels/ enrols it."""
+
+from itertools import combinations
+
+import pytest
+
+from dse.catalog.catalog import Catalog
+from dse.catalog.knobs import spell_all
+from dse.catalog.vectors import read_vectors
+from dse.design import variants
+from dse.design.job import JobChoice
+from dse.design.point import Point
+from dse.design.space import read_space
+from dse.errors import DseError
+from dse.measure.bench import Bench
+from dse.measure.evaluate import evaluate
+from dse.measure.request import Request
+from tests.support import SHARED
+
+CATALOG = Catalog()
+PLATFORM = CATALOG.platform
+every_kernel = pytest.mark.parametrize("name", CATALOG.algorithms)
+
+
+def points_of(kernel, space="default"):
+    return read_space(space, CATALOG).points(kernel, PLATFORM)
+
+
+def covering(kernel, points, strength):
+    """A few of the points that between them hold every combination of `strength` knob values."""
+    holds = {p: set(combinations(sorted(p.shown_knobs(kernel, PLATFORM).items()), strength)) for p in points}
+    missing, chosen = set().union(*holds.values()), []
+    while missing:
+        chosen.append(max(points, key=lambda point: len(holds[point] & missing)))
+        missing -= holds[chosen[-1]]
+    return chosen
+
+
+def check_every_operation(kernel, point):
+    """Its own known answers, the independent ones where they are at hand, and the timed input."""
+    ops = [name for name, op in kernel.interface.ops.items() if not op.part_of]
+    bench = Bench(
+        Request(Point(kernel.name, point.changes, JobChoice(ops).for_kernel(kernel)), kernel, PLATFORM)
+    )
+    independent = SHARED / "vectors" / f"{kernel.name}.json"
+    try:
+        assert bench.check(kernel.vectors) == len(kernel.vectors)
+        if independent.exists():
+            vectors = read_vectors(independent)
+            assert bench.check(vectors) == len(vectors)
+        bench.timed_run()
+    except DseError as error:
+        pytest.fail(f"{spell_all(point.shown_knobs(kernel, PLATFORM))}: {error}")
+
+
+def is_dear(kernel):
+    return any(point.is_long(kernel, PLATFORM) for point in points_of(kernel))
+
+
+@every_kernel
+def test_has_known_answers_a_base_variant_and_portable_c(name):
+    kernel = CATALOG.kernel(name)
+    knobs = [point.shown_knobs(kernel, PLATFORM) for point in points_of(kernel)]
+    assert kernel.description and len(kernel.vectors) >= 2
+    assert kernel.knobs["ise"].default == "base"
+    assert any(row["ise"] == "base" and row.get("lang", "c") == "c" for row in knobs)
+    assert variants.one_point(kernel, PLATFORM, {}, JobChoice().for_kernel(kernel)).changes == {}
+
+
+@every_kernel
+def test_each_knob_value_is_right(name):
+    kernel = CATALOG.kernel(name)
+    if is_dear(kernel):
+        pytest.skip("its points take many seconds each, and run in the long tests")
+    chosen = covering(kernel, points_of(kernel), 1)
+    # A mode's knobs are those of its cipher, which has its own turn.
+    for point in chosen[:3] if kernel.uses else chosen:
+        check_every_operation(kernel, point)
+
+
+@pytest.mark.parametrize("name", [name for name in CATALOG.algorithms if not is_dear(CATALOG.kernel(name))])
+def test_portable_c_runs_on_rv64(name):
+    kernel = CATALOG.kernel(name)
+    settings = {knob: [value] for knob, value in kernel.reference.items()} | {"core.xlen": [64]}
+    check_every_operation(
+        kernel, variants.one_point(kernel, PLATFORM, settings, JobChoice().for_kernel(kernel))
+    )
+
+
+@pytest.mark.long
+@every_kernel
+def test_every_point_of_the_default_space_is_ok_and_a_build_of_its_own(name):
+    kernel, builds = CATALOG.kernel(name), {}
+    for point in points_of(kernel):
+        record = evaluate(Request(point, kernel, PLATFORM))
+        assert record.ok, f"{spell_all(record.knobs)}: {record.reason}"
+        twin = builds.setdefault((record.build, str(point.hardware_knobs(kernel))), record)
+        assert twin is record, f"{spell_all(twin.knobs)} and {spell_all(record.knobs)} are one build"
+
+
+@pytest.mark.long
+@every_kernel
+def test_every_pair_of_knob_values_in_the_wide_space_is_right(name):
+    kernel = CATALOG.kernel(name)
+    points = [point for point in points_of(kernel, "wide") if not point.is_long(kernel, PLATFORM)]
+    for point in covering(kernel, points, 2):
+        check_every_operation(kernel, point)

@@ -1,0 +1,58 @@
+"""The page of fronts, in a real browser."""
+
+import html
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support import write_toy_kernel
+
+# After the page has drawn: choose other axes, hover over a point, and leave what is seen in the document.
+PROBE = """<script>
+setTimeout(async () => {
+  document.getElementById("x").value = "instructions";
+  await draw();
+  const plot = document.getElementById("plot");
+  Plotly.Fx.hover(plot, [{ curveNumber: 0, pointNumber: 0 }]);
+  setTimeout(() => (document.body.dataset.hover = plot.querySelector(".hovertext").textContent), 500);
+}, 500);
+</script>"""
+
+
+def rendered(page, profile):
+    browser = shutil.which("chromium") or pytest.skip("chromium is not installed")
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-sync",
+    ]
+    flags += [
+        "--disable-component-update",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--virtual-time-budget=5000",
+    ]
+    flags += ["--no-sandbox"] * (os.geteuid() == 0)
+    command = [browser, *flags, f"--user-data-dir={profile}", "--dump-dom", page.as_uri()]
+    document = subprocess.run(command, capture_output=True, text=True, check=True, timeout=240).stdout
+    return re.sub(r"<script.*?</script>", "", document, flags=re.DOTALL)
+
+
+def test_the_page_draws_offline_and_shows_knobs_and_id_on_hover(dse, tmp_path):
+    toy = write_toy_kernel(tmp_path / "toy", paddings=[0, 3])
+    dse("explore", "--algs", toy, "--set", "lang=asm", "--budget", "all", "--workers", 1, "--no-propose")
+    best, dominated = sorted(dse("pareto", "--all", "--plot").json, key=lambda record: record["cycles"])
+    page = tmp_path / "results" / "pareto.html"
+    assert not re.search(r"<(script|link|img)[^>]+(src|href)=.https?:", page.read_text())
+    page.write_text(page.read_text() + PROBE)
+
+    document = rendered(page, tmp_path / "profile")
+    assert "1 of 2 points are on the front" in document
+    assert len(re.findall(r'<path class="point"', document)) == 2
+    assert re.search(r'class="xtitle"[^>]*>instructions<', document)
+    hover = html.unescape(re.search(r'data-hover="([^"]*)"', document)[1])
+    assert dominated["id"] in hover and "padding=3" in hover and best["id"] not in hover

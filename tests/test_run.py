@@ -1,0 +1,58 @@
+import subprocess
+
+import pytest
+
+PROGRAM = """
+    .globl _start
+_start:
+    li a0, 0x12345678
+    {body}
+    la t0, begin_signature
+    sw a0, 0(t0)
+    la t0, tohost
+    li t1, {verdict}
+    sw t1, 0(t0)
+1:  j 1b
+    .data
+tohost: .word 0
+begin_signature: .word 0, 0xcafe
+end_signature:
+"""
+
+
+@pytest.fixture
+def program(tmp_path):
+    def build(body="", verdict=1):
+        (tmp_path / "p.s").write_text(PROGRAM.format(body=body, verdict=verdict))
+        flags = ["-march=rv32i_zbkb", "-mabi=ilp32", "-nostdlib", "-Wl,-Ttext=0x80000000,--no-relax"]
+        subprocess.run(["riscv64-unknown-elf-gcc", *flags, "p.s", "-o", "p.elf"], cwd=tmp_path, check=True)
+        return "p.elf"
+
+    return build
+
+
+def test_writes_the_signature(dse, program, tmp_path):
+    assert (
+        dse("run", program("rev8 a0, a0"), "--isa", "rv32i_zbkb", "--signature", "s").json["status"] == "ok"
+    )
+    assert (tmp_path / "s").read_text() == "78563412\n0000cafe\n"
+
+
+def test_writes_waves(dse, program, tmp_path):
+    dse("run", program(), "--isa", "rv32i", "--vcd", "w.vcd")
+    assert "imem_addr" in (tmp_path / "w.vcd").read_text()
+
+
+def test_any_verdict_but_one_fails(dse, program):
+    assert dse("run", program(verdict=7), "--isa", "rv32i", status=1).json["tohost"] == 7
+
+
+def test_a_missing_instruction_is_named_with_its_address(dse, program):
+    message = dse("run", program("rev8 a0, a0"), "--isa", "rv32i", status=1).stderr
+    assert "lacks rev8" in message and "0x80000008" in message
+
+
+def test_refuses_what_is_not_a_program_for_this_core(dse, program):
+    assert "32-bit program on a 64-bit core" in dse("run", program(), "--isa", "rv64i", status=2).stderr
+    assert "not an ELF file" in dse("run", "p.s", "--isa", "rv32i", status=2).stderr
+    assert "did you mean 'zbkb'" in dse("run", "p.elf", "--isa", "rv32i_zbkbb", status=2).stderr
