@@ -8,6 +8,7 @@ from dse.catalog.kernels import Kernel
 from dse.design.settings import check_settings
 from dse.design.space import Scope, Space, read_space
 from dse.errors import InputError
+from dse.propose.share import share_of, spend
 from dse.reproduce.papers import published_points
 from dse.search.explore import Outcome, Plan, explore
 from dse.search.studies import SamplerName
@@ -26,6 +27,31 @@ def run_exploration(
     propose: bool,
 ) -> list[Outcome]:
     """`scope` is as the user spelled it. Without `algorithms`, the space says which."""
+    space, kernels, unnamed = open_space(workspace, algorithms, space_file, scope)
+    share = share_of(budget) if propose else 0
+    plan = Plan(
+        budget and budget - share, objectives, sampler, seed, unnamed, published_points(workspace.catalog)
+    )
+    outcomes = explore(workspace, space, kernels, plan)
+    if not share:
+        return outcomes
+    proposed = spend(workspace, space, kernels, share_of(share + sum(each.measured for each in outcomes)))
+    rest = explore(workspace, space, kernels, replace(plan, budget=share - len(proposed)))
+    return [
+        replace(
+            last,
+            measured=first.measured + last.measured + len(own),
+            not_ok=last.not_ok + sum(not record.ok for record in own),
+        )
+        for first, last in zip(outcomes, rest, strict=True)
+        for own in [[record for record in proposed if record.algorithm == last.algorithm]]
+    ]
+
+
+def open_space(
+    workspace: Workspace, algorithms: Sequence[str], space_file: str | Path, scope: Scope
+) -> tuple[Space, list[Kernel], set[str]]:
+    """The space under the user's flags, the chosen kernels, and those that only `all` brought in."""
     catalog = workspace.catalog
     space = read_space(space_file, catalog)
     chosen = algorithms or space.algorithms
@@ -37,10 +63,7 @@ def run_exploration(
     space = space.overridden(
         replace(scope, settings=check_settings(scope.settings, kernels, catalog.platform))
     )
-    kernels = _able_to_do_the_job(kernels, space, unnamed)
-    plan = Plan(budget, objectives, sampler, seed, unnamed, published_points(catalog))
-    # PROPOSE HOOK: keep a small share of the budget for proposals if `propose`.
-    return explore(workspace, space, kernels, plan)
+    return space, _able_to_do_the_job(kernels, space, unnamed), unnamed
 
 
 def _able_to_do_the_job(kernels: Sequence[Kernel], space: Space, unnamed: set[str]) -> list[Kernel]:

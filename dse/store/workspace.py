@@ -18,6 +18,7 @@ from dse.measure.request import Options, Request
 from dse.store.database import Store
 from dse.store.pool import LocalPool, Pool, open_pool
 from dse.store.progress import progress
+from dse.store.proposals import Proposals
 from dse.tools import cache_size
 
 DEFAULT_RESULTS = Path("results")
@@ -42,6 +43,7 @@ class Workspace:
         self.quiet = quiet
         self.catalog = Catalog()
         self.store = Store(results)
+        self.proposals = Proposals(self.store)
         self.library = library_name(self.options.liberty)
         self.measured = 0  # points measured since it was opened
         self._workers, self._ray_address = workers, ray_address
@@ -67,10 +69,14 @@ class Workspace:
         return self._pool
 
     def platform_for(self, point: Point) -> Platform:
-        return self.catalog.platform
+        return self.proposals.platform_for(point, self.catalog.platform)
 
     def request(self, point: Point) -> Request:
-        return Request(point, self.catalog.kernel(point.algorithm), self.platform_for(point), self.options)
+        kernel, rewrite = (
+            self.catalog.kernel(point.algorithm),
+            self.proposals.rewriter_for(point, self.catalog.platform),
+        )
+        return Request(point, kernel, self.platform_for(point), self.options, rewrite)
 
     def records(self, algorithm: str | None = None, *, stale: bool = False) -> list[Record]:
         """The current records of every cell library; with `stale` the others too, marked as such."""

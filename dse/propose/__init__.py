@@ -1,0 +1,1 @@
+"""Discovers which instructions to propose, and measures them."""

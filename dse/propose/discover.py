@@ -1,0 +1,139 @@
+"""Mines, chooses, builds and measures: all of `dse propose`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dse.design.hardware import Hardware
+from dse.design.point import Point
+from dse.measure.area import measure_area, synthesize_unit
+from dse.measure.design import Design
+from dse.measure.record import Record
+from dse.propose.choose import Cost, choose, in_use, share_saved
+from dse.propose.example import Example, example
+from dse.propose.mine import Site, mine
+from dse.propose.starts import Standing
+from dse.rewrite.proposal import Proposal
+from dse.rewrite.unit.build import units_of
+from dse.store.progress import progress
+from dse.store.proposals import with_proposals
+from dse.store.workspace import Workspace
+from dse.tools.synthesis import area_per_ge
+
+WORTH_MEASURING = 0.01  # the share of a point's cycles that a proposal should save by estimate
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A starting point with proposals."""
+
+    standing: Standing
+    baseline: Record
+    proposals: list[Proposal]
+    estimate: float  # of its cycles
+
+    @property
+    def point(self) -> Point:
+        return with_proposals(self.baseline.point, self.proposals)
+
+
+@dataclass(frozen=True)
+class Result:
+    trial: Trial
+    record: Record
+
+    @property
+    def speedup(self) -> float:
+        return self.trial.baseline.figure("cycles") / self.record.figure("cycles")
+
+
+@dataclass(frozen=True)
+class Finding:
+    proposal: Proposal
+    cost: Cost
+    example: Example
+    results: list[Result]  # with this proposal alone
+
+
+@dataclass(frozen=True)
+class Discovery:
+    standings: list[Standing]
+    findings: list[Finding]
+    together: list[Result]  # with several proposals
+    records: list[Record]  # of every point tried
+
+    @property
+    def failures(self) -> list[Record]:
+        return [record for record in self.records if not record.ok]
+
+
+def discover(
+    workspace: Workspace,
+    standings: list[Standing],
+    top: int,
+    max_area: float | None,
+    budget: int | None = None,
+) -> Discovery:
+    """`budget` limits the new points measured, to the most promising."""
+    starts = [(standing, record) for standing in standings for record in standing.starts]
+    sites: dict[str, list[Site]] = {}
+    with progress("mining", len(starts), quiet=workspace.quiet) as advance:
+        for _, record in starts:
+            sites[record.id] = mine(workspace.request(record.point))
+            advance(record.algorithm)
+    cores = {record.point.changes.get("core.xlen", 32): record.point for _, record in starts}
+    with progress("choosing", 1, quiet=workspace.quiet):
+        chosen = choose(list(sites.values()), top, max_area, lambda p: _cost(p, cores[p.xlen], workspace))
+    proposals = [proposal for proposal, _ in chosen]
+    for proposal in proposals:
+        workspace.proposals.put(proposal)
+
+    trials = [
+        trial
+        for standing, record in starts
+        for trial in _trials(standing, record, proposals, sites[record.id])
+    ]
+    if budget is not None:
+        trials = _most_promising(trials, workspace, budget)
+    records = workspace.measure([trial.point for trial in trials], "measuring proposals")
+    results = [Result(trial, record) for trial, record in zip(trials, records, strict=True) if record.ok]
+    gains = [result for result in results if result.speedup > 1]
+    findings = []
+    for proposal, cost in chosen:
+        if own := [result for result in gains if result.trial.proposals == [proposal]]:
+            best = max(own, key=lambda result: result.speedup)
+            findings.append(Finding(proposal, cost, example(proposal, sites[best.trial.baseline.id]), own))
+    together = [result for result in gains if len(result.trial.proposals) > 1]
+    return Discovery(standings, findings, together, records)
+
+
+def _trials(
+    standing: Standing, start: Record, proposals: list[Proposal], sites: Sequence[Site]
+) -> list[Trial]:
+    """Each proposal that should gain here on its own, and then all of those together."""
+
+    def trial(some: list[Proposal]) -> Trial:
+        return Trial(standing, start, some, start.figure("cycles") * (1 - share_saved(sites, some)))
+
+    alone = [trial([proposal]) for proposal in proposals]
+    alone = [each for each in alone if each.estimate <= start.figure("cycles") * (1 - WORTH_MEASURING)]
+    needed = in_use([each.proposals[0] for each in alone], sites)
+    return [*alone, trial(needed)] if len(needed) > 1 else alone
+
+
+def _most_promising(trials: list[Trial], workspace: Workspace, budget: int) -> list[Trial]:
+    def promise(trial: Trial) -> float:
+        return trial.estimate / min(start.figure("cycles") for start in trial.standing.starts)
+
+    return sorted((trial for trial in trials if workspace.lookup(trial.point) is None), key=promise)[:budget]
+
+
+def _cost(proposal: Proposal, point: Point, workspace: Workspace) -> Cost:
+    (unit,) = units_of([proposal])
+    core = {name: value for name, value in point.changes.items() if name.partition(".")[0] == "core"}
+    hardware = Hardware(workspace.catalog.platform.with_units([unit]), core).with_groups(
+        [(unit.name, unit.name)]
+    )
+    liberty = workspace.options.liberty
+    area = measure_area(Design(hardware), liberty)
+    own = round(synthesize_unit(unit, hardware, liberty).area / area_per_ge(liberty), 2)
+    return Cost(own, area.ise_area_ge, area.ise_depth, area.core_depth)

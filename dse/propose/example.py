@@ -1,0 +1,30 @@
+"""One replacement, before and after, for a person to read."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dse.propose.mine import Site
+from dse.rewrite.code.graph import ENTRIES
+from dse.rewrite.code.replace import new_step
+from dse.rewrite.proposal import Proposal
+
+
+class Example(NamedTuple):
+    before: list[str]
+    after: list[str]
+
+
+def example(proposal: Proposal, sites: Iterable[Site]) -> Example:
+    """The replacement that saves most. The lines between its instructions are left out."""
+    found = [
+        (site.weight * len(gone), site, match, gone)
+        for site in sites
+        for plan in [site.cover(proposal.uses.keys())]
+        for match in plan.chosen.values()
+        for gone in [plan.removed & match.cut.cone]
+    ]
+    _, site, match, gone = max(found, key=lambda entry: entry[0])
+    lines = {node: site.graph.instruction(node).text for node in sorted(match.cut.cone) if node >= ENTRIES}
+    kept = [text for node, text in lines.items() if node not in gone and node != match.root]
+    new = new_step(match, proposal.uses[match.pattern], site.graph).line.instruction.text
+    return Example(list(lines.values()), [*kept, new])

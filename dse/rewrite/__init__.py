@@ -1,0 +1,1 @@
+"""Proposed instructions: what they compute, their units, and the rewriting of assembly to use them."""

@@ -1,0 +1,1 @@
+"""What instructions compute, in a form that ignores how they spell it."""

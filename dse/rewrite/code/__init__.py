@@ -1,0 +1,1 @@
+"""Reads assembly, finds the sequences that one instruction could replace, and replaces them."""

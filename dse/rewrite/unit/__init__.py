@@ -1,0 +1,1 @@
+"""Turns patterns into a unit, and proves it right."""

@@ -1,0 +1,96 @@
+"""Patterns as C-like expressions. `{a, b}[k]` is the value that the immediate selects."""
+
+import re
+from collections.abc import Iterable
+
+from dse.rewrite.algebra.words import REGISTERS, Word, ones, rotated, runs
+from dse.rewrite.proposal import IMMEDIATE, Proposal
+from dse.rewrite.unit.datapath import Lane, Net, Strand, merge, nets_of
+from dse.rewrite.unit.rom import Entries
+
+INFIX = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^", "sll": "<<", "srl": ">>"}
+
+
+def table_names(proposal: Proposal) -> dict[Entries, str]:
+    lookups = [net for net in nets_of(merge(proposal.patterns, rotators=False)) if net.op == "lookup"]
+    tables = dict.fromkeys(table for net in lookups for table in net.choices)
+    return {table: f"T{n}" for n, table in enumerate(tables)}
+
+
+def expression(proposal: Proposal) -> str:
+    return _written(proposal.patterns, table_names(proposal))
+
+
+def pattern_texts(proposal: Proposal) -> list[str]:
+    tables = table_names(proposal)
+    return [_written((pattern,), tables) for pattern in proposal.patterns]
+
+
+def _written(patterns: tuple[Word, ...], tables: dict[Entries, str]) -> str:
+    xlen = patterns[0].xlen
+
+    def wires(net: Net, lane: Lane) -> str:
+        if len({tuple(strand.arg for strand in wiring) for wiring in lane}) > 1:
+            return _selected(wires(net, (wiring,)) for wiring in lane)
+        fields = [(net.args[strands[0].arg], strands) for strands in zip(*lane, strict=True)]
+        texts = [
+            text(source) if source.op == "lookup" else _wired(text(source), source.support, strands, xlen)
+            for source, strands in fields
+        ]
+        return texts[0] if len(texts) == 1 else " | ".join(map(_grouped, texts)) or "0"
+
+    def text(net: Net) -> str:
+        if net.op in REGISTERS:
+            return net.op
+        if net.op == "constant":
+            return _selected(map(_number, net.choices))
+        if net.op == "wire":
+            return wires(net, net.choices)
+        if net.op == "lookup":
+            return f"{_selected(tables[table] for table in net.choices)}[{text(net.args[0])}]"
+        if net.op == "xor" and net.args[-1].op == "constant" and set(net.args[-1].choices) == {ones(xlen)}:
+            return "~" + _grouped(" ^ ".join(_grouped(text(arg)) for arg in net.args[:-1]))
+        if net.op in INFIX:
+            return f" {INFIX[net.op]} ".join(_grouped(text(arg)) for arg in net.args)
+        return f"{'-' if net.op == 'sign' else net.op}({', '.join(map(text, net.args))})"
+
+    return text(merge(patterns, rotators=False))
+
+
+def _wired(source: str, support: int, strands: tuple[Strand, ...], xlen: int) -> str:
+    full, wirings = ones(xlen), [strand[1:] for strand in strands]
+    amounts = _selected(str(rotation) for rotation, _ in wirings)
+
+    def is_all(kept: Iterable[int]) -> bool:
+        pairs = zip(wirings, kept, strict=True)
+        return all(mask == rotated(support, turn, xlen) & bits for (turn, mask), bits in pairs)
+
+    if is_all(full for _ in wirings):
+        return source if amounts == "0" else f"ror({source}, {amounts})"
+    if is_all(full >> turn for turn, _ in wirings):
+        return f"{_grouped(source)} >> {amounts}"
+    if is_all(full << -turn % xlen for turn, _ in wirings):
+        return f"{_grouped(source)} << {_selected(str(-turn % xlen) for turn, _ in wirings)}"
+    fields = [runs(rotated(mask, -turn, xlen)) for turn, mask in wirings]
+    if all(len(field) == 1 == len(runs(mask)) for field, (_, mask) in zip(fields, wirings, strict=True)):
+        bits = _selected(f"{low + length - 1}:{low}" for ((low, length),) in fields)
+        shifts = _selected(str(runs(mask)[0][0]) for _, mask in wirings)
+        return f"{_grouped(source)}[{bits}]" + f" << {shifts}" * (shifts != "0")
+    turned = _grouped(source) if amounts == "0" else f"ror({source}, {amounts})"
+    return f"{turned} & {_selected(_number(mask) for _, mask in wirings)}"
+
+
+def _selected(texts: Iterable[str]) -> str:
+    choices = list(texts)
+    return choices[0] if len(set(choices)) == 1 else f"{{{', '.join(choices)}}}[{IMMEDIATE}]"
+
+
+def _number(value: int) -> str:
+    return str(value) if value < 10 else hex(value)
+
+
+def _grouped(text: str) -> str:
+    outside, count = text, 1
+    while count:
+        outside, count = re.subn(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}", "", outside)
+    return f"({text})" if " " in outside else text
