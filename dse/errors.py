@@ -20,6 +20,8 @@ class MachineFault(DseError):
 class PointFailure(DseError):
     """The point itself cannot be built or run, and would fail the same way again."""
 
+    address: int | None = None  # of the instruction at fault, if a simulation stopped
+
 
 class WrongAnswer(PointFailure):
     """The point ran, and computed something other than it should."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from dse import names, paths
 from dse.catalog.kernels import Kernel, read_kernel
 from dse.catalog.platform import built_in_platform
+from dse.catalog.submissions import is_submission, read_submission, short_names, submission_name
 from dse.catalog.units import read_unit
 from dse.errors import InputError
 
@@ -32,10 +33,10 @@ class Catalog:
             raise InputError(f"{folder}: no such folder; check the path")
         members = [folder] if _is_definition(folder) else sorted(filter(_is_definition, folder.iterdir()))
         if not members:
-            raise InputError(f"{folder}: holds no kernel.toml or unit.toml; `dse new` writes examples")
+            raise InputError(f"{folder}: holds no kernel.toml, unit.toml or api.h; {_remedy(folder)}")
         units = [read_unit(path, built_in=False) for path in members if (path / "unit.toml").is_file()]
         self.platform = self.platform.with_units(units)
-        return [self._add_kernel(path) for path in members if (path / "kernel.toml").is_file()]
+        return [self._add_kernel(path) for path in members if _is_kernel(path)]
 
     def kernel(self, name: str, place: str = "") -> Kernel:
         """A kernel by its name, an alias or its folder."""
@@ -46,41 +47,70 @@ class Catalog:
                 raise InputError(f"{folder / 'kernel.toml'}: the kernel uses itself; remove that from [uses]")
             self._reading.append(name)
             try:
-                self._kernels[name] = read_kernel(folder, self.kernel, built_in=name not in self._own)
+                self._kernels[name] = (
+                    read_submission(folder)
+                    if is_submission(folder)
+                    else read_kernel(folder, self.kernel, built_in=name not in self._own)
+                )
             finally:
                 self._reading.pop()
         return self._kernels[name]
 
     def kernels(self, chosen: Iterable[str], place: str = "") -> list[Kernel]:
-        """The kernels named, where `all` stands for every one."""
+        """The kernels named, where `all` stands for every one, and a folder for every one in it."""
         found: list[Kernel] = []
         for name in chosen:
-            found += (
-                map(self.kernel, self.algorithms) if name.lower() == "all" else [self.kernel(name, place)]
-            )
+            members = self.algorithms if name.lower() == "all" else self._members(name.strip())
+            found += [self.kernel(member, place) for member in members or [name]]
         return list({kernel.name: kernel for kernel in found}.values())
+
+    def _members(self, name: str) -> list[str] | None:
+        """The kernels in a folder; None if the name is not a folder's."""
+        is_folder = "/" in name or (name and Path(name).is_dir())
+        return self.include(Path(name)) if is_folder and not names.find(name, self.algorithms) else None
 
     def _resolve(self, name: str, place: str) -> str:
         if known := names.find(name, self.algorithms):
             return known
-        if "/" in name or (name and Path(name).is_dir()):
-            added = self.include(Path(name))
+        if (added := self._members(name)) is not None:
             if len(added) != 1:
                 raise InputError(f"{name}: holds {len(added)} kernels; name the folder of one")
             return added[0]
-        aliases = {alias: known for known in self.algorithms for alias in self.kernel(known).aliases}
+        submissions = {known: folder for known, folder in self._own.items() if is_submission(folder)}
+        others = [known for known in self.algorithms if known not in submissions]
+        aliases = {alias: known for known in others for alias in self.kernel(known).aliases}
         if alias := names.find(name, aliases):
             return aliases[alias]
-        raise names.unknown(name, self.algorithms, "algorithm", place)
+        meant = [known for known, folder in submissions.items() if names.find(name, short_names(folder))]
+        if len(meant) > 1:
+            folders = " and ".join(str(submissions[known]) for known in meant)
+            raise InputError(
+                f"{place}: " * bool(place) + f"{name} stands for {folders}; give the path of one"
+            )
+        if not meant:
+            raise names.unknown(name, self.algorithms, "algorithm", place)
+        return meant[0]
 
     def _add_kernel(self, folder: Path) -> str:
-        taken = names.find(folder.name, self.algorithms)
+        name = submission_name(folder) if is_submission(folder) else folder.name
+        taken = names.find(name, self.algorithms)
         if taken is None:
-            self._own[folder.name] = folder
+            self._own[name] = folder
         elif (other := self._own.get(taken) or self._built_in[taken]) != folder:
             raise InputError(f"{folder}: the name {taken} is taken by {other}; rename the folder")
-        return folder.name
+        return name
+
+
+def _is_kernel(folder: Path) -> bool:
+    return (folder / "kernel.toml").is_file() or is_submission(folder)
 
 
 def _is_definition(folder: Path) -> bool:
-    return (folder / "kernel.toml").is_file() or (folder / "unit.toml").is_file()
+    return _is_kernel(folder) or (folder / "unit.toml").is_file()
+
+
+def _remedy(folder: Path) -> str:
+    """A submission's package keeps its code some levels down."""
+    deeper = (path for depth in range(2, 6) for path in sorted(folder.glob("*/" * depth + "api.h")))
+    header = next(deeper, None)
+    return f"name one implementation, such as {header.parent}" if header else "`dse new` writes examples"

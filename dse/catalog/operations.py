@@ -37,6 +37,9 @@ class Operation:
     padded: bool
     returns: int | None
     rejects: str | None
+    returns_length: bool = False  # of its output, whose field's size is then only an upper limit
+    spare_bytes: int = 0  # behind its output, which it may overwrite
+    undone_by: str | None = None  # an operation that is checked too, even in a job that lacks it
 
     @property
     def chain(self) -> tuple[str, ...]:
@@ -84,7 +87,7 @@ def read_interface(table: Table, constants: Values) -> Interface:
         entry = field_table.table(name)
         fields[name] = DataField(size(entry, "bytes", 0, JOB_VARIABLES), entry.get("secret", bool, False))
         entry.close()
-    ops = {name: _read_operation(name, op_table, list(fields)) for name in op_table}
+    ops = {name: _read_operation(name, op_table, list(fields), constants) for name in op_table}
     default_ops = tuple(names.choose(op, ops, "operation", job.place("ops")) for op in job.items("ops", str))
     if not default_ops:
         raise table.error("", 'the kernel has no operations to time; add a kind, such as kind = "block"')
@@ -103,8 +106,11 @@ def read_interface(table: Table, constants: Values) -> Interface:
     return interface
 
 
-def _read_operation(name: str, op_table: Table, fields: list[str]) -> Operation:
+def _read_operation(name: str, op_table: Table, fields: list[str], constants: Values) -> Operation:
     entry = op_table.table(name)
+    spare_bytes = Expression.parse(
+        entry.get("spare_bytes", object, 0), entry.place("spare_bytes"), (), constants
+    )
 
     def others(key: str) -> tuple[str, ...]:
         return tuple(
@@ -123,6 +129,9 @@ def _read_operation(name: str, op_table: Table, fields: list[str]) -> Operation:
         padded=entry.get("padded", bool, False),
         returns=entry.optional("returns", int),
         rejects=entry.optional("rejects", str),
+        returns_length=entry.get("returns_length", bool, False),
+        spare_bytes=spare_bytes({}),
+        undone_by=next(iter(others("undone_by")), None),
     )
     entry.close()
     if len(operation.args) > MAX_ARGUMENTS:

@@ -1,10 +1,12 @@
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
-from dse.catalog.vectors import read_vectors
+from dse.catalog.submissions import with_known_answers
+from dse.catalog.vectors import Vector, read_vectors
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
 from dse.design.job import JobChoice
@@ -42,20 +44,26 @@ def command(
         workspace, name, point_id, settings, JobChoice(flag.split(ops), length, ad_length)
     )
     request = workspace.request(point)
+    given = read_vectors(vectors) if vectors else ()
+    borrows_answers = bool(given) and not request.kernel.vectors
+    if borrows_answers:
+        request = replace(request, kernel=with_known_answers(request.kernel, given))
     with progress(f"measuring {point.algorithm}", 1):
-        record = workspace.keep(evaluate(request))
+        record = evaluate(request)
+        if record.ok or not borrows_answers:
+            record = workspace.keep(record)
         if vectors and record.ok:
-            record = _checked(record, request, vectors)
+            record = _checked(record, request, given, vectors)
     emit(output, record.to_json(), Table(detail_rows(record)), csv=Table([flat_row(record)]))
     if not record.ok:
         remark(f"dse: {point.algorithm} {record.id} is {record.status}: {record.reason}")
         raise Exit(1)
 
 
-def _checked(record: Record, request: Request, file: Path) -> Record:
+def _checked(record: Record, request: Request, vectors: Sequence[Vector], file: Path) -> Record:
     """The record after the file's vectors. The file may be at fault, so the store is not told."""
     try:
-        count = Bench(request).check(read_vectors(file))
+        count = Bench(request).check(vectors)
     except PointFailure as error:
         return replace(
             record, status="wrong" if isinstance(error, WrongAnswer) else "failed", reason=str(error)

@@ -5,8 +5,10 @@ from functools import cached_property
 
 from dse.catalog.vectors import Vector
 from dse.design.hardware import Hardware
+from dse.errors import PointFailure
 from dse.measure import program
 from dse.measure.design import Design
+from dse.measure.locate import source_line
 from dse.measure.program import Assemblies, Program
 from dse.measure.reference import reference_for
 from dse.measure.request import Request
@@ -23,8 +25,8 @@ class Bench:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.kernel, self.job = request.kernel, request.point.job
-        self.reference = reference_for(self.kernel, request.platform)
         self.forced_hardware = Hardware.of(request.platform, request.point.hardware_knobs(self.kernel))
+        self.reference = reference_for(self.kernel, request.platform, self.forced_hardware)
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -55,7 +57,8 @@ class Bench:
         for name, owner in self.counted_as.items():
             for part in (WHOLE_JOB, owner):
                 measured.setdefault(part, []).append(self.kernel.function(name))
-        objects = program.assemble(self.assemblies, self.forced_hardware)
+        with program.naming_originals(self.sources):
+            objects = program.assemble(self.assemblies, self.forced_hardware)
         return program.link_program(
             objects, list(map(self.kernel.function, self.ops)), measured, self.forced_hardware
         )
@@ -102,7 +105,17 @@ class Bench:
 
     def run(self, script: Script, mode: str = "script") -> list[Reply]:
         """Runs and checks a script, on freshly reset hardware."""
-        replies = self.simulator.run_script(self.program.path, script.text, self.request.max_cycles, mode)
+        try:
+            replies = self.simulator.run_script(self.program.path, script.text, self.request.max_cycles, mode)
+        except PointFailure as error:
+            functions = list(map(self.kernel.function, self.ops))
+            if error.address and (
+                line := source_line(
+                    error.address, self.program, self.sources, functions, self.forced_hardware
+                )
+            ):
+                raise type(error)(f"{line}: {error}") from None
+            raise
         script.receive(replies)
         script.check()
         return replies

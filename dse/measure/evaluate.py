@@ -15,6 +15,7 @@ from dse.tools.synthesis import Liberty
 
 CONSTANT_TIME_MAX_CYCLES = 1_000_000
 OTHER_SECRETS = (1, 2, 3)
+UNDONE_STRIDE = 5
 
 
 def evaluate(request: Request) -> Record:
@@ -24,6 +25,7 @@ def evaluate(request: Request) -> Record:
     try:
         hardware = bench.design.hardware
         bench.check(bench.known_answers)
+        _check_undoing(bench)
         record = _describe(request, hardware)
         _add_figures(record, bench)
     except PointFailure as error:
@@ -36,6 +38,15 @@ def evaluate(request: Request) -> Record:
 
 def library_name(liberty: Liberty | None) -> str:
     return f"{liberty.name}@{liberty.digest[:8]}" if liberty else GENERIC_LIBRARY
+
+
+def _check_undoing(bench: Bench) -> None:
+    """Decrypts a few known answers and a forgery, in a program of its own that adds to no figure."""
+    request = bench.request
+    ops = {bench.kernel.interface.ops[name].undone_by for name in bench.job.ops} - set(bench.job.ops)
+    for op in filter(None, ops):
+        other = Bench(replace(request, point=replace(request.point, job=replace(bench.job, ops=(op,)))))
+        other.check(other.known_answers[::UNDONE_STRIDE])
 
 
 def _describe(request: Request, hardware: Hardware) -> Record:
@@ -82,6 +93,7 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.context_bytes, record.stack_bytes, record.heap_bytes = peaks
     record.ram_bytes = sum(peaks)
     record.known_answers = "vectors" if bench.has_known_answers else "host build"
+    record.timed_answer = bench.reference.oracle.name
 
     area = measure_area(bench.design, options.liberty)
     record.area_ge, record.ise_area_ge, record.library_area = (

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from dse.design.job import Job
 from dse.errors import PointFailure
 from dse.render import mnemonics
 from dse.render.engine import render
-from dse.render.software import Source
+from dse.render.source import LTO_FLAG, Source
 from dse.tools import gnu
 from dse.tools.cache import cached
 from dse.tools.elf import Elf
@@ -38,17 +39,41 @@ class Program:
 
 
 def compile_sources(sources: Sequence[Source], hardware: Hardware) -> dict[str, str]:
-    """Every source as assembly text."""
+    """Every source as assembly text. The C files with link-time optimization become one text together."""
     target = gnu.Target(hardware.base_isa)
-    assemblies = {}
-    for source in sources:
-        if source.name.endswith(".s"):
-            assemblies[source.name] = source.text
-        else:
-            flags = [*target.c_flags(source.extensions), *source.flags]
-            texts = {**source.headers, source.name: source.text}
-            assemblies[f"{source.name}.s"] = gnu.compile_to_assembly(source.name, texts, flags)
+
+    def flags(source: Source) -> list[str]:
+        return [*target.c_flags(source.extensions), *source.flags]
+
+    joined = [source for source in sources if LTO_FLAG in source.flags and source.name.endswith(".c")]
+    with naming_originals(sources):
+        assemblies = {
+            source.assembly_name: source.text
+            if source.name.endswith(".s")
+            else gnu.compile_to_assembly(source.name, source.texts, flags(source))
+            for source in sources
+            if source not in joined
+        }
+        if joined:
+            assemblies[f"{joined[0].name.partition('/')[0]}-lto.s"] = gnu.optimize_together(
+                {source.name: flags(source) for source in joined},
+                {name: text for source in joined for name, text in source.texts.items()},
+                assemble(assemblies, hardware),
+            )
     return assemblies
+
+
+@contextmanager
+def naming_originals(sources: Sequence[Source]) -> Iterator[None]:
+    """Has the tools' messages name a user's own files, in place of our copies."""
+    try:
+        yield
+    except PointFailure as error:
+        message = str(error)
+        for home, origin in {s.name.partition("/")[0]: s.origin for s in sources if s.origin}.items():
+            message = gnu.with_real_paths(message, home, origin)
+        error.args = (message,)
+        raise
 
 
 def assemble(assemblies: Assemblies, hardware: Hardware) -> list[Path]:

@@ -59,6 +59,7 @@ class Record:
     added_instructions: list[dict[str, str]] = field(default_factory=list)
 
     known_answers: str | None = None  # where they came from
+    timed_answer: str | None = None  # which build of the kernel gave the timed run's expected output
     build: str | None = None  # a hash of the job's code and tables
     cycle_limit: int | None = None  # the limit at which a failed point was stopped
     changes: dict[str, Value] = field(default_factory=dict)  # the knobs that make up the id

@@ -1,27 +1,27 @@
 """Inputs for timed runs, and their expected outputs from the kernel's portable C on the host."""
 
-import json
 import random
 from dataclasses import replace
-from functools import cached_property
 
 from dse.catalog.kernels import Kernel
 from dse.catalog.modules import python_modules
 from dse.catalog.operations import Operation
 from dse.catalog.platform import Platform
+from dse.catalog.submissions import Submission
 from dse.catalog.vectors import Vector
-from dse.design import variants
-from dse.design.job import Job, JobChoice
-from dse.errors import InputError, PointFailure, WrongAnswer
-from dse.measure.script import GUARD, Script
-from dse.render.software import render_sources
-from dse.tools.host import run_on_host
+from dse.design.hardware import Hardware
+from dse.design.job import Job
+from dse.errors import PointFailure
+from dse.measure.oracles import HostBuild, Oracle, SimulatedBuild
 
 
 class Reference:
-    def __init__(self, kernel: Kernel, platform: Platform) -> None:
+    """`fallback` is the hardware that answers where the host cannot, as for a submission with assembly."""
+
+    def __init__(self, kernel: Kernel, platform: Platform, fallback: Hardware | None = None) -> None:
         self.kernel = kernel
-        self.platform = platform
+        self.oracle: Oracle = HostBuild(kernel, platform)
+        self._fallback = fallback
         self._samples: dict[tuple[str, Job, int], Vector] = {}
 
     def sample(self, op: Operation, job: Job, secret: int = 0) -> Vector:
@@ -68,54 +68,32 @@ class Reference:
         )
         if not outputs:
             return vector
-        script = self._script()
-        script.add_known_answers([op], self.kernel.vectors)
-        known = len(script.calls)
-        script.add(op, vector)
-        self._run(script)
-        asked, script.calls = script.calls[known:], script.calls[:known]
+        return replace(vector, fields=self._outputs(op, vector) | fields)
+
+    def _outputs(self, op: Operation, vector: Vector) -> dict[str, bytes]:
         try:
-            script.check()
-        except WrongAnswer as error:
-            raise WrongAnswer(f"the portable C, built for the host, fails: {error}") from None
-        answers = dict.fromkeys(outputs, b"")
-        for call in asked:
-            for (field, _), received in zip(call.outputs, call.received, strict=True):
-                answers[field] = answers.get(field, b"") + received[: -len(GUARD)]
-        return replace(vector, fields=answers | fields)
+            return self.oracle.outputs(op, vector)
+        except PointFailure as error:
+            if self._fallback is None or isinstance(self.oracle, SimulatedBuild):
+                raise
+            if not any(known.op == vector.op for known in self.kernel.vectors):
+                remedy = "Where the host cannot answer, put a KAT file into the folder, or give --vectors"
+                raise type(error)(f"{error}\n{remedy}") from None
+        self.oracle = SimulatedBuild(self.kernel, self._fallback)
+        return self.oracle.outputs(op, vector)
 
     def _size(self, field: str, job: Job) -> int:
         return int(self.kernel.interface.fields[field].size({"bytes": job.bytes, "ad_bytes": job.ad_bytes}))
 
-    def _script(self) -> Script:
-        """Optional operations prepare decryption, and the reference only ever works forwards."""
-        return Script(self.kernel, [name for name, op in self.kernel.interface.ops.items() if not op.part_of])
 
-    def _run(self, script: Script) -> None:
-        try:
-            output = run_on_host(self._sources, self.platform.shared.under("rtl/harness/"), script.text)
-        except PointFailure as error:
-            raise PointFailure(f"the portable C, built for the host: {error}") from None
-        script.receive([json.loads(line) for line in output.splitlines()])
-
-    @cached_property
-    def _sources(self) -> list[tuple[str, dict[str, str]]]:
-        kernel = self.kernel
-        settings = {name: [value] for name, value in kernel.reference.items()}
-        try:
-            point = variants.one_point(kernel, self.platform, settings, JobChoice().for_kernel(kernel))
-        except InputError as error:
-            raise PointFailure(f"it needs a portable C variant as its reference, but {error}") from None
-        sources = render_sources(kernel, point.values(kernel, self.platform), self.platform)
-        return [(source.name, {**source.headers, source.name: source.text}) for source in sources]
+_references: dict[object, Reference] = {}
 
 
-_references: dict[tuple[str, str, str], Reference] = {}
-
-
-def reference_for(kernel: Kernel, platform: Platform) -> Reference:
+def reference_for(kernel: Kernel, platform: Platform, hardware: Hardware | None = None) -> Reference:
     """All points of a kernel share one reference, and with it the samples already made."""
-    key = (kernel.name, kernel.fingerprint, platform.shared.digest)
+    fallback = hardware if isinstance(kernel, Submission) else None
+    core = fallback and (fallback.core.name, *fallback.core_values.values())
+    key = (kernel.name, kernel.fingerprint, kernel.files.digest, platform.shared.digest, core)
     if key not in _references:
-        _references[key] = Reference(kernel, platform)
+        _references[key] = Reference(kernel, platform, fallback)
     return _references[key]

@@ -61,8 +61,8 @@ class Script:
             for vector in usable:
                 self.add(op, vector)
                 answered.add(vector.label)
-            if op.rejects and (genuine := next((v for v in usable if not v.rejected), None)):
-                self.add(op, _forged(genuine, op.rejects))
+            if op.rejects and (genuine := [v for v in usable if not v.rejected and v.fields[op.rejects]]):
+                self.add(op, _forged(genuine[0], op.rejects))
         return len(answered)
 
     def receive(self, replies: Sequence[dict[str, Any]]) -> None:
@@ -106,7 +106,7 @@ class Script:
             if arg.role in ("context", "len"):
                 arguments.append(CONTEXT_BASE if arg.role == "context" else len(data))
                 continue
-            content = (POISON * len(data) if arg.role == "out" else data) + GUARD
+            content = (POISON * (len(data) + op.spare_bytes) if arg.role == "out" else data) + GUARD
             self._lines.append(f"write {address:x} {content.hex()}")
             if arg.role == "out":
                 reads.append(f"read {address:x} {len(content):x}")
@@ -133,8 +133,12 @@ def _problem(call: Call) -> str | None:
     if call.op.returns is not None and result != call.op.returns:
         return f"returned {result}, not {call.op.returns}"
     for (name, expected), received in zip(call.outputs, call.received, strict=True):
-        if received[len(expected) :] != GUARD:
-            return f"wrote past the {len(expected)} bytes of its {name}"
+        if call.op.returns_length and result != len(expected):
+            return (
+                "reported a failure" if result < 0 else f"gave {result} bytes of {name}, not {len(expected)}"
+            )
+        if not received.endswith(GUARD):
+            return f"wrote past the {len(received) - len(GUARD)} bytes of its {name}"
         if not received.startswith(expected):
             first = next(index for index, byte in enumerate(expected) if received[index] != byte)
             start = first // SHOWN_BYTES * SHOWN_BYTES

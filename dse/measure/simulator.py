@@ -21,6 +21,10 @@ Reply = dict[str, Any]
 STOPPED = 3  # the harness's exit status after it has printed why
 SLOWEST_CYCLES_PER_SECOND = 100_000
 DEFAULT_MAX_CYCLES = 1_000_000_000
+STOPPING_FUNCTIONS = {  # of templates/supercop/runtime.c
+    "__assert_func": "an assertion fails",
+    **{name: f"the program calls {name}" for name in ("abort", "exit", "_exit")},
+}
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,20 @@ class Simulator:
 
     def run_script(self, program: Path, script: str, max_cycles: int, mode: str = "script") -> list[Reply]:
         options = {**self._options, "--mode": mode, "--max-cycles": max_cycles}
-        command = [str(self._executable), str(program), *(str(word) for option in options.items() for word in option)]
+        command = [
+            str(self._executable),
+            str(program),
+            *(str(word) for option in options.items() for word in option),
+        ]
         patience = min(max_cycles / SLOWEST_CYCLES_PER_SECOND, 1e6)
         output = run(command, stdin=script, accept=(0, STOPPED), extra_seconds=patience)
         replies = [json.loads(line) for line in output.splitlines() if line.startswith('{"')]
         if replies and "error" in replies[-1]:
-            raise _explain(replies[-1], Elf(program), self.hardware)
+            elf = Elf(program)
+            reply = _from_the_caller(replies[-1], elf)
+            failure = _explain(reply, elf, self.hardware)
+            failure.address = reply["pc"]
+            raise failure
         return replies
 
     def run_program(self, program: Path, max_cycles: int = DEFAULT_MAX_CYCLES) -> ProgramResult:
@@ -95,6 +107,14 @@ def check_program(program: Path, hardware: Hardware) -> Elf:
     return elf
 
 
+def _from_the_caller(reply: Reply, elf: Elf) -> Reply:
+    """A function that only stops, such as `abort`, is of less interest than the call to it."""
+    function = elf.function_at(reply["pc"])
+    if reply["error"] != "environment-call" or function not in STOPPING_FUNCTIONS:
+        return reply
+    return {"error": "gave-up", "pc": reply["detail"] - 2, "detail": STOPPING_FUNCTIONS[function]}
+
+
 def _explain(reply: Reply, elf: Elf, hardware: Hardware) -> PointFailure:
     pc, detail = reply["pc"], reply["detail"]
     function = elf.function_at(pc)
@@ -103,10 +123,12 @@ def _explain(reply: Reply, elf: Elf, hardware: Hardware) -> PointFailure:
         return CycleLimit(
             f"still running after {detail:,} cycles, at {place}; if it ends, raise --max-cycles"
         )
+    if reply["error"] == "gave-up":
+        return PointFailure(f"{detail} at {place}")
     if reply["error"] == "unknown-instruction":
         return PointFailure(f"{_lacking(detail, hardware)} at {place}")
     messages = {
-        "misaligned-access": f"misaligned access to {detail:#010x} at {place}; see core.misaligned",
+        "misaligned-access": f"misaligned access to {detail:#010x} at {place}; align it, or set core.misaligned=split",
         "misaligned-jump": f"jump to the misaligned address {detail:#010x} at {place}",
         "wild-jump": f"jump to {detail:#010x}, outside the RAM, after {place}",
         "outside": f"access to {detail:#010x}, outside the RAM, just after {place}",

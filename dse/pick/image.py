@@ -118,8 +118,10 @@ class Image:
 
 def _files_of(bench: Bench) -> list[ImageFile]:
     compiled = program.compile_sources(bench.sources, bench.forced_hardware)
-    sources = dict(zip(compiled, bench.sources, strict=True))
+    sources = {source.assembly_name: source for source in bench.sources}
     return [
-        ImageFile(sources[name], text) if compiled.get(name) == text else ImageFile.of_assembly(name, text)
+        ImageFile(sources[name], text)
+        if name in sources and compiled.get(name) == text
+        else ImageFile.of_assembly(name, text)
         for name, text in bench.assemblies.items()
     ]

@@ -1,28 +1,21 @@
 """Renders a kernel's sources for one choice of knob values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from dse.catalog.expressions import features
 from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Values
 from dse.catalog.platform import Platform
+from dse.catalog.submissions import Submission
 from dse.render import listing, mnemonics, tables
 from dse.render.assembly import AssemblyHelpers
 from dse.render.engine import render
 from dse.render.schedule import schedule
+from dse.render.source import Source, compiler_extensions
+from dse.render.submissions import submission_sources
 
-COMPILER_EXTENSIONS = {"bitmanip": "zbb", "zba": "zba"}  # the `ise` features that GCC can use by itself
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str  # `.c`; `.S`, for the preprocessor; or `.s`, as assembly templates render
-    text: str
-    headers: dict[str, str]
-    flags: tuple[str, ...] = ()
-    extensions: tuple[str, ...] = ()
+__all__ = ["Source", "render_sources"]
 
 
 def render_sources(kernel: Kernel, values: Values, platform: Platform) -> list[Source]:
@@ -33,7 +26,8 @@ def render_sources(kernel: Kernel, values: Values, platform: Platform) -> list[S
 def _sources(kernel: Kernel, values: Values, platform: Platform) -> Iterator[Source]:
     for use in kernel.uses.values():
         yield from _sources(use.kernel, use.values(values), platform)
-    ise = features(values["ise"])
+    if isinstance(kernel, Submission):
+        yield from submission_sources(kernel, values)
     for file, when in kernel.sources.items():
         if not when(values):
             continue
@@ -47,7 +41,7 @@ def _sources(kernel: Kernel, values: Values, platform: Platform) -> Iterator[Sou
             text,
             _headers(text, kernel, values, platform),
             (f"-{values.get('opt', 'O2')}",),
-            tuple(extension for feature, extension in COMPILER_EXTENSIONS.items() if feature in ise),
+            compiler_extensions(values["ise"]),
         )
 
 

@@ -56,6 +56,37 @@ def compile_to_assembly(name: str, texts: Mapping[str, str], flags: Sequence[str
     return (cached("compile", [texts, command, versions()], build) / "out.s").read_text(errors="replace")
 
 
+def optimize_together(
+    files: Mapping[str, Sequence[str]], texts: Mapping[str, str], callers: Sequence[Path]
+) -> str:
+    """Compiles each C file with its flags, and gives the one assembly text that an LTO link makes of them.
+
+    `callers` are the program's other objects. Only what they use stays global.
+    """
+
+    def build(folder: Path) -> list[str]:
+        write_files(folder, texts)
+        objects = [f"{index}.o" for index in range(len(files))]
+        for output, (name, flags) in zip(objects, files.items(), strict=True):
+            run([GCC.program, *flags, "-I.", "-c", "-o", output, f"./{name}"], folder)
+        # The libraries join in the real link. This one only has to tell the compiler who needs what.
+        write_files(folder, {"unlimited.ld": "SECTIONS { }"})
+        options = ["-nostdlib", "-Tunlimited.ld", "-Wl,--unresolved-symbols=ignore-all"]
+        options += ["-flto-partition=none", "-save-temps", "-o", "out"]
+        run([GCC.program, *next(iter(files.values())), *options, *objects, *callers], folder)
+        # Its name differs between versions of GCC, and there is none if nothing is used.
+        (folder / "all.s").write_bytes(b"".join(path.read_bytes() for path in folder.glob("out*.s")))
+        return ["all.s"]
+
+    inputs = [list(files.items()), texts, [path.parent.name for path in callers], versions()]
+    return (cached("compile", inputs, build) / "all.s").read_text(errors="replace")
+
+
+def with_real_paths(message: str, home: str, real: str) -> str:
+    """A tool's message about copies in the folder `home`, as if it had read the originals in `real`."""
+    return re.sub(rf"(?<![\w/])(\./)*{re.escape(home)}/(\./)*", lambda _: f"{real}/", message)
+
+
 def assemble(name: str, text: str, macros: str, target: Target) -> Path:
     """`macros` defines the mnemonics that the assembler lacks."""
     command = [BINUTILS.program, *target.flags(RATIFIED_EXTENSIONS), "-o", "out.o", "macros.s", f"./{name}"]
@@ -81,6 +112,13 @@ def disassemble(program: Path) -> dict[int, tuple[str, str]]:
     text = run([f"{TARGET}-objdump", "--disassemble", "--no-show-raw-insn", "-Mno-aliases", program])
     rows = re.findall(r"^\s*([0-9a-f]+):\s+(\S+)[ \t]*(.*)$", text, re.MULTILINE)
     return {int(address, 16): (mnemonic, operands) for address, mnemonic, operands in rows}
+
+
+def source_line(program: Path, address: int) -> str:
+    """`file:line`, with question marks where the program has no debugging information."""
+    return (
+        run([f"{TARGET}-addr2line", "-e", program, f"{address:#x}"]).partition(" (discriminator")[0].strip()
+    )
 
 
 @cache

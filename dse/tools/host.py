@@ -8,31 +8,33 @@ from dse.tools.programs import HOST_COMPILER
 from dse.tools.runner import run, write_files
 
 # `char` is unsigned on RISC-V.
-C_FLAGS = ("-O1", "-w", "-fPIC", "-funsigned-char", "-fno-strict-aliasing", "-fcommon")
+C_FLAGS = ("-O1", "-w", "-fPIC", "-funsigned-char", "-fno-strict-aliasing", "-fcommon", "-ffunction-sections")
+
+HostSource = tuple[str, Mapping[str, str], Sequence[str]]  # a C file's name; it and its headers; its flags
 
 
-def run_on_host(
-    sources: Sequence[tuple[str, Mapping[str, str]]], harness: Mapping[str, str], script: str
-) -> str:
-    """The replies to a script. Each source is a C file's name, and the texts of it and its headers."""
+def run_on_host(sources: Sequence[HostSource], prefix: str, harness: Mapping[str, str], script: str) -> str:
+    """The replies to a script, which may call the functions that start with `prefix`."""
 
-    def replies(_: Path) -> str:
-        return run([_runner(harness), _library(sources)], stdin=script, accept=(0, 3))
+    def replies(folder: Path) -> str:
+        return run([_runner(harness), _library(sources, prefix)], folder, stdin=script, accept=(0, 3))
 
     return str(cached_json("answer", [sources, C_FLAGS, script], replies))
 
 
-def _library(sources: Sequence[tuple[str, Mapping[str, str]]]) -> Path:
+def _library(sources: Sequence[HostSource], prefix: str) -> Path:
     def build(folder: Path) -> list[str]:
-        for index, (name, texts) in enumerate(sources):
+        for index, (name, texts, flags) in enumerate(sources):
             write_files(folder / str(index), texts)
-            command = [HOST_COMPILER.program, "-x", "c", *C_FLAGS, "-I.", "-c", f"./{name}"]
+            command = [HOST_COMPILER.program, "-x", "c", *flags, *C_FLAGS, "-I.", "-c", f"./{name}"]
             run([*command, "-o", f"../{index}.o"], folder / str(index))
-        objects = [f"{index}.o" for index in range(len(sources))]
-        run([HOST_COMPILER.program, "-shared", "-Wl,-z,defs", *objects, "-o", "kernel.so"], folder)
+        # As on the target, only what these functions reach has to be defined.
+        write_files(folder, {"exports": f"{{ global: {prefix}_*; local: *; }};"})
+        options = ["-shared", "-Wl,-z,defs,--gc-sections,--version-script=exports", "-o", "kernel.so"]
+        run([HOST_COMPILER.program, *(f"{index}.o" for index in range(len(sources))), *options], folder)
         return ["kernel.so"]
 
-    return cached("host", [sources, C_FLAGS, HOST_COMPILER.version()], build) / "kernel.so"
+    return cached("host", [sources, prefix, C_FLAGS, HOST_COMPILER.version()], build) / "kernel.so"
 
 
 def _runner(harness: Mapping[str, str]) -> Path:

@@ -7,7 +7,7 @@ SECTIONS
     . = 0x80000000;
     .start : { KEEP(*(.text.start)) }
     .text : { EXCLUDE_FILE(*libc.a:* *libgcc.a:*) *(.text .text.*) }
-    .library : { *(.text .text.*) }
+    .library : { *(.text .text.* .library.*) }
     .rodata : { *(SORT_BY_ALIGNMENT(.rodata*)) *(SORT_BY_ALIGNMENT(.srodata*)) }
     .data : { *(SORT_BY_ALIGNMENT(.data*)) *(SORT_BY_ALIGNMENT(.sdata*)) }
     .tdata : { __tls_base = .; *(.tdata .tdata.*) }

@@ -2,10 +2,19 @@
 // Runs a script on portable C that was built for this computer. The script's addresses are the target's,
 // so its RAM is mapped at the same place here.
 #include <dlfcn.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "script.h"
+
+constexpr int CALL_SECONDS = 30;  // of processor time
+
+void give_up(int) {
+    fprintf(stderr, "a call was still running after %d s; look for an endless loop\n", CALL_SECONDS);
+    _exit(1);
+}
 
 struct Host {
     void* library;
@@ -20,6 +29,8 @@ struct Host {
         fflush(stdout);
         const int replies = dup(STDOUT_FILENO);
         dup2(STDERR_FILENO, STDOUT_FILENO);
+        const itimerval limit = {{}, {CALL_SECONDS, 0}};
+        setitimer(ITIMER_VIRTUAL, &limit, nullptr);
         const int result = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
         fflush(stdout);
         dup2(replies, STDOUT_FILENO);
@@ -35,5 +46,6 @@ int main(int, char** argv) {
         fprintf(stderr, "%s\n", host.library ? "cannot map the target's RAM" : dlerror());
         return 1;
     }
+    signal(SIGVTALRM, give_up);
     run_script(host, stdin);
 }

@@ -58,7 +58,7 @@ public:
     }
 
 private:
-    static constexpr unsigned SP = 2, A0 = 10;
+    static constexpr unsigned RA = 1, SP = 2, A0 = 10;
     static constexpr uint32_t PRESERVED = 0x0ffc031c;  // sp, gp, tp and s0 to s11
 
     struct Tally {
@@ -135,7 +135,7 @@ private:
             stop("unknown-instruction", pc, board.memory.read<uint32_t>(pc));
         case 1: stop("misaligned-access", pc, board.core.trace_address);
         case 2: stop("misaligned-jump", pc, board.core.trace_address);
-        default: stop("environment-call", pc);
+        default: stop("environment-call", pc, registers[RA]);
         }
     }
 };

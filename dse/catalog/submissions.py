@@ -1,0 +1,177 @@
+"""A SUPERCOP or NIST LWC folder as a kernel."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dse import names, paths
+from dse.catalog.files import Files
+from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
+from dse.catalog.knobs import Value, read_knobs
+from dse.catalog.operations import read_interface
+from dse.catalog.reading import Table, read_text, read_toml
+from dse.catalog.source_tree import API_HEADER, SourceTree, read_source_tree
+from dse.catalog.vectors import Vector, parse_vectors, spell_vectors, varied_sample
+from dse.errors import InputError, PointFailure
+from dse.tools import gnu
+
+ENTRY_POINTS = {"aead": ("crypto_aead_encrypt", "crypto_aead_decrypt"), "hash": ("crypto_hash",)}
+# For each kind, our name of each size in api.h.
+SIZES = {
+    "aead": {"key_bytes": "CRYPTO_KEYBYTES", "nonce_bytes": "CRYPTO_NPUBBYTES", "tag_bytes": "CRYPTO_ABYTES"},
+    "hash": {"digest_bytes": "CRYPTO_BYTES"},
+}
+MAX_SIZE = 1 << 20
+KAT_LEVELS_ABOVE = 3
+_IMPLEMENTATION_NAME = re.compile(r"ref(erence)?|opt\d*|src|c", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission(Kernel):
+    """Its `files` are those of templates/supercop/, and its known answers."""
+
+    tree: SourceTree
+    kinds: tuple[str, ...]
+
+
+def is_submission(folder: Path) -> bool:
+    return (folder / API_HEADER).is_file() and not (folder / "kernel.toml").is_file()
+
+
+def short_names(folder: Path) -> tuple[str, ...]:
+    """What people call the folder. The first says the most: `ref` alone says nothing."""
+    if _IMPLEMENTATION_NAME.fullmatch(folder.name) or folder.parent.parent.name.startswith("crypto_"):
+        return f"{folder.parent.name}-{folder.name}", folder.name
+    return (folder.name,)
+
+
+def submission_name(folder: Path) -> str:
+    """A hash of the path keeps it apart from every other kernel, whatever else the store holds."""
+    words = "-".join(re.findall(r"[a-z0-9]+", short_names(folder)[0].lower()))[:48].strip("-")
+    readable = words if words[:1].isalpha() else f"c-{words}".strip("-")
+    return f"{readable}-{names.digest(os.fsencode(folder))[:6]}"
+
+
+def read_submission(folder: Path) -> Submission:
+    templates = paths.data_folder("templates")
+    files = Files.read(templates / "supercop") | Files.read(templates / "supercop/include", "include/")
+    tree = read_source_tree(folder, {name for group in ENTRY_POINTS.values() for name in group})
+    if not tree.compiled:
+        raise InputError(
+            f"{folder}: has an {API_HEADER}, but no source to build; only .c, .S and .s files are"
+        )
+    sizes = _api_sizes(folder, tree, files)
+    kinds = _kinds(folder, tree, sizes)
+    constants: dict[str, Value] = {ours: sizes[theirs] for k in kinds for ours, theirs in SIZES[k].items()}
+    constants["secret_nonce_bytes"] = sizes.get("CRYPTO_NSECBYTES", 0)
+    table = _manifest(templates, kinds)
+    name = submission_name(folder)
+    kernel = Submission(
+        name=name,
+        description=f"The {' and '.join(kinds)} sources in {folder}",
+        aliases=(),
+        family=name,
+        files=files,
+        constants=constants,
+        sources={},
+        knobs=read_knobs(table.table("knobs"), CORE_VARIABLES),
+        rules=(),
+        interface=read_interface(table, constants),
+        uses={},
+        unit_conditions=(),
+        long=None,
+        reference={"opt": "O1"},
+        fingerprint="",
+        folder=str(folder),
+        tree=tree,
+        kinds=kinds,
+    )
+    answers = with_known_answers(kernel, _known_answers(folder, kinds, constants)).files
+    fingerprint = names.digest(answers.digest, tree.texts, tree.compiled, table.data)
+    return replace(kernel, files=answers, fingerprint=fingerprint)
+
+
+def with_known_answers(kernel: Kernel, vectors: Sequence[Vector]) -> Kernel:
+    """The kernel with a sample of these as its known answers."""
+    text = json.dumps({"vectors": spell_vectors(varied_sample(vectors))})
+    return replace(kernel, files=kernel.files | Files({VECTORS_FILE: text}))
+
+
+def _api_sizes(folder: Path, tree: SourceTree, files: Files) -> dict[str, int]:
+    """api.h may compute them, or take them from other headers, so the compiler reads it."""
+    texts = {f"tree/{name}": text for name, text in tree.texts.items()} | dict(files.texts)
+    searched = [*(f"-Itree/{name}" for name in tree.include_folders), "-Iinclude"]
+    try:
+        assembly = gnu.compile_to_assembly("sizes.c", texts, [*gnu.Target("rv32i").c_flags(), *searched])
+    except PointFailure as error:
+        lines = gnu.with_real_paths(str(error), "tree", tree.root)
+        raise InputError(
+            f"{folder / API_HEADER}: cannot read the sizes from it; correct it. {lines}"
+        ) from None
+    sizes = {name: int(value) for name, value in re.findall(r"# size (\w+) (-?\d+)", assembly)}
+    for name, size in sizes.items():
+        if not 0 <= size <= MAX_SIZE:
+            raise InputError(f"{folder / API_HEADER}: {name} is {size}; it must lie between 0 and {MAX_SIZE}")
+    return sizes
+
+
+def _kinds(folder: Path, tree: SourceTree, sizes: dict[str, int]) -> tuple[str, ...]:
+    """Many an api.h has the sizes of both kinds, so the sources decide where they can."""
+    written = [kind for kind, functions in ENTRY_POINTS.items() if tree.defines(functions[0])]
+    sized = [kind for kind in SIZES if sizes.keys() >= set(SIZES[kind].values())]
+    if kinds := [kind for kind in written if kind in sized] or ([] if written else sized[:1]):
+        return tuple(kinds)
+    wanted = ([name for name in SIZES[kind].values() if name not in sizes] for kind in written or SIZES)
+    raise InputError(
+        f"{folder / API_HEADER}: sizes are missing; define {', or '.join(map(' and '.join, wanted))}"
+    )
+
+
+def _manifest(templates: Path, kinds: Sequence[str]) -> Table:
+    table = read_toml(templates / "supercop/kernel.toml")
+    for kind in reversed(kinds):
+        for file in (f"kinds/{kind}.toml", f"supercop/{kind}.toml"):
+            table = read_toml(templates / file).over(table)
+    if len(kinds) > 1:  # room for either output; each function returns the length of its own
+        table = Table({"fields": {"output": {"bytes": "bytes + tag_bytes + digest_bytes"}}}, "").over(table)
+    return table
+
+
+def _known_answers(folder: Path, kinds: Sequence[str], sizes: dict[str, Value]) -> list[Vector]:
+    """For each kind those of the nearest KAT files, and any in a vectors.json."""
+    vectors = _read(folder / VECTORS_FILE, folder) if (folder / VECTORS_FILE).is_file() else []
+    for kind in kinds:
+        files = _nearest_kat_files(folder, kind)
+        fitting = [vector for file in files for vector in _read(file, folder) if _fits(vector, kind, sizes)]
+        if files and not fitting:
+            expected = ", ".join(f"{theirs} {sizes[ours]}" for ours, theirs in SIZES[kind].items())
+            raise InputError(
+                f"{files[0]}: no vector there fits {folder / API_HEADER} ({expected}); "
+                "put the right file into that folder, or remove this one"
+            )
+        vectors += fitting
+    return vectors
+
+
+def _nearest_kat_files(folder: Path, kind: str) -> list[Path]:
+    pattern = re.compile(rf"LWC_{kind}_KAT.*\.txt", re.IGNORECASE)
+    for place in (folder, *folder.parents[:KAT_LEVELS_ABOVE]):
+        if files := sorted(path for path in place.glob("*") if pattern.fullmatch(path.name)):
+            return files
+    return []
+
+
+def _read(file: Path, folder: Path) -> list[Vector]:
+    return list(parse_vectors(read_text(file), str(file), os.path.relpath(file, folder)))
+
+
+def _fits(vector: Vector, kind: str, sizes: dict[str, Value]) -> bool:
+    lengths = {field: len(data) for field, data in vector.fields.items()}
+    if kind == "hash":
+        return vector.op == "hash" and lengths.get("output") == sizes["digest_bytes"]
+    if (lengths.get("key"), lengths.get("nonce")) != (sizes["key_bytes"], sizes["nonce_bytes"]):
+        return False
+    return lengths["output"] - lengths["input"] <= int(sizes["tag_bytes"])

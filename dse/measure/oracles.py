@@ -1,0 +1,108 @@
+"""Builds of a kernel that say what its outputs should be, once they have passed its known answers."""
+
+import json
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+from dse.catalog.kernels import Kernel
+from dse.catalog.operations import Operation
+from dse.catalog.platform import Platform
+from dse.catalog.vectors import Vector
+from dse.design import variants
+from dse.design.hardware import Hardware
+from dse.design.job import JobChoice
+from dse.errors import InputError, PointFailure, WrongAnswer
+from dse.measure import program
+from dse.measure.design import Design
+from dse.measure.script import Script
+from dse.measure.simulator import Reply, Simulator
+from dse.render.software import Source, render_sources
+from dse.tools.host import run_on_host
+
+
+class Oracle(ABC):
+    name: str  # as records give it
+    description: str
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        # Optional operations prepare decryption, and an oracle only ever works forwards.
+        self._ops = [name for name, op in kernel.interface.ops.items() if not op.part_of]
+        self._trusted: set[str] = set()
+
+    def outputs(self, op: Operation, vector: Vector) -> dict[str, bytes]:
+        """The vector's own outputs only say how long the answers may be."""
+        script = Script(self.kernel, self._ops)
+        if op.name not in self._trusted:
+            script.add_known_answers([op], self.kernel.vectors)
+        known = len(script.calls)
+        script.add(op, vector)
+        try:
+            script.receive(self._replies(script.text, op, vector))
+            asked, script.calls = script.calls[known:], script.calls[:known]
+            script.check()
+            if any(call.op.returns_length and call.reply["result"] < 0 for call in asked):
+                raise WrongAnswer(f"{op.name} on {vector.label}: reported a failure")
+        except PointFailure as error:
+            raise type(error)(f"{self.description}, fails: {error}") from None
+        self._trusted.add(op.name)
+        answers: dict[str, bytes] = {}
+        for call in asked:
+            for (field, room), received in zip(call.outputs, call.received, strict=True):
+                length = min(call.reply["result"], len(room)) if call.op.returns_length else len(room)
+                answers[field] = answers.get(field, b"") + received[:length]
+        return answers
+
+    @abstractmethod
+    def _replies(self, script: str, op: Operation, vector: Vector) -> list[Reply]: ...
+
+
+class HostBuild(Oracle):
+    name = "host build"
+    description = "the portable C, built for the host"
+
+    def __init__(self, kernel: Kernel, platform: Platform) -> None:
+        super().__init__(kernel)
+        self._platform = platform
+
+    def _replies(self, script: str, op: Operation, vector: Vector) -> list[Reply]:
+        if assembly := next((source for source in self._sources if not source.name.endswith(".c")), None):
+            raise PointFailure(f"{assembly.name.rpartition('/')[2]} is assembly")
+        sources = [(source.name, source.texts, source.flags) for source in self._sources]
+        harness = self._platform.shared.under("rtl/harness/")
+        with program.naming_originals(self._sources):
+            output = run_on_host(sources, self.kernel.prefix, harness, script)
+        return [json.loads(line) for line in output.splitlines()]
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        kernel, platform = self.kernel, self._platform
+        settings = {name: [value] for name, value in kernel.reference.items()}
+        try:
+            point = variants.one_point(kernel, platform, settings, JobChoice().for_kernel(kernel))
+        except InputError as error:
+            raise PointFailure(f"it needs a portable C variant as its reference, but {error}") from None
+        return render_sources(kernel, point.values(kernel, platform), platform)
+
+
+class SimulatedBuild(Oracle):
+    """Weaker than the host: it shares the compiler and the core with the point that it checks."""
+
+    name = "simulated build"
+    description = "the reference variant, simulated"
+
+    def __init__(self, kernel: Kernel, hardware: Hardware) -> None:
+        super().__init__(kernel)
+        self._hardware = hardware
+
+    def _replies(self, script: str, op: Operation, vector: Vector) -> list[Reply]:
+        kernel, hardware = self.kernel, self._hardware
+        defaults = {name: knob.default for name, knob in kernel.knobs.items()}
+        sources = render_sources(kernel, hardware.variables | defaults | kernel.reference, hardware.platform)
+        objects = program.assemble(program.compile_sources(sources, hardware), hardware)
+        built = program.link_program(objects, list(map(kernel.function, op.chain)), {}, hardware)
+        length = sum(map(len, vector.fields.values()))
+        limit = int(kernel.interface.max_cycles({"bytes": length, "ad_bytes": 0}))
+        return Simulator(Design(program.with_used_groups(hardware, built))).run_script(
+            built.path, script, limit
+        )

@@ -1,0 +1,30 @@
+"""A file to compile or assemble."""
+
+from dataclasses import dataclass
+
+from dse.catalog.expressions import features
+
+COMPILER_EXTENSIONS = {"bitmanip": "zbb", "zba": "zba"}  # the `ise` features that GCC can use by itself
+LTO_FLAG = "-flto"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # `.c`; `.S`, for the preprocessor; or `.s`, as assembly templates render
+    text: str
+    headers: dict[str, str]
+    flags: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = ()
+    origin: str = ""  # for a user's unchanged file: the real folder that the first part of `name` stands for
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {**self.headers, self.name: self.text}
+
+    @property
+    def assembly_name(self) -> str:
+        return self.name.removesuffix(".s") + ".s"
+
+
+def compiler_extensions(ise: object) -> tuple[str, ...]:
+    return tuple(extension for feature, extension in COMPILER_EXTENSIONS.items() if feature in features(ise))

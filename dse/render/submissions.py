@@ -1,0 +1,67 @@
+"""The sources of a SUPERCOP or NIST LWC folder: its own files unchanged, an adapter and a runtime."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from dse.catalog.files import Files
+from dse.catalog.knobs import Values
+from dse.catalog.source_tree import SourceTree
+from dse.catalog.submissions import Submission
+from dse.render.engine import render
+from dse.render.source import LTO_FLAG, Source, compiler_extensions
+
+SUPPLIED = "supercop"  # the folder of the usual headers and the runtime
+INTEGER_TYPES = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+VERIFIED_LENGTHS = (8, 16, 32)
+OWN_FLAGS = ("-O2",)  # the adapter and the runtime cost the same in every variant
+SUBMISSION_FLAGS = (
+    "-w",  # so that warnings do not bury an error
+    "-fcommon",  # older compilers let a header define a variable
+    "-DCRYPTO_NAMESPACE(name)=name",
+    "-DCRYPTO_SHARED_NAMESPACE(name)=name",
+)
+_ASSEMBLER_INCLUDE = re.compile(r'^\s*\.include\s*"([^"\n]+)".*$', re.MULTILINE)
+_INCLUDE_DEPTH = 8
+
+
+def submission_sources(kernel: Submission, values: Values) -> Iterator[Source]:
+    tree, home = kernel.tree, kernel.prefix
+    headers = {f"{home}/{name}": text for name, text in tree.texts.items() if name not in tree.compiled}
+    headers |= _usual_headers(kernel.files)
+    first, *others = (posixpath.normpath(f"{home}/{folder}") for folder in tree.include_folders)
+    searched = (f"-I{first}", *(f"-idirafter{folder}" for folder in (*others, SUPPLIED)))
+    flags = [f"-{values['opt']}", *SUBMISSION_FLAGS, *searched]
+    flags += [flag for flag, knob in ((LTO_FLAG, "lto"), ("-funroll-loops", "unroll")) if values[knob]]
+    # No figure may depend on the folder's name, and assert puts __FILE__ into the program.
+    flags += [f"-fmacro-prefix-map={start}{home}/=" for start in ("", "./")]
+    for index, name in enumerate(tree.compiled):
+        text = tree.texts[name] if name.endswith(".c") else _with_includes(name, tree, _INCLUDE_DEPTH)
+        own_main = [f"-Dmain={home}_main{index}"] if re.search(r"\bmain\s*\(", text) else []
+        extensions = compiler_extensions(values["ise"])
+        yield Source(f"{home}/{name}", text, headers, (*flags, *own_main), extensions, tree.root)
+
+    adapter = render("adapter.c.j2", kernel.files, {**kernel.constants, "name": home, "kinds": kernel.kinds})
+    yield Source(f"{home}-adapter.c", adapter, headers, (*OWN_FLAGS, *SUBMISSION_FLAGS[1:], *searched))
+    yield Source(f"{SUPPLIED}-runtime.c", kernel.files.texts["runtime.c"], {}, OWN_FLAGS)
+
+
+@lru_cache(4)
+def _usual_headers(files: Files) -> dict[str, str]:
+    headers = files.under("include/")
+    headers |= {f"crypto_{name}.h": render("integer.h.j2", files, {"type": name}) for name in INTEGER_TYPES}
+    headers |= {f"crypto_verify_{n}.h": render("verify.h.j2", files, {"length": n}) for n in VERIFIED_LENGTHS}
+    return {f"{SUPPLIED}/{name}": text for name, text in headers.items()}
+
+
+def _with_includes(name: str, tree: SourceTree, depth: int) -> str:
+    """Assembly travels as one text, so each `.include` gives way to its file."""
+
+    def included(directive: re.Match[str]) -> str:
+        starts = (posixpath.dirname(name), *tree.include_folders)
+        files = (posixpath.normpath(posixpath.join(start, directive[1])) for start in starts)
+        file = next((file for file in files if file in tree.texts), None)
+        return _with_includes(file, tree, depth - 1) if file and depth else directive[0]
+
+    return _ASSEMBLER_INCLUDE.sub(included, tree.texts[name] + "\n")

@@ -1,0 +1,1 @@
+void randombytes(unsigned char *out, unsigned long long length);
