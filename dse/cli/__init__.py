@@ -33,7 +33,7 @@ COMMANDS = {
 
 def main() -> None:
     try:
-        _application(sys.argv[1] if len(sys.argv) > 1 else "-")(prog_name="dse")
+        application(sys.argv[1] if len(sys.argv) > 1 else "-")(prog_name="dse")
     except DseError as error:
         print(f"dse: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
@@ -49,7 +49,7 @@ def main() -> None:
         sys.exit(1)
 
 
-def _application(chosen: str) -> typer.Typer:
+def application(chosen: str) -> typer.Typer:
     """Imports the chosen command alone, so that the others' libraries cost no time."""
     if not chosen.startswith("-") and chosen not in COMMANDS:
         raise names.unknown(chosen, COMMANDS, "command")
