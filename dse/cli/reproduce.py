@@ -9,6 +9,7 @@ from dse.errors import InputError
 from dse.measure.request import Options
 from dse.report.tables import Table
 from dse.reproduce import views
+from dse.reproduce.best import contests
 from dse.reproduce.comparison import compare
 from dse.reproduce.papers import Paper, read_paper, shipped_papers
 from dse.store.workspace import DEFAULT_RESULTS, Workspace
@@ -22,6 +23,7 @@ def command(
         list[str] | None, Option("--table", metavar="NAME[,NAME]", help="Only these tables.")
     ] = None,
     plot: flag.Plot = False,
+    best: Annotated[bool, Option(help="Search for our best point beside each implementation.")] = True,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
     max_cycles: flag.MaxCycles = None,
@@ -40,8 +42,14 @@ def command(
         papers = [read_paper(file, workspace.catalog) for file in ([name] if name else shipped_papers())]
         for paper, tables in _chosen_tables(papers, flag.split(",".join(table or ()))):
             comparisons = compare(paper, workspace, tables)
-            rows += [views.row(paper, found) for found in comparisons if found.published is not None]
-            shown += views.tables(paper, comparisons)
+            rivals = contests(paper, comparisons, workspace) if best else []
+            rows += views.rows(paper, comparisons, rivals)
+            shown += [*views.tables(paper, comparisons), *views.best_tables(paper, rivals)]
+            if plot:
+                from dse.reproduce.plot import write_figures  # Plotly is slow to import
+
+                write_figures(page := results / f"{paper.name}.html", paper, comparisons)
+                remark(f"wrote {page}")
             failures += [found.problem for found in comparisons if found.failed]
     emit(output, rows, *shown, csv=Table(rows))
     for failure in dict.fromkeys(failures):

@@ -18,7 +18,7 @@ PLACEHOLDER = re.compile(r"\{([a-z_]\w*)\}")
 
 _JOINED = ("set", "note")  # every level adds to these; of the others, the innermost counts
 _TEXTS = ("unit", "basis", "point", "measure", "empty", "why_higher", "why_lower", "baseline_row")
-_SETTINGS = (*_JOINED, *_TEXTS, "normalise", "best_within")
+_SETTINGS = (*_JOINED, *_TEXTS, "normalise", "printed", "best_within")
 _STRUCTURE = ("name", "title", "columns", "rows", "published")
 
 
@@ -48,6 +48,7 @@ class Cell:
     why_lower: str
     baseline_row: str
     normalise: bool
+    printed: bool  # the paper has it in a table or its text, not only in a plot
     best_within: dict[str, Key]  # the cells whose published figures limit our best point
 
 
@@ -139,6 +140,7 @@ def _cell(key: Key, published: object, place: str, block: int, levels: list[Tabl
         place=place,
         block=block,
         normalise=any(given("normalise", bool)[-1:]),
+        printed=published != UNPRINTED and all(given("printed", bool)[-1:]),
         best_within=limits,
         **texts,
     )

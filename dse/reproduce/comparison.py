@@ -17,6 +17,7 @@ from dse.store.workspace import Workspace
 LARGE_DIFFERENCE = 0.25
 UNEXPLAINED = "The paper's file gives no cause for this difference."
 DECIMALS = 4
+SIDES = ("published", "measured")
 
 
 @dataclass
@@ -97,7 +98,7 @@ class _Sheet:
         while waiting:
             cell = waiting.pop()
             if cell.key not in self.formulas and not cell.empty and cell.basis != ECHOED:
-                formula = parser.parse(cell.measure, f"{cell.point} {cell.set}", cell.place)
+                formula = parser.of(cell)
                 self.formulas[cell.key] = formula
                 waiting += [paper.cells[key] for key in (*formula.cells, *self._peers(cell))]
         try:

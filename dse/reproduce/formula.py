@@ -8,7 +8,7 @@ from typing import Any
 from dse.catalog.expressions import Expression
 from dse.design.point import Point
 from dse.errors import InputError
-from dse.reproduce.cells import Key, find_cell
+from dse.reproduce.cells import Cell, Key, find_cell
 from dse.reproduce.measurables import Measurables, measurables, names_of
 from dse.reproduce.papers import Paper
 from dse.reproduce.subjects import Subject, split
@@ -61,13 +61,18 @@ class Formulas:
         self._paper, self._workspace = paper, workspace
         self._sources: dict[object, Measurables] = {}
 
-    def parse(self, text: str, line: str, place: str) -> Formula:
+    def of(self, cell: Cell) -> Formula:
+        return self._parse(cell.measure, f"{cell.point} {cell.set}", cell.place)
+
+    def _parse(self, text: str, line: str, place: str) -> Formula:
         subject = self._paper.subjects.resolve(line, place) if split(line)[0] else None
         source = None
         if subject is not None:
             key = subject if isinstance(subject, Point) else line
             source = self._sources.setdefault(key, measurables(subject, self._workspace))
         text, parts = self._without_references(text, line, place)
+        if source is None and not parts:
+            raise InputError(f"{place}: there is no point to measure {text!r} on; give `point`")
         expression = Expression.parse(
             text, place, [*(names_of(source) if source else ()), *parts], _FUNCTIONS
         )
@@ -95,7 +100,7 @@ class Formulas:
     def _reference(self, call: ast.Call, line: str, place: str) -> Formula | Key:
         match ast.unparse(call.func), call.args:
             case "at", [ast.Constant(str(other)), inner]:
-                return self.parse(ast.unparse(inner), other if split(other)[0] else f"{line} {other}", place)
+                return self._parse(ast.unparse(inner), other if split(other)[0] else f"{line} {other}", place)
             case "cell", [ast.Constant(str(table)), ast.Constant(str(row)), ast.Constant(str(column))]:
                 return find_cell(self._paper.cells, Key(table, row, column), place).key
         remedy = "write at('POINT', EXPRESSION) or cell('TABLE', 'ROW', 'COLUMN')"

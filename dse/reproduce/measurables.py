@@ -56,10 +56,10 @@ class OfPoint:
         return self._op(op)["code_bytes"]
 
     def region_cycles(self, *regions: str) -> int:
-        return self._share("by_region", regions, "cycles")
+        return self._share("by_region", self._marked(regions), "cycles")
 
     def region_instructions(self, *regions: str) -> int:
-        return self._share("by_region", regions, "instructions")
+        return self._share("by_region", self._marked(regions), "instructions")
 
     def mnemonic_cycles(self, *mnemonics: str) -> int:
         return self._share("by_instruction", mnemonics, "cycles")
@@ -91,6 +91,17 @@ class OfPoint:
 
     def _op(self, op: str) -> dict[str, int]:
         return self._record.ops[names.choose(op, self._record.ops, "operation of the job")]
+
+    def _marked(self, regions: tuple[str, ...]) -> tuple[str, ...]:
+        """A region that this variant lacks counts 0, but one that no template names is a mistake."""
+        request = self._workspace.request(self._point)
+        kernels = [request.kernel, *(use.kernel for use in request.kernel.uses.values())]
+        folders = [request.platform.shared, *(kernel.files for kernel in kernels)]
+        ran = [share["name"] for share in self._profile["by_region"]]
+        for region in set(regions) - set(ran):
+            if not any(f'"{region}"' in text for files in folders for text in files.texts.values()):
+                raise names.unknown(region, ran, "region")
+        return regions
 
     def _share(self, view: str, chosen: tuple[str, ...], figure: str) -> int:
         return sum(share[figure] for share in self._profile[view] if share["name"] in chosen)

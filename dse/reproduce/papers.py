@@ -1,5 +1,6 @@
 """Reading papers' files. Nothing here measures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,15 +18,16 @@ QUANTITIES = ("value", "speedup", "reduction")
 
 @dataclass(frozen=True)
 class Figure:
-    """A bar chart of some cells."""
+    """A chart of some cells."""
 
     title: str
-    tables: list[str]
-    rows: list[str]  # none stands for all
-    columns: list[str]
-    along: str  # `row` or `column`: the labels on the axis; the others become the series
-    show: str
-    log: bool
+    tables: Sequence[str]
+    rows: Sequence[str] = ()  # none stands for all
+    columns: Sequence[str] = ()
+    along: str = "column"  # or `row`: the labels on the axis; the others become the series
+    show: str = "value"
+    log: bool = False
+    scatter: bool = False  # the second column against the first, in place of bars
 
     def includes(self, key: Key) -> bool:
         chosen = (self.tables, self.rows, self.columns)
@@ -104,6 +106,9 @@ def _read_figure(table: Table, cells: dict[Key, Cell]) -> Figure:
         along=choice("along", ("column", "row")),
         show=choice("show", QUANTITIES),
         log=table.get("log", bool, False),
+        scatter=table.get("scatter", bool, False),
     )
     table.close()
+    if figure.scatter and len(figure.columns) != len("xy"):
+        raise table.error("scatter", "a scatter plot needs two `columns`; give those for x and y")
     return figure

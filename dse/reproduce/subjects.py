@@ -54,9 +54,10 @@ class Subjects:
         if owner in platform.cores:
             return Core(self._hardware({**words, "core": owner}))
         if owner in platform.units:
-            units = "+".join(f"{owner}:{group}" for group in groups.split("+")) if groups else owner
-            widest = {"core.xlen": str(platform.units[owner].xlens[0])}
-            return LoneUnit(self._hardware({**widest, **words, "units": units}))
+            chosen = [group.removeprefix(f"{owner}:") for group in groups.split("+") if group]
+            units = "+".join(f"{owner}:{group}" for group in chosen) or owner
+            native = {"core.xlen": str(platform.units[owner].xlens[0])}
+            return LoneUnit(self._hardware({**native, **words, "units": units}))
         if name not in self._catalog.algorithms and "/" not in name:
             known = [*self._named, *self._catalog.algorithms, *platform.cores, *platform.units]
             raise names.unknown(name, known, "point, algorithm, core or unit")

@@ -2,11 +2,23 @@
 
 from collections.abc import Sequence
 
+from dse.measure.record import Record
+from dse.report.records import unit_names
 from dse.report.tables import Table
-from dse.reproduce.comparison import DECIMALS, Comparison
+from dse.reproduce.best import Contest
+from dse.reproduce.comparison import DECIMALS, SIDES, Comparison
 from dse.reproduce.papers import Paper
 
-SIDES = ("published", "measured")
+BEST_FIGURES = ("cycles", "code_bytes", "static_bytes")
+
+
+def rows(
+    paper: Paper, comparisons: Sequence[Comparison], contests: Sequence[Contest]
+) -> list[dict[str, object]]:
+    """One for each cell that the paper prints."""
+    best = {contest.comparison.cell.key: _best_fields(contest) for contest in contests}
+    printed = [found for found in comparisons if found.cell.printed]
+    return [row(paper, found) | best.get(found.cell.key, {}) for found in printed]
 
 
 def row(paper: Paper, found: Comparison) -> dict[str, object]:
@@ -15,7 +27,7 @@ def row(paper: Paper, found: Comparison) -> dict[str, object]:
     return {
         "paper": paper.name,
         **cell.key._asdict(),
-        "published": cell.published,
+        "published": found.published,
         "unit": cell.unit,
         "measured": found.measured,
         "ratio": ratio and float(f"{ratio:.{DECIMALS + 2}g}"),
@@ -46,3 +58,36 @@ def tables(paper: Paper, comparisons: Sequence[Comparison]) -> list[Table]:
             Table([{"note": number, "text": text} for number, text in enumerate(notes, 1)]),
         ]
     return [view for view in views if view.rows]
+
+
+def best_tables(paper: Paper, contests: Sequence[Contest]) -> list[Table]:
+    winners = {
+        "no more code": [contest.within_code for contest in contests],
+        "no more code and no more static memory": [contest.within_all for contest in contests],
+    }
+    views = []
+    for limit, records in winners.items():
+        lines = [_best_line(contest, record) for contest, record in zip(contests, records, strict=True)]
+        score = f"{sum(bool(line['as_fast']) for line in lines)} of {len(lines)} are at least as fast"
+        views.append(
+            Table(lines, f"{paper.name}, our best points in the default space with {limit}: {score}")
+        )
+    return views
+
+
+def _best_line(contest: Contest, record: Record | None) -> dict[str, object]:
+    key, published = contest.comparison.cell.key, {"cycles": contest.comparison.published, **contest.limits}
+    line: dict[str, object] = {"row": key.row, "column": key.column}
+    for figure in BEST_FIGURES:
+        line |= {f"their_{figure.removesuffix('_bytes')}": published.get(figure)}
+        line |= {f"our_{figure.removesuffix('_bytes')}": getattr(record, figure, None)}
+    line["as_fast"] = contest.is_matched_by(record)
+    return line | ({"point": record.id, "units": unit_names(record), "knobs": record.knobs} if record else {})
+
+
+def _best_fields(contest: Contest) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for prefix, record in (("best", contest.within_code), ("best_within_static", contest.within_all)):
+        fields[f"{prefix}_point"] = record and record.id
+        fields |= {f"{prefix}_{figure}": getattr(record, figure, None) for figure in BEST_FIGURES}
+    return fields | {"best_chosen_from": contest.chosen_from}
