@@ -8,14 +8,18 @@ from dse.catalog.platform import Platform
 from dse.tools.programs import versions
 
 METHOD_VERSION = 1  # raise it when a change to the Python code can change a figure
+DIGITS = 12
 
 
 def fingerprints(kernel: Kernel, platform: Platform, core: str, units: Iterable[str]) -> dict[str, str]:
     """One for the method, the kernel, the core and each unit. Nothing is rendered to get them."""
+    return {"kernel": kernel.fingerprint[:DIGITS], **hardware_fingerprints(platform, core, units)}
+
+
+def hardware_fingerprints(platform: Platform, core: str, units: Iterable[str]) -> dict[str, str]:
     found = {
         "method": names.digest(METHOD_VERSION, versions(), platform.shared.digest),
-        "kernel": kernel.fingerprint,
         "core": platform.cores[core].files.digest,
         **{f"unit {unit}": platform.units[unit].files.digest for unit in units},
     }
-    return {name: digest[:12] for name, digest in found.items()}
+    return {name: digest[:DIGITS] for name, digest in found.items()}
