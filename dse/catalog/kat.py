@@ -1,4 +1,4 @@
-"""The known-answer files of the NIST lightweight competition: `LWC_AEAD_KAT_*.txt` and `LWC_HASH_KAT_*.txt`."""
+"""Known answers in the NIST lightweight competition's `LWC_AEAD_KAT_*.txt` and `LWC_HASH_KAT_*.txt`."""
 
 import re
 from collections.abc import Iterator

@@ -85,7 +85,7 @@ def _needed(
     includes: Mapping[Path, set[Path]],
     entry_points: set[str],
 ) -> list[Path]:
-    """The folder's own sources. Programs and sources in subfolders join only if they define what is missing."""
+    """The folder's own sources. A program, or a source in a subfolder, joins if it has what is missing."""
     defined = {path: definitions(texts[path]) for path in sources}
     chosen = {path for path in sources if path.parent == folder and "main" not in defined[path]}
     while True:

@@ -128,7 +128,7 @@ def _explain(reply: Reply, elf: Elf, hardware: Hardware) -> PointFailure:
     if reply["error"] == "unknown-instruction":
         return PointFailure(f"{_lacking(detail, hardware)} at {place}")
     messages = {
-        "misaligned-access": f"misaligned access to {detail:#010x} at {place}; align it, or set core.misaligned=split",
+        "misaligned-access": f"misaligned access to {detail:#010x} at {place}; try core.misaligned=split",
         "misaligned-jump": f"jump to the misaligned address {detail:#010x} at {place}",
         "wild-jump": f"jump to {detail:#010x}, outside the RAM, after {place}",
         "outside": f"access to {detail:#010x}, outside the RAM, just after {place}",
