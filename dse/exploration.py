@@ -8,6 +8,7 @@ from dse.catalog.kernels import Kernel
 from dse.design.settings import check_settings
 from dse.design.space import Scope, Space, read_space
 from dse.errors import InputError
+from dse.measure.unit_check import check_own_units
 from dse.propose.share import share_of, spend
 from dse.reproduce.papers import published_points
 from dse.search.explore import Outcome, Plan, explore
@@ -63,6 +64,7 @@ def open_space(
     space = space.overridden(
         replace(scope, settings=check_settings(scope.settings, kernels, catalog.platform))
     )
+    check_own_units(catalog.platform, space.overrides.over(space.common).settings)
     return space, _able_to_do_the_job(kernels, space, unnamed), unnamed
 
 

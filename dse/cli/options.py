@@ -14,6 +14,7 @@ from dse.design.point import Point
 from dse.design.settings import check_settings, parse_flags
 from dse.design.space import Scope
 from dse.errors import InputError
+from dse.measure.unit_check import check_own_units
 from dse.store.workspace import Workspace
 from dse.tools.synthesis import Liberty
 
@@ -73,6 +74,7 @@ def read_liberty(path: Path | None) -> Liberty | None:
 def include(workspace: Workspace, folders: Sequence[Path] | None) -> None:
     for folder in folders or ():
         workspace.catalog.include(folder)
+    check_own_units(workspace.catalog.platform)
 
 
 def scope(

@@ -1,13 +1,13 @@
 """A selection of hardware and points, and the one program image that serves all of its jobs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from dse import names
-from dse.catalog.knobs import Values
+from dse.catalog.knobs import Value, Values
 from dse.design.hardware import Group, Hardware, groups_from_json
 from dse.design.job import Job
 from dse.design.point import ID_DIGITS, Point
@@ -15,6 +15,7 @@ from dse.errors import InputError
 from dse.measure import program
 from dse.measure.bench import WHOLE_JOB, Bench
 from dse.measure.program import Program, Sizes
+from dse.measure.record import Record
 from dse.pick.merging import ImageFile, merge
 from dse.store.workspace import SHORTEST_ID, Workspace
 
@@ -32,6 +33,18 @@ class Selection:
         points = (Point(p["algorithm"], p["changes"], Job.from_json(p["job"])) for p in data["points"])
         return cls(data["knobs"], frozenset(groups_from_json(data["groups"])), tuple(points))
 
+    @classmethod
+    def of_records(cls, workspace: Workspace, records: Sequence[Record]) -> "Selection":
+        """Points of one core, with just the units that they use."""
+        knobs: dict[str, Value] = {}
+        for record in records:
+            knobs |= record.point.hardware_knobs(workspace.catalog.kernel(record.algorithm))
+        knobs.pop("units", None)
+        if proposals := {each.name for record in records for each in workspace.proposals.of(record.point)}:
+            knobs["proposals"] = "+".join(sorted(proposals))
+        groups = frozenset(group for record in records for group in groups_from_json(record.groups))
+        return cls(knobs, groups, tuple(record.point for record in records))
+
     def to_json(self) -> dict[str, Any]:
         groups: dict[str, list[str]] = {}
         for unit, group in sorted(self.groups):
@@ -47,10 +60,13 @@ class Selection:
         return names.digest(self.to_json())[:ID_DIGITS]
 
     def hardware(self, workspace: Workspace) -> Hardware:
-        """Its platform holds the proposals of all points, with the encodings that they have together."""
-        first = self.points[0]
-        platform = workspace.platform_for(Point(first.algorithm, self.knobs, first.job))
-        return Hardware(platform, self.knobs).with_groups(self.groups)
+        return hardware_of(workspace, self.knobs, self.groups)
+
+
+def hardware_of(workspace: Workspace, knobs: Values, groups: Iterable[Group]) -> Hardware:
+    """Its platform holds the proposals that the knobs name, with the encodings that they have together."""
+    platform = workspace.platform_for(Point("", knobs, Job((), 0)))
+    return Hardware(platform, knobs).with_groups(groups)
 
 
 def stored_pick(workspace: Workspace, pick_id: str) -> dict[str, Any] | None:
@@ -72,10 +88,7 @@ def load_selection(workspace: Workspace, selection_id: str) -> Selection:
     """The selection of a stored pick, or of a stored point."""
     if pick := stored_pick(workspace, selection_id):
         return Selection.from_json(pick["selection"])
-    record = workspace.stored(selection_id)
-    knobs = record.point.hardware_knobs(workspace.catalog.kernel(record.algorithm))
-    knobs.pop("units", None)
-    return Selection(knobs, frozenset(groups_from_json(record.groups)), (record.point,))
+    return Selection.of_records(workspace, [workspace.stored(selection_id)])
 
 
 class Image:

@@ -1,0 +1,25 @@
+from typing import Annotated
+
+from typer import Argument
+
+from dse.cli import options as flag
+from dse.cli.output import emit, remark
+from dse.pick.image import stored_pick
+from dse.report import compare
+from dse.report.tables import Table
+from dse.store.workspace import DEFAULT_RESULTS, Workspace
+
+
+def command(
+    ids: Annotated[list[str], Argument(metavar="ID ID...", help="Stored points or picks.")],
+    output: flag.Output = None,
+    results: flag.Results = DEFAULT_RESULTS,
+) -> None:
+    """Put stored points or picks side by side. Speed-ups are over the first."""
+    workspace = Workspace(results)
+    entries = compare.compared(
+        [stored_pick(workspace, each) or workspace.stored(each).to_json() for each in ids]
+    )
+    emit(output, entries, Table(compare.rows(entries)))
+    for caution in compare.cautions(entries):
+        remark(f"warning: {caution}")

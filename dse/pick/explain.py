@@ -1,0 +1,100 @@
+"""The questions around a choice, each answered by solving again under other limits."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dse.pick.solver import AREA, CYCLES, STEP, SUMMED_AREA, Choice, Solver
+from dse.pick.subsets import EXCESS_DEPTH
+from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits
+
+ISE_AREA = Limit("ise_area_ge")
+RUNG_AREA_RATIO = 0.85  # each rung of the ladder adds at most this share of the next one's area
+LEAST_RUNG_GAIN = 0.01
+
+
+@dataclass(frozen=True)
+class Relaxation:
+    limit: Limit
+    least: float | None  # None for a demand, which can only be dropped
+
+
+def binding_limits(solver: Solver, limits: Limits, choice: Choice) -> dict[Limit, float]:
+    """Each limit without which a faster choice exists, and that choice's cycles."""
+    freed = {limit: {**_without(limits, limit), CYCLES: choice.cycles - STEP} for limit in limits}
+    return {limit: faster.cycles for limit, rest in freed.items() if (faster := solver.fastest(rest))}
+
+
+def keeping_the_clock(solver: Solver, limits: Limits) -> Choice | None:
+    return solver.best({**limits, Limit(EXCESS_DEPTH): 0})
+
+
+def baseline(solver: Solver, limits: Limits) -> tuple[Choice | None, Limits]:
+    """The best choice without units, and the limits that it keeps: all, or constant time, or none."""
+    on_time = {limit: most for limit, most in limits.items() if limit.name == CONSTANT_TIME}
+    for kept in (limits, on_time, {}):
+        if choice := solver.best({**kept, ISE_AREA: 0}):
+            return choice, kept
+    return None, {}
+
+
+def ladder(solver: Solver, limits: Limits, choice: Choice) -> list[Choice]:
+    """The choice among cheaper and dearer ones that keep every other limit, the cheapest first."""
+    free = _without(limits, AREA, ISE_AREA)
+    rungs = [choice]
+    # Thinning goes by the sums, so that only the rungs that stay are synthesized.
+    for rung in reversed(list(_descent(solver, free))):
+        nearby = [other for other in rungs if other.amount(SUMMED_AREA) <= rung.amount(SUMMED_AREA)]
+        if all(rung.cycles < other.cycles * (1 - LEAST_RUNG_GAIN) for other in nearby):
+            rungs.append(rung)
+    rungs.sort(key=lambda rung: (rung.amount(AREA), rung.cycles))
+    return [
+        rung
+        for index, rung in enumerate(rungs)
+        if rung is choice or all(rung.cycles < cheaper.cycles for cheaper in rungs[:index])
+    ]
+
+
+def remedies(solver: Solver, limits: Limits) -> list[list[Relaxation]]:
+    """Ways to make something fit: each limit that is enough on its own, or else several together."""
+    single = [limit for limit in limits if solver.fastest(_without(limits, limit))]
+    if single:
+        return [[_least(solver, limits, limit)] for limit in single]
+    kept: dict[Limit, float] = {}
+    together = []
+    for limit in sorted(limits, key=lambda limit: limit.name not in DEMANDS):
+        kept[limit] = limits[limit]
+        if not solver.fastest(kept):
+            together.append(relaxation := _least(solver, kept, limit))
+            kept = _without(kept, limit) if relaxation.least is None else {**kept, limit: relaxation.least}
+    return [together]
+
+
+def _descent(solver: Solver, limits: Limits) -> Iterator[Choice]:
+    """The fastest choice of all, then ever cheaper ones."""
+    most = math.inf
+    while rung := solver.fastest({**limits, SUMMED_AREA: most}):
+        yield rung
+        added = rung.subsets.summed(rung.features)[ISE_AREA.name]
+        most = rung.amount(SUMMED_AREA) - max(1, added * (1 - RUNG_AREA_RATIO))
+
+
+def _least(solver: Solver, limits: Limits, limit: Limit) -> Relaxation:
+    """By bisection. Nothing fits under these limits, and something does without this one."""
+    if limit.name in DEMANDS:
+        return Relaxation(limit, None)
+
+    def amount_within(most: float) -> float | None:
+        choice = solver.fastest({**limits, limit: most})
+        return choice.amount(limit) if choice else None
+
+    too_low, enough = limits[limit], amount_within(math.inf) or 0
+    while (less := amount_within(enough - STEP)) is not None:
+        middle = (too_low + less) / 2
+        found = amount_within(middle)
+        too_low, enough = (middle, less) if found is None else (too_low, found)
+    return Relaxation(limit, enough)
+
+
+def _without(limits: Limits, *dropped: Limit) -> dict[Limit, float]:
+    return {limit: most for limit, most in limits.items() if limit not in dropped}

@@ -1,0 +1,137 @@
+"""Measures what the store lacks for a workload.
+
+The limits play no part in which points are measured. So every limit is answered from the same points, and
+the ladder is as well founded as the choice.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+from dse.catalog.knobs import Values
+from dse.design.job import JobChoice
+from dse.design.point import Point
+from dse.design.space import Scope, Space, read_space
+from dse.measure.objectives import front
+from dse.measure.record import Record
+from dse.pick.candidates import allows, core_key
+from dse.pick.workload import BASE_ISE, Part
+from dse.store.workspace import Workspace
+
+DEFAULT_POINTS = 480
+OBJECTIVES = ("cycles", "code_bytes", "static_bytes", "ise_area_ge")
+
+
+class Survey:
+    """One part's space, and how much of it the store has. A variant goes by its changed knobs."""
+
+    def __init__(self, workspace: Workspace, part: Part) -> None:
+        self.workspace, self.part, self.jobs = workspace, part, part.jobs
+        platform, lead = workspace.catalog.platform, self.jobs[0]
+        default = read_space("default", workspace.catalog).scope(part.kernel).settings
+        unit_knobs = {
+            name: values for name, values in default.items() if name.split(".")[0] in platform.units
+        }
+        scope = Scope({**unit_knobs, **part.settings}, JobChoice(lead.ops, lead.bytes, lead.ad_bytes))
+        self.space = Space([part.kernel.name], scope, {})
+        self.points = self.space.points(part.kernel, platform)
+        self.known: dict[str, Record] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.known = self.workspace.known(self.part.kernel.name)
+
+    @property
+    def seen(self) -> int:
+        return sum(point.id in self.known for point in self.points)
+
+    def missing(self, variant: Values) -> list[Point]:
+        """Its points that are still to be measured: none, once one of them has failed."""
+        return (
+            [] if self.failure(variant) else [p for p in self._points_of(variant) if p.id not in self.known]
+        )
+
+    def failure(self, variant: Values) -> Record | None:
+        records = (self.known.get(point.id) for point in self._points_of(variant))
+        return next((record for record in records if record and not record.ok), None)
+
+    def _points_of(self, variant: Values) -> list[Point]:
+        return [Point(self.part.kernel.name, variant, job) for job in self.jobs]
+
+    def landmarks(self) -> list[Values]:
+        """On each core: the base ISA, each `ise`, and each knob value with and without added instructions."""
+        kernel, platform = self.part.kernel, self.workspace.catalog.platform
+        by_ise: dict[object, Point] = {}
+        by_value: dict[object, Point] = {}
+        for point in sorted(self.points, key=lambda point: point.is_long(kernel, platform)):
+            knobs, core = point.shown_knobs(kernel, platform), core_key(point.changes)
+            ise = tuple(knobs.get(name, BASE_ISE) for name in self.part.ise_knobs)
+            by_ise.setdefault((core, ise), point)
+            for setting in knobs.items():
+                by_value.setdefault((set(ise) <= {BASE_ISE}, setting), point)
+        return [point.changes for point in (*by_ise.values(), *by_value.values())]
+
+    def unfinished(self) -> list[Values]:
+        """Variants measured on some of the jobs, and the best ones with proposals on any other job."""
+        platform, cores = self.workspace.catalog.platform, {core_key(point.changes) for point in self.points}
+        records = [
+            record
+            for record in self.known.values()
+            if record.ok and core_key(record.changes) in cores and allows(self.part, record, platform)
+        ]
+        proposed: dict[object, list[Record]] = {}
+        for record in records:
+            if "proposals" in record.changes:
+                proposed.setdefault((record.point.job, core_key(record.changes)), []).append(record)
+        begun = [record for record in records if record.point.job in self.jobs]
+        best = [record for group in proposed.values() for record in front(group, OBJECTIVES)]
+        return [record.changes for record in (*begun, *best)]
+
+    def search(self, count: int) -> None:
+        """Searches with the job that has the most work, and measures the finds on the other jobs."""
+        from dse.search.explore import Plan, explore  # Optuna takes a second to import
+
+        before = set(self.known)
+        explore(self.workspace, self.space, [self.part.kernel], Plan(count, OBJECTIVES))
+        self.refresh()
+        found = [record.changes for record in self.known.values() if record.id not in before]
+        self.workspace.measure(chain.from_iterable(map(self.missing, found)))
+        self.refresh()
+
+
+def fill_store(workspace: Workspace, parts: Sequence[Part], budget: float | None) -> list[Survey]:
+    """Measures `budget` new points. With None, it tops the store up to DEFAULT_POINTS for these parts."""
+    surveys = [Survey(workspace, part) for part in parts]
+    points: dict[Point, None] = {}
+    for missing in _essentials(surveys):
+        if budget is None or len(points.keys() | missing) <= budget:
+            points |= dict.fromkeys(missing)
+    workspace.measure(points)
+    for survey in surveys:
+        survey.refresh()
+
+    if budget is None:
+        quotas = _shares(DEFAULT_POINTS, surveys, [len(survey.points) for survey in surveys])
+        counts = [quota - survey.seen for quota, survey in zip(quotas, surveys, strict=True)]
+    else:
+        counts = _shares(budget - len(points), surveys, [len(s.points) - s.seen for s in surveys])
+    for survey, count in zip(surveys, counts, strict=True):
+        if count > 0:
+            survey.search(count)
+    return surveys
+
+
+def _essentials(surveys: Sequence[Survey]) -> Iterator[list[Point]]:
+    """The missing points of each variant that is measured before any search. The parts take turns."""
+    queues = [[*map(survey.missing, (*survey.landmarks(), *survey.unfinished()))] for survey in surveys]
+    return filter(None, chain.from_iterable(zip_longest(*queues)))
+
+
+def _shares(points: float, surveys: Sequence[Survey], room: Sequence[int]) -> list[int]:
+    """Deals out variants in turn, as long as the points last and each part has room."""
+    shares = [0] * len(surveys)
+    for _ in range(max(room)):
+        for index, survey in enumerate(surveys):
+            if shares[index] < room[index] and len(survey.jobs) <= points:
+                shares[index] += 1
+                points -= len(survey.jobs)
+    return shares

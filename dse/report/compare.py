@@ -1,0 +1,75 @@
+"""Points or picks side by side. Each comes as the JSON that its command prints."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from dse.design.job import Job
+from dse.measure.record import FIGURES
+
+Entry = Mapping[str, Any]
+UNLISTED_FIGURES = ("cycles", "instructions", "ise_depth", "core_depth")
+
+
+def compared(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    """Each entry with its cycles per byte, and its speed-up over the first."""
+    return [
+        {
+            **entry,
+            "cycles_per_byte": _rounded(_per_byte(entry)),
+            "speedup": _rounded(_speedup(entry, entries[0])),
+        }
+        for entry in entries
+    ]
+
+
+def rows(entries: Sequence[Entry]) -> list[dict[str, object]]:
+    """Of `compared` entries."""
+    figures = [n for n in FIGURES if n not in UNLISTED_FIGURES and any(e.get(n) is not None for e in entries)]
+    return [
+        {
+            "id": entry["id"],
+            "algorithm": _name(entry),
+            "job": str(Job.from_json(entry["job"])) if "job" in entry else f"{len(entry['jobs'])} jobs",
+            "core": entry["core"],
+            "units": entry["units"] or "none",
+            **{n: entry.get(n) for n in ("cycles", "cycles_per_byte", "speedup", *figures, "constant_time")},
+            "knobs": entry["knobs"],
+        }
+        for entry in entries
+    ]
+
+
+def cautions(entries: Sequence[Entry]) -> list[str]:
+    """What makes the comparison unequal."""
+    found = [f"{e['id']} is {e['status']}: {e['reason']}" for e in entries if e.get("status", "ok") != "ok"]
+    found += [
+        f"{e['id']} is stale: its templates or tools have changed since" for e in entries if e.get("stale")
+    ]
+    if any(_work(entry) != _work(entries[0]) for entry in entries):
+        found.append("the jobs differ, so the speed-up compares cycles per byte")
+    if len(libraries := sorted({entry["library"] for entry in entries})) > 1:
+        found.append(f"the areas come from different cell libraries: {', '.join(libraries)}")
+    return found
+
+
+def _name(entry: Entry) -> str:
+    return str(entry.get("algorithm") or entry["workload"])
+
+
+def _work(entry: Entry) -> list[tuple[float, Job]]:
+    return [(run.get("weight", 1), Job.from_json(run["job"])) for run in entry.get("jobs", [entry])]
+
+
+def _per_byte(entry: Entry) -> float | None:
+    length = sum(weight * (job.bytes + job.ad_bytes) for weight, job in _work(entry))
+    return entry["cycles"] / length if entry["cycles"] and length else None
+
+
+def _speedup(entry: Entry, first: Entry) -> float | None:
+    is_same_work = _work(entry) == _work(first)
+    before, after = (each["cycles"] if is_same_work else _per_byte(each) for each in (first, entry))
+    return before / after if before and after else None
+
+
+def _rounded(number: float | None) -> float | None:
+    return None if number is None else round(number, 4)
