@@ -1,17 +1,15 @@
 """Area and depth of a module, in Yosys's generic CMOS gates or in a user's cell library."""
 
-import json
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dse import names
 from dse.errors import InputError, PointFailure
 from dse.tools import netlist, yosys
 from dse.tools.cache import cached_json
+from dse.tools.liberty import Cell, as_liberty, read_cells
 from dse.tools.programs import versions
 
 TRANSISTORS_PER_GE = 4
@@ -28,17 +26,17 @@ STORAGE_TRANSISTORS = {
 }
 TRANSISTORS = GATE_TRANSISTORS | STORAGE_TRANSISTORS
 GENERIC_MAPPING = ("dffunmap", "abc -g cmos", "opt_clean")
+HIDDEN_LATCH = "dse_latch"  # dfflibmap would stop at a latch without naming its line
 LIBERTY_MAPPING = (
-    "read_liberty -lib -ignore_miss_func cells.lib",
+    "read_liberty -lib cells.lib",
     "dffunmap",
+    f"chtype -set {HIDDEN_LATCH} t:$_DLATCH* t:$_SR_*",
     "dfflibmap -liberty cells.lib",
-    "tee -q -o storage.json stat -json",
-    "abc -liberty cells.lib -script +strash;dc2;dch;amap;topo",  # for area, like the generic mapping
+    "abc -liberty cells.lib -script +strash;dc2;dch;amap,-m;topo",  # for area, like the generic mapping
     "opt_clean",
-    "tee -q -o area.json stat -json -liberty cells.lib",
 )
-NAND2 = "module nand2(input a, b, output y); assign y = ~(a & b); endmodule\n"
-FLOP = "module flop(input clk, d, output reg q); always @(posedge clk) q <= d; endmodule\n"
+NAND2 = "module probe(input a, b, output y); assign y = ~(a & b); endmodule\n"
+FLOP = "module probe(input clk, a, b, output reg q); always @(posedge clk) q <= a ^ b; endmodule\n"
 
 
 @dataclass(frozen=True)
@@ -46,21 +44,19 @@ class Liberty:
     """A user's cell library."""
 
     name: str
-    text: str
+    digest: str  # of the whole file
+    cells: tuple[Cell, ...] = field(compare=False, repr=False)
 
-    @cached_property
-    def digest(self) -> str:
-        return names.digest(self.text)
-
-    def check(self, place: str) -> None:
+    @classmethod
+    def read(cls, path: Path) -> "Liberty":
         """Refuses a library that cannot give a core's area, before any point is blamed for it."""
+        library = cls(path.name.removesuffix(".gz").removesuffix(".lib"), *read_cells(path))
         try:
-            usable = area_per_ge(self) > 0 and synthesize({"flop.v": FLOP}, "flop", self).area > 0
+            synthesize({"probe.v": FLOP}, "probe", library)
         except PointFailure as error:
-            remedy = "give a Liberty file with an inverter, a buffer, two-input gates and a flip-flop"
-            raise InputError(f"{place}: {error}; {remedy}") from None
-        if not usable:
-            raise InputError(f"{place}: its cells have no area; give each an `area` attribute")
+            remedy = "give a library with an inverter, a NAND or NOR gate and a plain D flip-flop"
+            raise InputError(f"{path}: {error}; {remedy}") from None
+        return library
 
 
 @dataclass(frozen=True)
@@ -88,6 +84,10 @@ def front_end(files: Mapping[str, str], top: str) -> list[str]:
     ]
 
 
+def flat_script(files: Mapping[str, str], top: str, mapping: Sequence[str] = GENERIC_MAPPING) -> list[str]:
+    return [*front_end(files, top), f"synth -flatten -top {top}", "delete t:$scopeinfo", *mapping]
+
+
 def synthesize(
     files: Mapping[str, str], top: str, liberty: Liberty | None = None, boxes: Mapping[str, Box] | None = None
 ) -> Synthesis:
@@ -102,21 +102,17 @@ def synthesize(
     }
     commands = [
         *(f"read_verilog -lib {name}" for name in box_files),
-        *front_end(files, top),
-        f"synth -flatten -top {top}",
-        "delete t:$scopeinfo",
-        *(LIBERTY_MAPPING if liberty else GENERIC_MAPPING),
+        *flat_script(files, top, LIBERTY_MAPPING if liberty else GENERIC_MAPPING),
         "write_json netlist.json",
     ]
 
     def measure(folder: Path) -> object:
-        yosys.run_script(
-            commands, {**files, **box_files, "cells.lib": liberty.text if liberty else ""}, folder
-        )
+        library = {"cells.lib": as_liberty(liberty.cells)} if liberty else {}
+        yosys.run_script(commands, {**files, **box_files, **library}, folder)
         module = yosys.read_module(folder / "netlist.json", top)
         cells = Counter(cell["type"] for cell in module["cells"].values() if cell["type"] not in delays)
         _refuse_latches(module)
-        area, storage = _library_area(cells, folder, top) if liberty else _generic_area(cells)
+        area, storage = _library_area(cells, liberty) if liberty else _generic_area(cells)
         depth, input_depths = netlist.depths(module, storage - delays.keys(), delays)
         named = {cell.strip("$_"): count for cell, count in sorted(cells.items())}
         return asdict(Synthesis(area, named, depth, input_depths))
@@ -126,7 +122,7 @@ def synthesize(
         box_files,
         delays,
         commands,
-        liberty and liberty.digest,
+        liberty and as_liberty(liberty.cells),
         TRANSISTORS,
         versions()["yosys"],
     ]
@@ -135,12 +131,12 @@ def synthesize(
 
 def area_per_ge(liberty: Liberty | None) -> float:
     """The area of a two-input NAND gate."""
-    return synthesize({"nand2.v": NAND2}, "nand2", liberty).area if liberty else 1.0
+    return synthesize({"probe.v": NAND2}, "probe", liberty).area if liberty else 1.0
 
 
 def _refuse_latches(module: Mapping[str, Any]) -> None:
     for cell in module["cells"].values():
-        if cell["type"].startswith(("$_DLATCH", "$_SR_")):
+        if cell["type"].startswith(("$_DLATCH", "$_SR_", HIDDEN_LATCH)):
             place = cell["attributes"].get("src", "").split("|")[-1].partition("-")[0].rpartition(".")[0]
             raise PointFailure(f"{place}: this infers a latch; assign the signal on every path, or clock it")
 
@@ -152,11 +148,9 @@ def _generic_area(cells: Mapping[str, int]) -> tuple[float, set[str]]:
     return transistors / TRANSISTORS_PER_GE, set(STORAGE_TRANSISTORS)
 
 
-def _library_area(cells: Mapping[str, int], folder: Path, top: str) -> tuple[float, set[str]]:
-    def statistics(name: str) -> dict[str, Any]:
-        return dict(json.loads((folder / name).read_text())["modules"][f"\\{top}"])
-
-    if unmapped := sorted(cell for cell in cells if cell.startswith("$")):
+def _library_area(cells: Mapping[str, int], liberty: Liberty) -> tuple[float, set[str]]:
+    areas = {cell.name: cell.area for cell in liberty.cells}
+    if unmapped := sorted(cells.keys() - areas.keys()):
         raise PointFailure(f"the cell library has nothing for {unmapped[0]}; add such a cell")
-    storage = {cell for cell in statistics("storage.json")["num_cells_by_type"] if not cell.startswith("$")}
-    return float(statistics("area.json").get("area", 0)), storage
+    area = sum(areas[cell] * count for cell, count in cells.items())
+    return round(area, 9), {cell.name for cell in liberty.cells if cell.state}
