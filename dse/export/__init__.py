@@ -1,0 +1,1 @@
+"""Writes a point or a pick as a folder that needs neither dse nor Python."""

@@ -1,0 +1,64 @@
+"""The tables of the data sheet, as Markdown."""
+
+from collections.abc import Mapping, Sequence
+
+from dse.export.subject import Subject
+from dse.measure.record import GENERIC_LIBRARY
+from dse.report.tables import Table, as_markdown
+
+MEANINGS = {
+    "cycles": "From each call to its return; for several jobs, the weighted sum",
+    "code_bytes": "Code that the timed operations reach; in a pick, set-up too",
+    "static_bytes": "Tables, constants and static variables",
+    "ram_bytes": "Contexts and the stack peak",
+    "area_ge": "Core and units in gate equivalents, without memories",
+    "ise_area_ge": "The part of that which the units and their port add",
+    "flat_area_ge": "Core and units synthesized as one",
+    "library_area": "Core and units, in the cell library's own unit",
+    "core_depth": "Gate levels of the core's longest path",
+    "ise_depth": "The same through a unit: above core_depth, it slows the clock",
+}
+
+
+def datasheet_tables(subject: Subject) -> dict[str, str]:
+    hardware, figures = subject.image.hardware, subject.figures
+    parts = [{"Part": hardware.core.name, "Configuration": hardware.core_values}]
+    for unit in hardware.units:
+        groups = "+".join(hardware.groups_of(unit))
+        parts.append({"Part": unit.name, "Configuration": {"groups": groups, **hardware.values_of(unit)}})
+    jobs = [
+        {
+            "Algorithm": record.algorithm,
+            "Job": str(record.point.job),
+            **({"Weight": weight} if subject.kind == "pick" else {}),
+            "Cycles": record.cycles,
+            "Constant time": record.constant_time,
+            "Variant": {knob: value for knob, value in record.knobs.items() if knob not in hardware.knobs},
+        }
+        for record, weight in zip(subject.records, subject.weights, strict=True)
+    ]
+    instructions = [
+        {
+            "Instruction": f"{row.name} {', '.join(row.operands)}",
+            "Encoding, bits 31 to 0": row.encoding,
+            "Status": ", ".join(row.extensions) or row.status,
+            "Semantics": row.does,
+        }
+        for row in hardware.instructions
+    ]
+    measured = [
+        {"Figure": name, "Value": figures[name], "Meaning": meaning}
+        for name, meaning in MEANINGS.items()
+        if figures.get(name) is not None
+    ]
+    library = figures["library"]
+    cells = "Yosys's CMOS transistors / 4" if library == GENERIC_LIBRARY else f"NAND2 gates of {library}"
+    tools = [{**subject.records[0].tools, "gate equivalents": cells}]
+    tables: dict[str, Sequence[Mapping[str, object]]] = {
+        "parts": parts,
+        "jobs": jobs,
+        "instructions": instructions,
+        "figures": measured,
+        "tools": tools,
+    }
+    return {name: as_markdown(Table(rows)).rstrip() if rows else "" for name, rows in tables.items()}

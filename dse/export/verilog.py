@@ -1,0 +1,46 @@
+"""The hardware as one module a file."""
+
+import re
+from collections.abc import Mapping
+
+from dse.catalog.instructions import Instruction
+from dse.design.hardware import Hardware
+
+CUSTOM_0 = 0b0001011
+PICORV32_INTERRUPT_FUNCT7S = range(6)  # getq, setq, retirq, maskirq, waitirq and timer
+
+_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
+_MODULE = re.compile(r"\bmodule\s+(\w+)\b.*?\bendmodule\b[^\S\n]*", re.DOTALL)
+_NETTYPE = re.compile(r"^[ \t]*`default_nettype[ \t]+(\w+)[ \t]*(?:\n|\Z)", re.MULTILINE)
+
+
+def one_module_a_file(files: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for file, whole in files.items() for name, text in _split(file, whole).items()}
+
+
+def taken_by_picorv32(hardware: Hardware) -> list[Instruction]:
+    """Those that PicoRV32 would run as its own interrupt instructions, if it is built with them."""
+    words = [funct7 << 25 | CUSTOM_0 for funct7 in PICORV32_INTERRUPT_FUNCT7S]
+    funct7_and_opcode = 0xFE00007F
+    return [
+        row
+        for row in hardware.decoded
+        if any(not (word ^ row.match) & row.mask & funct7_and_opcode for word in words)
+    ]
+
+
+def _split(file: str, text: str) -> dict[str, str]:
+    """Each module takes the comments above it. Macros and other directives hold a file together."""
+    code = _COMMENT_OR_STRING.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
+    modules = list(_MODULE.finditer(code))
+    outside = _NETTYPE.sub("", _MODULE.sub("", code))
+    if len(modules) < 2 or "`" in _NETTYPE.sub("", code) or outside.strip():
+        return {file: text}
+    parts, start = {}, 0
+    for module in modules:
+        nettype = ["wire", *_NETTYPE.findall(code, 0, module.start())][-1]
+        body = re.sub(r"\n{3,}", "\n\n", _NETTYPE.sub("", text[start : module.end()])).strip("\n") + "\n"
+        wrapped = f"`default_nettype {nettype}\n\n{body}\n`default_nettype wire\n"
+        parts[f"{module[1]}.v"] = body if nettype == "wire" else wrapped
+        start = module.end()
+    return parts
