@@ -1,0 +1,57 @@
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dse import examples
+from dse.cli import options as flag
+from dse.cli.output import emit, remark
+from dse.errors import InputError
+from dse.report.tables import Table
+
+
+class Example(StrEnum):
+    KERNEL = "kernel"
+    UNIT = "unit"
+    SPACE = "space"
+    WORKLOAD = "workload"
+
+
+class Kind(StrEnum):
+    BLOCK = "block"
+    HASH = "hash"
+    AEAD = "aead"
+
+
+def command(
+    what: Annotated[Example, Argument(metavar="kernel|unit|space|workload", case_sensitive=False)],
+    path: Annotated[Path, Argument(metavar="NAME", help="The folder or file to write.")],
+    kind: Annotated[
+        Kind | None, Option(case_sensitive=False, help="A kernel's kind. Default: block.")
+    ] = None,
+    output: flag.Output = None,
+) -> None:
+    """Write an example that runs as it is. Nothing is ever overwritten."""
+    if kind and what is not Example.KERNEL:
+        raise InputError(f"--kind is for kernels; leave it out for a {what}")
+    if what is Example.KERNEL:
+        files = examples.write_kernel(path, kind or Kind.BLOCK)
+        advice = f"try `dse explore --algs {_spelled(path)} --budget all`"
+    elif what is Example.UNIT:
+        files = examples.write_unit(path)
+        advice = (
+            f"try `dse eval {_spelled(path)} --set ise=unit`; for `dse pick`, name the folder under "
+            f'`include` in a workload, and add a job with algorithm = "{path.name}"'
+        )
+    else:
+        files = examples.write_toml(path, what)
+        advice = f"try `dse {'explore --space' if what is Example.SPACE else 'pick'} {_spelled(files[0])}`"
+    rows = [{"file": str(file)} for file in files]
+    emit(output, {"name": path.name, "files": list(map(str, files))}, Table(rows))
+    remark(advice)
+
+
+def _spelled(path: Path) -> str:
+    return shlex.quote(str(path))

@@ -1,0 +1,68 @@
+"""Working kernels, units, spaces and workloads for users to start from."""
+
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from dse import names, paths
+from dse.catalog.catalog import Catalog
+from dse.catalog.files import Files
+from dse.catalog.instructions import XLENS
+from dse.catalog.units import folder_name
+from dse.design.hardware import unit_choices
+from dse.errors import InputError
+from dse.render.engine import render
+
+
+def write_kernel(folder: Path, kind: str) -> list[Path]:
+    name = _free_name(folder, Catalog().algorithms)
+    return _write_folder(
+        folder, "kernel", {"kernel.toml": "kernel.toml", f"{name}.c": f"{kind}.c"}, kind=kind
+    )
+
+
+def write_unit(folder: Path) -> list[Path]:
+    """The folder is a kernel too, which uses the unit."""
+    catalog = Catalog()
+    words = [word for xlen in XLENS for word in unit_choices(catalog.platform, xlen)]
+    name = _free_name(folder, [*catalog.algorithms, *catalog.platform.cores, *words, "core", "none"])
+    bits = f"{zlib.crc32(name.encode()) % 1024:010b}"  # so that two examples rarely clash
+    same = {file: file for file in ("unit.toml", "kernel.toml", "simon.c.j2", "vectors.json")}
+    return _write_folder(folder, "unit", {f"{name}.v": "NAME.v", **same}, funct7=bits[:7], funct3=bits[7:])
+
+
+def write_toml(path: Path, what: str) -> list[Path]:
+    """A space or a workload."""
+    if path.name in ("", ".."):
+        raise InputError(f"{path}: this is a folder; give the {what} a name")
+    path = path if path.suffix == ".toml" else path.with_name(f"{path.name}.toml")
+    _refuse_existing(path)
+    return [_create(path, render(f"{what}.toml.j2", Files.read(paths.data_folder("templates") / "new"), {}))]
+
+
+def _free_name(folder: Path, taken: Iterable[str]) -> str:
+    name = folder_name(folder)
+    if other := names.find(name, [*taken, "all"]):
+        raise InputError(f"{folder}: dse has the name {other} already; choose another, such as my-{name}")
+    if not folder.is_dir() or any(folder.iterdir()):
+        _refuse_existing(folder)
+    return name
+
+
+def _refuse_existing(path: Path) -> None:
+    if path.exists() or path.is_symlink():
+        raise InputError(f"{path}: exists already; choose another name, or move it away")
+
+
+def _write_folder(folder: Path, example: str, templates: Mapping[str, str], **values: str) -> list[Path]:
+    files = Files.read(paths.data_folder("templates") / "new" / example)
+    variables = {"name": folder.name, "prefix": names.identifier(folder.name), **values}
+    texts = {file: render(f"{template}.j2", files, variables) for file, template in templates.items()}
+    return [_create(folder / file, text) for file, text in texts.items()]
+
+
+def _create(path: Path, text: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(text)
+    return path
