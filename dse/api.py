@@ -55,7 +55,8 @@ def explore(
     if budget != "all" and not (isinstance(budget, int) and budget > 0):
         raise InputError(f'budget={budget!r}: give a number of points above 0, or "all"')
     figures = parse_objectives(_items(objectives), "objectives")
-    options = Options(liberty=Liberty.read(Path(liberty)) if liberty else None, max_cycles=max_cycles)
+    library = Liberty.read(Path(liberty)) if liberty else None
+    options = Options(liberty=library, max_cycles=max_cycles, toggles="toggles" in figures)
     with Workspace(
         Path(results), options, workers=workers, ray_address=ray_address, quiet=quiet
     ) as workspace:
@@ -81,13 +82,15 @@ def evaluate(
     bytes: int | None = None,
     ad_bytes: int | None = None,
     exact: bool = False,
+    objectives: Names = (),
     include: Sequence[Location] = (),
     liberty: Location | None = None,
     max_cycles: int | None = None,
     results: Location = DEFAULT_RESULTS,
 ) -> dict[str, Any]:
     """Measures and stores one point. Returns its record as `dse eval` prints it; check its `status`."""
-    options = Options(exact, Liberty.read(Path(liberty)) if liberty else None, max_cycles)
+    toggles = "toggles" in parse_objectives(_items(objectives), "objectives")
+    options = Options(exact, Liberty.read(Path(liberty)) if liberty else None, max_cycles, toggles=toggles)
     with Workspace(Path(results), options) as workspace:
         catalog = workspace.catalog
         for folder in include:

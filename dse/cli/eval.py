@@ -13,7 +13,8 @@ from dse.design.job import JobChoice
 from dse.errors import InputError, PointFailure, WrongAnswer
 from dse.measure.bench import Bench
 from dse.measure.evaluate import evaluate
-from dse.measure.record import Record
+from dse.measure.objectives import parse_objectives
+from dse.measure.record import TOGGLES_CAVEAT, Record
 from dse.measure.request import Options, Request
 from dse.report.records import detail_rows, flat_row
 from dse.report.tables import Table
@@ -27,6 +28,9 @@ def command(
     vectors: Annotated[Path | None, Option(metavar="FILE", help="Also run these known answers.")] = None,
     exact: Annotated[bool, Option("--exact", help="Simulate and synthesize the whole RTL as one.")] = False,
     constant_time: Annotated[bool, Option("--constant-time", help="Test that even for a long job.")] = False,
+    objectives: Annotated[
+        str | None, Option(metavar="A,B", help="Figures to measure; only toggles needs asking for.")
+    ] = None,
     settings: flag.Set = None,
     ops: flag.Ops = None,
     length: flag.Bytes = None,
@@ -38,7 +42,9 @@ def command(
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Measure one point, store its record and print it. Knobs that are not set stay at their defaults."""
-    workspace = Workspace(results, Options(exact, flag.read_liberty(liberty), max_cycles, constant_time))
+    toggles = "toggles" in parse_objectives(flag.split(objectives))
+    options = Options(exact, flag.read_liberty(liberty), max_cycles, constant_time, toggles)
+    workspace = Workspace(results, options)
     flag.include(workspace, include)
     point = flag.chosen_point(
         workspace, name, point_id, settings, JobChoice(flag.split(ops), length, ad_length)
@@ -55,6 +61,8 @@ def command(
         if vectors and record.ok:
             record = _checked(record, request, given, vectors)
     emit(output, record.to_json(), Table(detail_rows(record)), csv=Table([flat_row(record)]))
+    if record.toggles is not None:
+        remark(TOGGLES_CAVEAT)
     if not record.ok:
         remark(f"dse: {point.algorithm} {record.id} is {record.status}: {record.reason}")
         raise Exit(1)

@@ -42,7 +42,7 @@ def command(
 ) -> None:
     """Measure points that the store does not have yet. Running it again continues the search."""
     figures = parse_objectives(flag.split(objectives))
-    options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles)
+    options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles, toggles="toggles" in figures)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -9,6 +10,7 @@ from dse.design.job import JobChoice
 from dse.design.settings import parse_flags
 from dse.design.space import Scope
 from dse.measure.objectives import parse_limits, parse_objectives
+from dse.measure.record import TOGGLES_CAVEAT
 from dse.measure.request import Options
 from dse.report import fronts
 from dse.report.records import flat_row, summary_row
@@ -41,9 +43,8 @@ def command(
     figures = parse_objectives(flag.split(objectives))
     workspace = Workspace(results, Options(liberty=flag.read_liberty(liberty)))
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
-    selected = select(
-        workspace, Selection(flag.split(algs), scope, parse_limits(limit or ()), constant_time, True)
-    )
+    selection = Selection(flag.split(algs), scope, parse_limits(limit or ()), constant_time, True)
+    selected = select(workspace, selection)
     groups = fronts.groups((record for record in selected if stale or not record.stale), figures)
     shown = {group.conditions: group.records if everything or stale else group.front for group in groups}
     records = [record for members in shown.values() for record in members]
@@ -57,10 +58,23 @@ def command(
     outdated = {record.id for record in selected if record.stale} - {r.id for r in selected if not r.stale}
     if outdated and not stale:
         remark(f"{len(outdated)} stale points are left out: their templates or tools have changed since")
+    if "toggles" in (*figures, *selection.limits):
+        _remark_on_toggles(workspace, selection)
     if not records:
         remark(f"no record in {workspace.store.path} fits; run `dse explore`, or loosen the limits")
     if plot:
         _plot(workspace, groups, figures)
+
+
+def _remark_on_toggles(workspace: Workspace, selection: Selection) -> None:
+    remark(TOGGLES_CAVEAT)
+    limits = {name: limit for name, limit in selection.limits.items() if name != "toggles"}
+    records = select(workspace, replace(selection, limits=limits, stale=False))
+    if lacking := sum(record.ok and record.toggles is None for record in records):
+        remark(
+            f"{lacking} points have no toggles yet, and are on no front; run `dse explore` with toggles "
+            "among its --objectives, or `dse eval --point ID --objectives toggles`"
+        )
 
 
 def _plot(workspace: Workspace, groups: Sequence[fronts.Group], objectives: Sequence[str]) -> None:

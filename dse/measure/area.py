@@ -27,24 +27,30 @@ class Area:
 
 
 def measure_area(design: Design, liberty: Liberty | None = None) -> Area:
-    hardware = design.hardware
-    bare = synthesize(Design(hardware.without_units()).core_files, CORE_MODULE, liberty)
-    parts, ise_depth = [bare], 0
-    if hardware.groups:
-        units = {unit.module: synthesize_unit(unit, hardware, liberty) for unit in hardware.units}
-        boxes = {u.module: Box(design.unit_files[unit_file(u)], units[u.module]) for u in hardware.units}
-        port = synthesize(design.port_files, PORT_MODULE, liberty, boxes)
-        parts = [synthesize(design.core_files, CORE_MODULE, liberty), port, *units.values()]
-        ise_depth = max(part.depth for part in parts[1:])
+    parts = list(synthesize_parts(design, liberty).values())
+    bare = parts[0]
+    if design.hardware.groups:
+        bare = synthesize(Design(design.hardware.without_units()).core_files, CORE_MODULE, liberty)
     total, gate = sum(part.area for part in parts), area_per_ge(liberty)
     return Area(
         area_ge=round(total / gate, 2),
         ise_area_ge=round((total - bare.area) / gate, 2),
         core_depth=bare.depth,
-        ise_depth=ise_depth,
+        ise_depth=max((part.depth for part in parts[1:]), default=0),
         library_area=round(total, 4) if liberty else None,
         cells=dict(sum((Counter(part.cells) for part in parts), Counter())),
     )
+
+
+def synthesize_parts(design: Design, liberty: Liberty | None = None) -> dict[str, Synthesis]:
+    """By module: the core, and then the port and each unit, if it has any."""
+    hardware = design.hardware
+    core = {CORE_MODULE: synthesize(design.core_files, CORE_MODULE, liberty)}
+    if not hardware.groups:
+        return core
+    units = {unit.module: synthesize_unit(unit, hardware, liberty) for unit in hardware.units}
+    boxes = {u.module: Box(design.unit_files[unit_file(u)], units[u.module]) for u in hardware.units}
+    return {**core, PORT_MODULE: synthesize(design.port_files, PORT_MODULE, liberty, boxes), **units}
 
 
 def synthesize_unit(unit: Unit, hardware: Hardware, liberty: Liberty | None = None) -> Synthesis:

@@ -10,6 +10,7 @@ from dse.measure.fingerprints import fingerprints
 from dse.measure.record import GENERIC_LIBRARY, Record
 from dse.measure.request import Request
 from dse.measure.script import Script
+from dse.measure.toggles import measure_toggles
 from dse.tools.programs import versions
 from dse.tools.synthesis import Liberty
 
@@ -102,6 +103,9 @@ def _add_figures(record: Record, bench: Bench) -> None:
         area.library_area,
     )
     record.core_depth, record.ise_depth = area.core_depth, area.ise_depth
+    if options.toggles:
+        record.toggles_by_module = measure_toggles(bench)
+        record.toggles = sum(record.toggles_by_module.values())
     if options.exact:
         _compare_with_separate_models(bench, script)
         record.flat_area_ge = flat_area_ge(bench.design, options.liberty)

@@ -18,9 +18,11 @@ FIGURES = (
     "ise_area_ge",
     "ise_depth",
     "core_depth",
+    "toggles",
 )
 DEFAULT_OBJECTIVES = ("cycles", "code_bytes", "static_bytes", "area_ge")
 GENERIC_LIBRARY = "generic"
+TOGGLES_CAVEAT = "toggles is a relative estimate of dynamic energy, without memories, clock tree and glitches"
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Record:
     ise_area_ge: float | None = None
     ise_depth: int | None = None
     core_depth: int | None = None
+    toggles: int | None = None  # only on request
     constant_time: bool | None = None
     ops: dict[str, dict[str, int]] = field(default_factory=dict)
 
@@ -48,6 +51,7 @@ class Record:
     context_bytes: int | None = None  # the three parts of ram_bytes
     stack_bytes: int | None = None
     heap_bytes: int | None = None
+    toggles_by_module: dict[str, int] | None = None
     flat_area_ge: float | None = None
     library: str = GENERIC_LIBRARY  # the cell library, and the area in its own unit
     library_area: float | None = None

@@ -15,6 +15,7 @@ class Options:
     liberty: Liberty | None = None
     max_cycles: int | None = None
     constant_time: bool = False  # test it even for long jobs
+    toggles: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The names that a cell's `measure` can use. Each public attribute of these classes is one."""
 
+from collections import Counter
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -13,16 +14,20 @@ from dse.measure.design import Design
 from dse.measure.fpga import map_hardware, map_unit
 from dse.measure.profile import profile
 from dse.measure.record import FIGURES, Record
+from dse.measure.symbols import symbol_sizes
+from dse.measure.toggles import measure_toggles
 from dse.reproduce.subjects import Core, LoneUnit, Subject
 from dse.store.workspace import Workspace
 from dse.tools.synthesis import Synthesis, area_per_ge
 
 _RECORD_FIELDS = (*FIGURES, "library_code_bytes", "context_bytes", "stack_bytes")
+UNSIMULATED = {"symbol_bytes"}  # a cell that needs no other name needs no record
 
 
 class OfPoint:
     def __init__(self, point: Point, workspace: Workspace) -> None:
         self._point, self._workspace = point, workspace
+        self._symbols: dict[str, Counter[str]] = {}
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *_RECORD_FIELDS]
@@ -35,6 +40,12 @@ class OfPoint:
     @property
     def message_bytes(self) -> int:
         return self._point.job.bytes
+
+    @cached_property
+    def toggles(self) -> int:
+        return self._record.toggles or sum(
+            measure_toggles(Bench(self._workspace.request(self._point))).values()
+        )
 
     @property
     def units(self) -> str:
@@ -54,6 +65,11 @@ class OfPoint:
 
     def op_code_bytes(self, op: str) -> int:
         return self._op(op)["code_bytes"]
+
+    def symbol_bytes(self, opt: str, *symbols: str) -> int:
+        if opt not in self._symbols:
+            self._symbols[opt] = symbol_sizes(self._workspace.request(self._point), opt)
+        return sum(size for name, size in self._symbols[opt].items() if name in symbols or not symbols)
 
     def region_cycles(self, *regions: str) -> int:
         return self._share("by_region", self._marked(regions), "cycles")

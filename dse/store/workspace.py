@@ -146,7 +146,12 @@ class Workspace:
         if not record.ok:
             limit = self.options.max_cycles or max_cycles or self.request(record.point).max_cycles
             return record.cycle_limit is None or record.cycle_limit >= limit
-        wanted = {"flat_area_ge": self.options.exact, "constant_time": self.options.constant_time}
+        options = self.options
+        wanted = {
+            "flat_area_ge": options.exact,
+            "constant_time": options.constant_time,
+            "toggles": options.toggles,
+        }
         return all(getattr(record, figure) is not None for figure, needed in wanted.items() if needed)
 
     def _marked(self, record: Record) -> Record:

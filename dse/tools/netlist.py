@@ -1,12 +1,35 @@
-"""Longest paths through a gate-level netlist in Yosys's JSON form."""
+"""Gate-level netlists in Yosys's JSON form: their longest paths, and a short form to keep."""
 
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, TypedDict
 
 from dse.errors import PointFailure
 
 Net = int | str  # a constant is a string
+
+
+class Netlist(TypedDict):
+    inputs: dict[str, list[Net]]
+    outputs: dict[str, list[Net]]
+    cells: list[tuple[str, dict[str, list[Net]]]]  # each one's type, and the nets on its pins
+    initially_high: list[Net]
+
+
+def essentials(module: Mapping[str, Any]) -> Netlist:
+    """What it takes to simulate the module."""
+    ports = module["ports"].items()
+    return Netlist(
+        inputs={name: port["bits"] for name, port in ports if port["direction"] == "input"},
+        outputs={name: port["bits"] for name, port in ports if port["direction"] == "output"},
+        cells=[(cell["type"], cell["connections"]) for cell in module["cells"].values()],
+        initially_high=[
+            net
+            for wire in module["netnames"].values()
+            for net, value in zip(wire["bits"], wire["attributes"].get("init", "")[::-1], strict=False)
+            if value == "1"
+        ],
+    )
 
 
 def depths(

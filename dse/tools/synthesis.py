@@ -1,14 +1,15 @@
 """Area and depth of a module, in Yosys's generic CMOS gates or in a user's cell library."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from dse.errors import InputError, PointFailure
 from dse.tools import netlist, yosys
-from dse.tools.cache import cached_json
+from dse.tools.cache import cached
 from dse.tools.liberty import Cell, as_liberty, read_cells
 from dse.tools.programs import versions
 
@@ -65,6 +66,7 @@ class Synthesis:
     cells: dict[str, int]
     depth: int
     input_depths: dict[str, int]
+    netlist: Path = field(compare=False)  # a `Netlist` as JSON, in the cache
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,9 @@ def synthesize(
         *flat_script(files, top, LIBERTY_MAPPING if liberty else GENERIC_MAPPING),
         "write_json netlist.json",
     ]
+    kept = ["result.json", "gates.json"]
 
-    def measure(folder: Path) -> object:
+    def measure(folder: Path) -> list[str]:
         library = {"cells.lib": as_liberty(liberty.cells)} if liberty else {}
         yosys.run_script(commands, {**files, **box_files, **library}, folder)
         module = yosys.read_module(folder / "netlist.json", top)
@@ -115,7 +118,9 @@ def synthesize(
         area, storage = _library_area(cells, liberty) if liberty else _generic_area(cells)
         depth, input_depths = netlist.depths(module, storage - delays.keys(), delays)
         named = {cell.strip("$_"): count for cell, count in sorted(cells.items())}
-        return asdict(Synthesis(area, named, depth, input_depths))
+        (folder / "result.json").write_text(json.dumps([area, named, depth, input_depths]))
+        (folder / "gates.json").write_text(json.dumps(netlist.essentials(module), separators=(",", ":")))
+        return kept
 
     inputs = [
         files,
@@ -126,7 +131,9 @@ def synthesize(
         TRANSISTORS,
         versions()["yosys"],
     ]
-    return Synthesis(**cached_json("synthesize", inputs, measure))
+    entry = cached("synthesize", [*inputs, kept], measure)
+    area, cells, depth, input_depths = json.loads((entry / "result.json").read_text())
+    return Synthesis(area, cells, depth, input_depths, entry / "gates.json")
 
 
 def area_per_ge(liberty: Liberty | None) -> float:
