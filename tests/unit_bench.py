@@ -92,10 +92,16 @@ def cases_of(row, xlen, rng):
 
 
 def simulate(hardware, folder):
-    """Each case with its result and cycles. They run in random order, back to back or after idle cycles."""
+    """Runs cases of every instruction, in random order."""
     rng, xlen = random.Random(1), hardware.xlen
     cases = [case for row in hardware.instructions for case in cases_of(row, xlen, rng)]
     rng.shuffle(cases)
+    return run_cases(hardware, cases, folder)
+
+
+def run_cases(hardware, cases, folder):
+    """Each case with its result and cycles. They run in order, back to back or after idle cycles."""
+    rng, xlen = random.Random(2), hardware.xlen
     stimuli = []
     for case in cases:
         while rng.random() < 0.1:
