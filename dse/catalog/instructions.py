@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import combinations
 
 from dse import names
+from dse.catalog.core_encodings import core_clash
 from dse.catalog.reading import Table
 from dse.errors import InputError
 
@@ -98,6 +99,8 @@ def read_instruction(row: Table, unit: str, unit_xlens: tuple[int, ...]) -> Inst
         place=row.place(),
     )
     row.close()
+    if taken := core_clash(instruction.mask, match):
+        raise row.error("encoding", f"{name} clashes with {taken} in the core; use the opcode 1111011")
     return instruction
 
 

@@ -100,6 +100,7 @@ def chosen_point(
         stored_job = JobChoice(point.job.ops, point.job.bytes, point.job.ad_bytes)
         base = Scope({knob: [value] for knob, value in point.changes.items()}, stored_job)
     kernel = workspace.catalog.kernel(str(name))
+    check_own_units(workspace.catalog.platform)  # a kernel's folder may hold one
     wanted = scope(workspace, [kernel], flags, job).over(base)
     return variants.one_point(
         kernel, workspace.catalog.platform, wanted.settings, wanted.job.for_kernel(kernel)

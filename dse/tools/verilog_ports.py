@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from dse.errors import PointFailure
 from dse.tools import yosys
 from dse.tools.cache import cached_json, work_folder
 
@@ -27,6 +28,9 @@ class OutsideSubset(Exception):
 
 def read_ports(file: str, text: str, top: str) -> list[PortRow]:
     def read(folder: Path) -> list[PortRow]:
+        if not re.search(rf"\b{top}\b", text):
+            line = len(re.split(r"(?m)^[ \t]*module\b", text)[0].split("\n"))
+            raise PointFailure(f"{file}:{line}: there is no module {top}; give the top module that name")
         try:
             return ports_by_pyverilog(text, top)
         except OutsideSubset:
