@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dse.pick.solver import AREA, CYCLES, STEP, SUMMED_AREA, Choice, Solver
+from dse.pick.search import AREA, CYCLES, STEP, SUMMED_AREA, Choice
+from dse.pick.solver import Solver
 from dse.pick.subsets import EXCESS_DEPTH
 from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits
 

@@ -1,19 +1,21 @@
 """The whole of a pick: measure, choose, explain and store."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from dse.errors import DseError, InputError
 from dse.measure.record import FIGURES
+from dse.measure.request import Options
 from dse.measure.unit_check import check_own_units
 from dse.pick import explain
 from dse.pick.explain import Relaxation
 from dse.pick.image import DOCUMENT_KIND, Selection
 from dse.pick.measuring import Survey, fill_store
-from dse.pick.solver import Choice, Solver
-from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Workload
+from dse.pick.search import Choice
+from dse.pick.solver import Solver
+from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits, Workload
 from dse.store.progress import progress
 from dse.store.workspace import Workspace
 from dse.tools.programs import versions
@@ -38,13 +40,7 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
     """`budget` is the number of new points to measure: see `fill_store`."""
     platform, limits = workspace.catalog.platform, workload.limits
     check_own_units(platform, workload.hardware)
-    # Figures that are measured only on request have an option of their own name.
-    asked: Json = {
-        option.name: True
-        for option in fields(workspace.options)
-        if any(option.name == limit.name for limit in limits)
-    }
-    workspace.options = replace(workspace.options, **asked)
+    workspace.options = _able_to_check(workspace.options, limits)
     base_parts = tuple(part.with_base_code(platform) for part in workload.parts)
     extra_parts = [part for part in base_parts if part not in workload.parts and part.has_points(platform)]
     surveys = fill_store(workspace, [*workload.parts, *extra_parts], budget)
@@ -77,6 +73,13 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
         "ladder": _ladder(rungs, result["id"]),
         "coverage": [_coverage(survey) for survey in surveys[: len(workload.parts)]],
     }
+
+
+def _able_to_check(options: Options, limits: Limits) -> Options:
+    """What is measured only on request has an option of its own name."""
+    limited = {limit.name for limit in limits} & {*FIGURES, CONSTANT_TIME}
+    switches: Json = dict.fromkeys(limited & vars(options).keys(), True)
+    return replace(options, **switches)
 
 
 class _Report:

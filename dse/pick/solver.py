@@ -1,60 +1,18 @@
-"""Finds the fastest choice within limits, by branch and bound.
+"""Answers, for any limits, which of a workload's measured choices is the best."""
 
-A node is a set of variants for each algorithm. Its fastest combination, hardware aside, bounds its cycles.
-Nodes are opened in that order, so the first combination that really fits is the best, and only contenders are
-synthesized and linked. Where the hardware does not fit, every other answer must do without one of its
-features; where the image does not fit, without one of its variants.
-"""
-
-import heapq
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from itertools import count
 
 from dse.design import variants
-from dse.measure.record import Record
 from dse.pick.candidates import CoreKey, Features, Variant, as_features, core_key, measured_variants
 from dse.pick.footprints import LINKED_FIGURES, Footprints
 from dse.pick.memo import Memo
-from dse.pick.packing import Domain, Packer
-from dse.pick.subsets import DEPTH_FIGURES, HARDWARE_FIGURES, Costs, Subsets
-from dse.pick.workload import CONSTANT_TIME, DEADLINE, DEMANDS, STANDARD_ONLY, Limit, Limits, Workload
+from dse.pick.packing import Domain
+from dse.pick.search import AREA, CYCLES, STEP, Choice, Search
+from dse.pick.subsets import Subsets
+from dse.pick.workload import CONSTANT_TIME, DEADLINE, STANDARD_ONLY, Limit, Limits, Workload
 from dse.store.workspace import Workspace
-
-AREA, CYCLES = Limit("area_ge"), Limit("cycles")
-SUMMED_AREA = Limit("summed_area_ge")  # on the lower bound of area_ge, which needs no synthesis of the port
-STEP = 0.005  # less than any two figures differ by
-
-
-@dataclass(frozen=True)
-class Choice:
-    variants: tuple[Variant, ...]
-    features: Features
-    subsets: Subsets
-    footprints: Footprints
-
-    @property
-    def cycles(self) -> float:
-        return sum(variant.cycles for variant in self.variants)
-
-    @property
-    def records(self) -> list[Record]:
-        """One for each job, in order."""
-        runs = (run for variant in self.variants for run in variant.runs)
-        return [record for _, record in sorted(runs, key=lambda run: run[0].index)]
-
-    def figure(self, name: str) -> float:
-        if name == SUMMED_AREA.name:
-            return self.subsets.summed(self.features)[AREA.name]
-        if name in HARDWARE_FIGURES:
-            return self.subsets.exact(self.features)[name]
-        return self.footprints.figure(self.variants, name)
-
-    def amount(self, limit: Limit) -> float:
-        """What the choice has of a limit that is a number."""
-        return self.figure(limit.name) if limit.job is None else self.records[limit.job].figure("cycles")
 
 
 class Solver:
@@ -88,7 +46,7 @@ class Solver:
             domains = self._domains(core, forced, Limit(STANDARD_ONLY) in limits)
             admitted = [tuple(variant for variant in d if _admits(variant, limits)) for d in domains]
             if all(admitted):
-                found = _Search(self._subsets(core), self._footprints, admitted, limits).run()
+                found = Search(self._subsets(core), self._footprints, admitted, limits).run()
                 if found and (best is None or found.cycles < best.cycles):
                     best, limits = found, {**limits, CYCLES: found.cycles}
         return best
@@ -122,112 +80,3 @@ def _admits(variant: Variant, limits: Limits) -> bool:
         if any(record.figure(name) > limits.get(Limit(name), math.inf) for name in LINKED_FIGURES):
             return False
     return True
-
-
-Node = tuple[Features, Sequence[Domain]]  # the features that its answers have, and their variants
-
-
-class _Search:
-    """On one core."""
-
-    def __init__(
-        self, subsets: Subsets, footprints: Footprints, domains: Sequence[Domain], limits: Limits
-    ) -> None:
-        self._subsets, self._footprints, self._all = subsets, footprints, domains
-        figures = {limit.name: most for limit, most in limits.items() if limit.job is None}
-        self._max_cycles = figures.pop(CYCLES.name, math.inf)
-        self._max_sum = figures.pop(SUMMED_AREA.name, math.inf)
-        self._on_hardware = {name: most for name, most in figures.items() if name in HARDWARE_FIGURES}
-        self._on_code = {n: most for n, most in figures.items() if n not in (*HARDWARE_FIGURES, *DEMANDS)}
-        self._packer = Packer(domains, self._on_code, footprints.pieces)
-        self._may_fit = cache(lambda features: self._is_bound_within(subsets.floor(features)))
-
-    def run(self) -> Choice | None:
-        heap: list[tuple[float, int, Node, Choice]] = []
-        serial = count()
-        nodes: Iterator[Node] = iter([(frozenset(), self._all)])
-        while True:
-            for required, domains in nodes:
-                left = [tuple(v for v in domain if self._may_fit(required | v.needs)) for domain in domains]
-                if (choice := self._relaxed(left)) and choice.cycles <= self._max_cycles:
-                    heapq.heappush(heap, (choice.cycles, next(serial), (required, left), choice))
-            if not heap:
-                return None
-            *_, node, choice = heapq.heappop(heap)
-            features = self._fitting_hardware(choice.features)
-            if features is None:
-                nodes = self._without_a_feature(node, choice.features)
-            elif any(choice.figure(name) > most for name, most in self._on_code.items()):
-                nodes = _without_a_variant(node, choice.variants)
-            else:
-                return replace(choice, features=features)
-
-    def _relaxed(self, domains: Sequence[Domain]) -> Choice | None:
-        chosen = self._packer.fastest(domains)
-        if chosen is None:
-            return None
-        return Choice(chosen, _union(chosen), self._subsets, self._footprints)
-
-    def _fitting_hardware(self, features: Features) -> Features | None:
-        """The features, if they fit. Synthesis is noisy, so a measured superset may fit where they do not."""
-        subsets = self._subsets
-        if not (self._may_fit(features) and self._is_bound_within(subsets.summed(features))):
-            return None
-        if not self._on_hardware or self._is_within(subsets.exact(features)):
-            return features
-        everything = [variant for domain in self._all for variant in domain]
-        measured = {*subsets.synthesized(), *(variant.needs for variant in everything)}
-        supersets = [
-            wider
-            for wider in sorted(measured, key=_in_order)
-            if wider > features and wider == _union([v for v in everything if v.needs <= wider])
-            if self._may_fit(wider) and self._is_within(subsets.exact(wider))
-        ]
-        return min(supersets, key=lambda wider: subsets.exact(wider)[AREA.name], default=None)
-
-    def _without_a_feature(self, node: Node, features: Features) -> Iterator[Node]:
-        """The dearest features come first, so that the later nodes, which have them, are soon too dear."""
-        (required, domains), subsets = node, self._subsets
-        depths = {name: most for name, most in self._on_hardware.items() if name in DEPTH_FIGURES}
-
-        def is_too_deep(subset: Features) -> bool:
-            return any(subsets.exact(subset)[name] > most for name, most in depths.items())
-
-        # No sum tells how deep the port is. Where only that fails, synthesis finds the few units to blame.
-        by_depth = (
-            self._may_fit(features)
-            and self._is_bound_within(subsets.summed(features))
-            and is_too_deep(features)
-        )
-        figure = "ise_depth" if by_depth else AREA.name
-        units = {f.unit: frozenset(g for g in features if g.unit == f.unit) for f in features}
-        for unit in sorted(units, key=lambda unit: (-subsets.floor(units[unit])[figure], unit)):
-            for feature in sorted(units[unit] - required, key=str):
-                yield required, [tuple(v for v in domain if feature not in v.needs) for domain in domains]
-                required |= {feature}
-                if not self._may_fit(required):
-                    return
-            if by_depth and is_too_deep(required & features):
-                return
-
-    def _is_bound_within(self, costs: Costs) -> bool:
-        area = costs[AREA.name]
-        return area < math.inf and area <= self._max_sum and self._is_within(costs, margin=2 * STEP)
-
-    def _is_within(self, costs: Costs, margin: float = 0) -> bool:
-        return all(costs[name] <= most + margin for name, most in self._on_hardware.items())
-
-
-def _without_a_variant(node: Node, chosen: Sequence[Variant]) -> Iterator[Node]:
-    required, domains = node
-    for index, variant in enumerate(chosen):
-        others = tuple(other for other in domains[index] if other is not variant)
-        yield required, [*((kept,) for kept in chosen[:index]), others, *domains[index + 1 :]]
-
-
-def _union(chosen: Sequence[Variant]) -> Features:
-    return frozenset(feature for variant in chosen for feature in variant.needs)
-
-
-def _in_order(features: Features) -> list[str]:
-    return sorted(map(str, features))
