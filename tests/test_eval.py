@@ -30,7 +30,7 @@ def test_set_up_that_the_job_does_not_list_runs_untimed(dse, toy):
 
 
 def test_stack_and_tables_are_counted(dse, tmp_path):
-    table = ".pushsection .rodata\nbytes: .zero 100\n.popsection\nla t2, bytes"
+    table = ".pushsection .rodata\n1: .zero 100\n.popsection\nla t2, 1b"
     toy = write_toy_kernel(tmp_path / "toy", stack="addi sp, sp, -48\naddi sp, sp, 48", table=table)
     assert dse("eval", toy, "--set", "extra=stack").json["ram_bytes"] == 4 + 48
     assert dse("eval", toy, "--set", "extra=table").json["static_bytes"] == 100
@@ -81,7 +81,7 @@ def test_exact_gives_the_same_cycles_and_a_flat_area(dse):
         ("sw t0, 4(a1)", "wrong", "wrote past the 4 bytes of its output"),
         ("slli t2, t1, 1\nsrli t2, t2, 9\nxor t0, t0, t2", "wrong", "the timed input"),
         ("1: j 1b", "failed", "still running after 5,000 cycles"),
-        ("li s3, 0", "failed", "toy_encrypt does not restore the register s3"),
+        ("li x19, 0", "failed", "toy_encrypt does not restore the register s3"),
         ("lw t2, 1(a2)", "failed", "misaligned access to 0x808"),
         ("sw t0, 0(zero)", "failed", "outside the RAM"),
         (".insn r 0x33, 0, 1, t2, t0, t0", "failed", "this hardware lacks mul"),

@@ -52,7 +52,7 @@ def test_the_page_draws_offline_and_shows_knobs_and_id_on_hover(dse, tmp_path):
 
     document = rendered(page, tmp_path / "profile")
     assert "1 of 2 points are on the front" in document
-    assert len(re.findall(r'<path class="point"', document)) == 2
+    assert len(re.findall(r'<path class="point\b', document)) == 2
     assert re.search(r'class="xtitle"[^>]*>instructions<', document)
     hover = html.unescape(re.search(r'data-hover="([^"]*)"', document)[1])
     assert dominated["id"] in hover and "padding=3" in hover and best["id"] not in hover
