@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -22,6 +23,9 @@ def command(
     table: Annotated[
         list[str] | None, Option("--table", metavar="NAME[,NAME]", help="Only these tables.")
     ] = None,
+    sources: Annotated[
+        Path | None, Option(metavar="DIR", help="The code that a study measured: a folder for each row.")
+    ] = None,
     plot: flag.Plot = False,
     best: Annotated[bool, Option(help="Search for our best point beside each implementation.")] = True,
     include: flag.Include = None,
@@ -39,7 +43,11 @@ def command(
     failures: list[str] = []
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
-        papers = [read_paper(file, workspace.catalog) for file in ([name] if name else shipped_papers())]
+        papers = [
+            read_paper(file, workspace.catalog, sources) for file in ([name] if name else shipped_papers())
+        ]
+        if sources and not any(paper.ranked for paper in papers):
+            raise InputError(f"--sources: {name} measures no folders of yours; leave the flag out")
         for paper, tables in _chosen_tables(papers, flag.split(",".join(table or ()))):
             comparisons = compare(paper, workspace, tables)
             rivals = contests(paper, comparisons, workspace) if best else []

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from dse import names
 from dse.catalog.reading import Table
 from dse.errors import InputError
+from dse.reproduce.sources import Sources
 
 BASES = ("same", "other-core", "other-tool", "other-code", "echoed")
 ECHOED = "echoed"
@@ -52,16 +53,20 @@ class Cell:
     best_within: dict[str, Key]  # the cells whose published figures limit our best point
 
 
-def read_cells(blocks: Sequence[Table], labels: Table, placeholders: set[str]) -> dict[Key, Cell]:
+def read_cells(
+    blocks: Sequence[Table], labels: Table, placeholders: set[str], sources: Sources
+) -> dict[Key, Cell]:
     """`placeholders` are the names that the file uses in braces; any other unknown key is a mistake."""
     cells: dict[Key, Cell] = {}
     for number, block in enumerate(blocks):
         for key, published, place, levels in _unfold(block, labels):
+            levels += sources.settings(key.table, key.row)
             for level in levels:
                 _check_keys(level, placeholders)
             if key in cells:
                 raise InputError(f"{place}: this cell is given twice; keep one")
             cells[key] = _cell(key, published, place, number, levels)
+    sources.check_used()
     for cell in cells.values():
         baseline = [cell.key._replace(row=cell.baseline_row)] if cell.baseline_row else []
         for key in (*cell.best_within.values(), *baseline):

@@ -9,7 +9,7 @@ from dse.catalog.expressions import Expression
 from dse.design.point import Point
 from dse.errors import InputError
 from dse.reproduce.cells import Cell, Key, find_cell
-from dse.reproduce.measurables import Measurables, measurables, names_of
+from dse.reproduce.measurables import UNSIMULATED, Measurables, measurables, names_of
 from dse.reproduce.papers import Paper
 from dse.reproduce.subjects import Subject, split
 from dse.store.workspace import Workspace
@@ -32,6 +32,7 @@ class Formula:
     @property
     def points(self) -> list[Point]:
         formulas = [part for part in self.walk() if isinstance(part, Formula)]
+        formulas = [formula for formula in formulas if formula.expression.needs - UNSIMULATED]
         return [formula.subject for formula in formulas if isinstance(formula.subject, Point)]
 
     @property

@@ -10,6 +10,7 @@ from dse.catalog.reading import Table, parse_toml, read_text
 from dse.design.point import Point
 from dse.design.space import include_folders, shipped_file
 from dse.reproduce.cells import PLACEHOLDER, Cell, Key, read_cells
+from dse.reproduce.sources import Sources
 from dse.reproduce.subjects import Subjects
 
 FOLDER = "papers"
@@ -44,13 +45,14 @@ class Paper:
     figures: list[Figure]
     points: Table  # the named points
     subjects: Subjects
+    ranked: list[str]  # the tables whose rows are different people's code
 
 
 def shipped_papers() -> list[Path]:
     return sorted((paths.data_folder("search_spaces") / FOLDER).glob("*.toml"))
 
 
-def read_paper(name: str | Path, catalog: Catalog) -> Paper:
+def read_paper(name: str | Path, catalog: Catalog, source_folder: Path | None = None) -> Paper:
     """A shipped paper by its name, or a file. The folders that it includes join the catalog."""
     path = shipped_file(name, FOLDER)
     text = read_text(path)
@@ -59,10 +61,11 @@ def read_paper(name: str | Path, catalog: Catalog) -> Paper:
     points, blocks = table.table("points"), table.tables("table")
     title, citation = table.get("title", str), table.get("citation", str, "")
     labels, figures, common = table.table("labels"), table.tables("figure"), table.get("set", str, "")
+    sources = Sources(table.table("sources"), catalog, source_folder)
     table.close()
     if not blocks:
         raise table.error("", "the paper has no [[table]]; add one")
-    cells = read_cells(blocks, labels, set(PLACEHOLDER.findall(text)))
+    cells = read_cells(blocks, labels, set(PLACEHOLDER.findall(text)), sources)
     titles: dict[str, str] = {}
     for block in blocks:
         titles.setdefault(str(block.get("name", object)), block.get("title", str, ""))
@@ -75,6 +78,7 @@ def read_paper(name: str | Path, catalog: Catalog) -> Paper:
         figures=[_read_figure(figure, cells) for figure in figures],
         points=points,
         subjects=Subjects(catalog, {name: points.get(name, str) for name in points}, common),
+        ranked=sources.tables,
     )
 
 

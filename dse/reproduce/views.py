@@ -8,6 +8,7 @@ from dse.report.tables import Table
 from dse.reproduce.best import Contest
 from dse.reproduce.comparison import DECIMALS, SIDES, Comparison
 from dse.reproduce.papers import Paper
+from dse.reproduce.ranking import ranking_fields, ranking_table, rankings
 
 BEST_FIGURES = ("cycles", "code_bytes", "static_bytes")
 
@@ -18,7 +19,13 @@ def rows(
     """One for each cell that the paper prints."""
     best = {contest.comparison.cell.key: _best_fields(contest) for contest in contests}
     printed = [found for found in comparisons if found.cell.printed]
-    return [row(paper, found) | best.get(found.cell.key, {}) for found in printed]
+    ranked = rankings(paper, comparisons)
+    return [
+        row(paper, found)
+        | best.get(found.cell.key, {})
+        | ranking_fields(ranked.get(found.cell.key.table), found.cell.key.column)
+        for found in printed
+    ]
 
 
 def row(paper: Paper, found: Comparison) -> dict[str, object]:
@@ -45,7 +52,7 @@ def heading(paper: Paper, table: str) -> str:
 
 def tables(paper: Paper, comparisons: Sequence[Comparison]) -> list[Table]:
     """For each of the paper's tables its cells, then its notes, each stated once."""
-    views = []
+    views, ranked = [], rankings(paper, comparisons)
     for table in paper.titles:
         rows = [row(paper, found) for found in comparisons if found.cell.key.table == table]
         notes = list(dict.fromkeys(entry["note"] for entry in rows if entry["note"]))
@@ -57,6 +64,7 @@ def tables(paper: Paper, comparisons: Sequence[Comparison]) -> list[Table]:
             Table([{k: v for k, v in entry.items() if k in shown} for entry in rows], heading(paper, table)),
             Table([{"note": number, "text": text} for number, text in enumerate(notes, 1)]),
         ]
+        views += [ranking_table(table, ranked[table])] if table in ranked else []
     return [view for view in views if view.rows]
 
 
