@@ -6,6 +6,7 @@ from typer import Argument, Option
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
 from dse.errors import InputError
+from dse.measure.record import TOGGLES_CAVEAT
 from dse.measure.request import Options
 from dse.pick import views
 from dse.pick.measuring import DEFAULT_POINTS
@@ -46,6 +47,8 @@ def command(
     emit(output, chosen, *views.tables(chosen), csv=Table(views.flat_rows(chosen)))
     for warning in views.warnings(chosen):
         remark(f"warning: {warning}")
+    if "toggles" in chosen:
+        remark(TOGGLES_CAVEAT)
     seen, total = (sum(row[name] for row in chosen["coverage"]) for name in ("seen", "variants"))
     more = " (--budget N measures more)" * (seen < total)
     remark(f"{workspace.measured} points measured; the store has {seen} of the {total} variants{more}")

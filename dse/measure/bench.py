@@ -28,6 +28,12 @@ class Bench:
         self.forced_hardware = Hardware.of(request.platform, request.point.hardware_knobs(self.kernel))
         self.reference = reference_for(self.kernel, request.platform, self.forced_hardware)
 
+    def on(self, hardware: Hardware) -> "Bench":
+        """The same code, on hardware that has more units."""
+        wider = Bench(self.request)
+        wider.assemblies, wider.forced_hardware = self.assemblies, hardware
+        return wider
+
     @cached_property
     def sources(self) -> list[Source]:
         request = self.request

@@ -42,6 +42,7 @@ def measure_toggles(bench: Bench) -> dict[str, int]:
     with work_folder() as folder:
         simulator = Simulator(bench.design, options.exact, pins=folder / "pins")
         script.receive(simulator.run_script(bench.program.path, script.text, bench.request.max_cycles))
+        script.check()
         windows = [(call.reply["start"], call.reply["cycles"]) for call in script.calls if call.timed]
         toggles = replay(circuit, folder / "pins", FRAME, windows)
     return {module: round(toggles[module]) for module in parts}

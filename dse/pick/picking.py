@@ -10,6 +10,7 @@ from dse.measure.record import FIGURES
 from dse.measure.request import Options
 from dse.measure.unit_check import check_own_units
 from dse.pick import explain
+from dse.pick.energy import toggles_with_idle_units
 from dse.pick.explain import Relaxation
 from dse.pick.image import DOCUMENT_KIND, Selection
 from dse.pick.measuring import Survey, fill_store
@@ -63,6 +64,12 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
         keeper = explain.keeping_the_clock(solver, limits) if result["slows_clock"] else None
         advance("the ladder")
         rungs = [report.stored(rung) for rung in explain.ladder(solver, limits, choice)]
+        if Limit("toggles") in limits:
+            selection, weights = Selection.from_json(result["selection"]), [t.weight for t in workload.tasks]
+            result = {
+                **result,
+                "toggles_with_idle_units": toggles_with_idle_units(workspace, selection, weights),
+            }
         advance("")
     return {
         **result,
