@@ -2,6 +2,7 @@
 
 import re
 import struct
+import subprocess
 
 import pytest
 
@@ -334,6 +335,36 @@ def test_names_never_clash_and_records_find_their_folders(dse, tmp_path):
     assert {"mix", "crypto_aead_encrypt"} <= functions
     write(folders[0], {"mix.c": MIX + "// changed\n"})
     assert dse("pareto", "--all").json == []
+
+
+WORKLOAD = """
+include = ["a cipher/ref", "a hash/ref"]
+[[job]]
+algorithm = "a cipher-ref"
+ops = ["encrypt", "decrypt"]
+knobs = { opt = "O2", unroll = false, lto = false, ise = "zba" }
+[[job]]
+algorithm = "a hash-ref"
+knobs = { opt = "O2", unroll = false, lto = true, ise = "base" }
+"""
+
+
+@pytest.mark.long
+def test_two_folders_with_the_same_symbols_are_picked_and_exported_together(dse, tmp_path):
+    nested = {"mix.c": '#include "../shared/mix.h"\n', "../shared/mix.h": MIX}
+    submission(tmp_path / "a cipher/ref", nested, "assert(c != m);", "m[clen - 1] = 0;")
+    write(tmp_path / "a hash/ref", {"api.h": "#define CRYPTO_BYTES 4\n", "hash.c": HASH, "mix.c": MIX})
+    picked = dse("pick", write(tmp_path, {"jobs.toml": WORKLOAD}) / "jobs.toml", "--workers", 1).json
+    dse("export", picked["id"], "--out", "out")
+    made = subprocess.run(["make", "-s", "test"], cwd=tmp_path / "out", capture_output=True, text=True)
+    assert made.stdout.count("PASS") == 2 and "differ" not in made.stdout, made.stdout + made.stderr
+
+
+@pytest.mark.long
+def test_instructions_are_proposed_for_a_folder(dse, tmp_path):
+    submission(tmp_path / "ref")
+    best, *_ = dse("propose", "--algs", "ref", "--workers", 1).json
+    assert best["proved"] and best["results"][0]["cycles"] < best["results"][0]["baseline_cycles"]
 
 
 @pytest.mark.parametrize(

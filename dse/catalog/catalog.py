@@ -111,6 +111,6 @@ def _is_definition(folder: Path) -> bool:
 
 def _remedy(folder: Path) -> str:
     """A submission's package keeps its code some levels down."""
-    deeper = (path for depth in range(2, 6) for path in sorted(folder.glob("*/" * depth + "api.h")))
+    deeper = (path for depth in range(2, 5) for path in sorted(folder.glob("*/" * depth + "api.h")))
     header = next(deeper, None)
     return f"name one implementation, such as {header.parent}" if header else "`dse new` writes examples"

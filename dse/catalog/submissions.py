@@ -174,4 +174,4 @@ def _fits(vector: Vector, kind: str, sizes: dict[str, Value]) -> bool:
         return vector.op == "hash" and lengths.get("output") == sizes["digest_bytes"]
     if (lengths.get("key"), lengths.get("nonce")) != (sizes["key_bytes"], sizes["nonce_bytes"]):
         return False
-    return lengths["output"] - lengths["input"] <= int(sizes["tag_bytes"])
+    return lengths.get("output", 0) - lengths.get("input", 0) <= int(sizes["tag_bytes"])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from dse.measure.bench import Bench
 from dse.measure.record import Record
-from dse.measure.script import GUARD, Script
+from dse.measure.script import GUARD, POISON, Script
 from dse.report.tables import show
 
 
@@ -39,4 +39,9 @@ def _with_expectations(script: Script, symbols: Mapping[str, str]) -> Iterator[s
         if call.op.returns is not None:
             yield f"returns {call.op.returns}"
         for read, expected in reads:
-            yield from (read, f"expect {(expected + GUARD).hex()}")
+            spare = POISON * call.op.spare_bytes
+            if call.op.returns_length:
+                yield f"returns {len(expected)}"
+            if spare:  # whatever the call left there is fine
+                yield f"write {int(read.split()[1], 16) + len(expected):x} {spare.hex()}"
+            yield from (read, f"expect {(expected + spare + GUARD).hex()}")

@@ -19,6 +19,7 @@ INTRINSICS = "intrinsics.h"
 MNEMONICS = "mnemonics.inc"
 
 _ASSEMBLY_LINE = re.compile(r"""((?:"(?:[^"\\]|\\.)*"|'\\?.|[^#])*)#?(.*)""")
+_RELATIVE_FOLDER = re.compile(r"^(-I|-idirafter|-fmacro-prefix-map=)(?=[^/])")
 _COMPILER_MARK = re.compile(r'\s*#(\s*\d+ ".*|APP|NO_APP)$')
 
 
@@ -65,7 +66,7 @@ class Software:
             self.files |= {f"{folder}/{name}": text for name, text in texts.items()}
 
     def _add(self, source: Source) -> None:
-        name, text = re.sub(r"[^\w.-]", "_", source.name, flags=re.ASCII), source.text
+        name, text = re.sub(r"[^\w./-]", "_", source.name, flags=re.ASCII), source.text
         if name.endswith(".s"):
             name = re.sub(r"(\.[cS])?\.s$", ".S", name)
             needs_macros = mnemonics.assembler_macros(mnemonics.mentioned(self._table, [text]))
@@ -73,11 +74,11 @@ class Software:
         texts = {header: content for header, content in source.headers.items() if header != INTRINSICS}
         folder = self._folder_for(name, texts | {name: text})
         flags = gnu.Target(self._hardware.base_isa).flags(source.extensions)[:1] * bool(source.extensions)
-        flags += [re.sub(r"^-I(?=[^/])", f"-I{folder}/", flag) for flag in source.flags]
+        flags += [_RELATIVE_FOLDER.sub(rf"\g<0>{folder}/", flag) for flag in source.flags]
         self.compilations.append(Compilation(f"{folder}/{name}", flags))
 
     def _folder_for(self, name: str, texts: dict[str, str]) -> str:
-        kernel = re.split(r"[-.]", name)[0]
+        kernel = re.split(r"[-./]", name)[0]
         for number in count(1):
             folder = f"{FOLDER}/{kernel}" + f"-{number}" * (number > 1)
             present = self._folders.setdefault(folder, {})
@@ -133,7 +134,7 @@ def _prototype(symbol: str, op: Operation) -> str:
     distinct = [
         f"{text}{index}" if text in parameters[:index] else text for index, text in enumerate(parameters)
     ]
-    result = "int" if op.returns is not None or op.rejects else "void"
+    result = "int" if op.returns is not None or op.rejects or op.returns_length else "void"
     return f"{result} {symbol}({', '.join(distinct) or 'void'});"
 
 
