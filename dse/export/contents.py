@@ -1,20 +1,14 @@
 """Every file of an export, by its path."""
 
-import re
-import shlex
-from collections.abc import Iterable
-
-from dse import paths
-from dse.catalog.files import Files
 from dse.export.answers import job_script
 from dse.export.datasheet import datasheet_tables
 from dse.export.software import Software, declarations
 from dse.export.subject import Subject
-from dse.export.verilog import one_module_a_file, taken_by_picorv32
+from dse.export.templates import render_files
+from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32
 from dse.measure.area import measure_area
 from dse.measure.record import GENERIC_LIBRARY
 from dse.render.engine import render
-from dse.report.tables import show
 from dse.tools import gnu, synthesis
 
 UNUSED_HARNESS = ("host.cpp", "port.cpp")
@@ -22,25 +16,19 @@ TEMPLATES = (
     *("Makefile", "README.md", "DATASHEET.md", "sw/kernels.h"),
     *("sim/check.awk", "synth/synth.ys", "synth/area.awk"),
 )
-PCPI_ADAPTER = "pcpi/ise_pcpi.v"
 CYCLE_MARGIN = 4  # another compiler's code may be slower than the recorded one
 
 
 def export_files(subject: Subject) -> dict[str, str]:
     design, image = subject.design, subject.image
     hardware, shared = image.hardware, image.hardware.platform.shared
-    rtl = _inside("rtl", one_module_a_file(design.files))
-    block = _inside(
-        "rtl", one_module_a_file(design.unit_files | design.port_files) if hardware.groups else {}
-    )
-    software, scripts = Software(subject), _job_scripts(subject)
-    has_adapter = bool(block) and hardware.xlen == 32
+    verilog, software, scripts = hardware_files(design), Software(subject), _job_scripts(subject)
     variables = {
         "subject": subject,
         "hardware": hardware,
         "top": design.top,
         "wired": design.wired_units,
-        "has_adapter": has_adapter,
+        "has_adapter": PCPI_ADAPTER in verilog,
         "taken_by_picorv32": [row.name for row in taken_by_picorv32(hardware)],
         "software": software,
         "declarations": declarations(subject),
@@ -52,20 +40,14 @@ def export_files(subject: Subject) -> dict[str, str]:
         ),
         "target": gnu.Target(hardware.base_isa),
         "extensions": gnu.RATIFIED_EXTENSIONS,
-        "synthesis": synthesis.flat_script(rtl, design.top),
+        "synthesis": synthesis.flat_script(modules(design.files), design.top),
         "transistors": synthesis.TRANSISTORS,
         "recorded_area": _generic_area(subject),
         "tables": datasheet_tables(subject),
     }
-    templates = Files.read(paths.data_folder("templates") / "export")
-    filters = {"make_words": _make_words, "c_comment": _c_comment}
     return {
-        **{
-            path: render(f"{path.rpartition('/')[2]}.j2", templates, variables, filters=filters)
-            for path in (*TEMPLATES, *[PCPI_ADAPTER] * has_adapter)
-        },
-        **rtl,
-        **{f"rtl/{name}.f": _lines(files) for name, files in (("design", rtl), ("units", block)) if files},
+        **render_files(TEMPLATES, variables),
+        **verilog,
         **software.files,
         **scripts,
         **{f"sim/{n}": text for n, text in shared.under("rtl/harness/").items() if n not in UNUSED_HARNESS},
@@ -87,21 +69,3 @@ def _generic_area(subject: Subject) -> dict[str, float | None]:
     if subject.figures["library"] != GENERIC_LIBRARY:
         return {"summed": measure_area(subject.design).area_ge, "flat": None}
     return {"summed": subject.figures["area_ge"], "flat": subject.figures.get("flat_area_ge")}
-
-
-def _inside(folder: str, files: dict[str, str]) -> dict[str, str]:
-    return {f"{folder}/{name}": text for name, text in files.items()}
-
-
-def _lines(items: Iterable[str]) -> str:
-    return "".join(f"{item}\n" for item in items)
-
-
-def _make_words(words: Iterable[str]) -> str:
-    """Arguments in a variable of a Makefile, safe from both make and the shell."""
-    quoted = shlex.join(map(show, words)).replace("$", "$$")
-    return re.sub(r"(\\*)#", r"\1\1\\#", quoted)
-
-
-def _c_comment(text: str) -> str:
-    return show(text).replace("*/", "* /").replace("/*", "/ *")

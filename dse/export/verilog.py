@@ -1,11 +1,15 @@
-"""The hardware as one module a file."""
+"""The hardware as one module a file, and its adapter for PicoRV32."""
 
 import re
 from collections.abc import Mapping
 
 from dse.catalog.instructions import Instruction
 from dse.design.hardware import Hardware
+from dse.export.templates import render_files
+from dse.measure.design import Design
 
+PCPI_ADAPTER = "pcpi/ise_pcpi.v"
+PCPI_XLEN = 32
 CUSTOM_0 = 0b0001011
 PICORV32_INTERRUPT_FUNCT7S = range(6)  # getq, setq, retirq, maskirq, waitirq and timer
 
@@ -14,8 +18,21 @@ _MODULE = re.compile(r"\bmodule\s+(\w+)\b.*?\bendmodule\b[^\S\n]*", re.DOTALL)
 _NETTYPE = re.compile(r"^[ \t]*`default_nettype[ \t]+(\w+)[ \t]*(?:\n|\Z)", re.MULTILINE)
 
 
-def one_module_a_file(files: Mapping[str, str]) -> dict[str, str]:
-    return {name: text for file, whole in files.items() for name, text in _split(file, whole).items()}
+def hardware_files(design: Design) -> dict[str, str]:
+    """The modules, the lists of those in the whole design and in the units' block, and the adapter."""
+    whole = modules(design.files)
+    files = {**whole, "rtl/design.f": "".join(f"{path}\n" for path in whole)}
+    if design.hardware.groups:
+        files["rtl/units.f"] = "".join(f"{path}\n" for path in modules(design.unit_files | design.port_files))
+        if design.hardware.xlen == PCPI_XLEN:
+            files |= render_files([PCPI_ADAPTER], {"wired": design.wired_units})
+    return files
+
+
+def modules(files: Mapping[str, str]) -> dict[str, str]:
+    return {
+        f"rtl/{name}": text for file, whole in files.items() for name, text in _split(file, whole).items()
+    }
 
 
 def taken_by_picorv32(hardware: Hardware) -> list[Instruction]:

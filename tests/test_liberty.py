@@ -1,0 +1,111 @@
+"""Areas in a user's cell library."""
+
+import gzip
+import re
+from pathlib import Path
+
+import pytest
+
+from dse.errors import InputError, PointFailure
+from dse.tools.synthesis import Liberty, area_per_ge, synthesize
+
+LIBRARY = Path(__file__).parent / "data" / "cells.lib"
+TEXT = LIBRARY.read_text()
+AREAS = {name: float(area) for name, area in re.findall(r'cell \("?(\w+)"?\) {\s*area : ([\d.]+)', TEXT)}
+
+
+def in_cells(body, library=LIBRARY):
+    text = f"module m(input clk, rst, a, b, output reg y);\n{body}\nendmodule\n"
+    return synthesize({"m.v": text}, "m", Liberty.read(library))
+
+
+def banning(*cells):
+    return re.sub(rf'(cell \("?({"|".join(cells)})\w*"?\) {{)', r"\1 dont_use : true ;", TEXT)
+
+
+def test_the_smallest_ordinary_cells_are_used():
+    assert area_per_ge(Liberty.read(LIBRARY)) == 2.0
+    found = in_cells("always @(posedge clk) y <= a ^ b;")
+    assert (found.cells, found.area, found.depth) == ({"DFF_X1": 1, "XOR2_X1": 1}, 13.5, 1)
+    assert not [cell.name for cell in Liberty.read(LIBRARY).cells if cell.name.startswith("TRAP")]
+
+
+def test_an_asynchronous_reset_takes_its_own_flip_flop():
+    found = in_cells("always @(posedge clk or negedge rst) if (!rst) y <= 0; else y <= a;")
+    assert found.cells == {"DFFR_X1": 1}
+
+
+def test_a_library_needs_no_buffer_and_no_plain_flip_flop(tmp_path):
+    (tmp_path / "lean.lib").write_text(banning("BUF", "DFF_", "XOR"))
+    found = in_cells("always @(posedge clk) y <= a ^ b;", tmp_path / "lean.lib")
+    assert (found.cells["DFFR_X1"], found.depth) == (1, 2)
+
+
+def test_a_latch_is_refused_though_the_library_has_one():
+    with pytest.raises(PointFailure, match=r"m\.v:2: this infers a latch"):
+        in_cells("always @* if (a) y = b;")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [gzip.compress(TEXT.encode()), TEXT.replace("\n", "\r\n").encode("utf-8-sig"), TEXT.encode("utf-16")],
+    ids=["gzip", "windows", "utf-16"],
+)
+def test_a_library_is_the_same_however_it_was_saved(tmp_path, data):
+    (tmp_path / "cells.lib").write_bytes(data)
+    assert Liberty.read(tmp_path / "cells.lib") == Liberty.read(LIBRARY)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no cells"),
+        (TEXT.rstrip()[:-1], r"bad\.lib:\d+: the braces do not match"),
+        (TEXT.replace("time_unit :", "time_unit"), r"bad\.lib:3: this is not Liberty syntax"),
+        (banning("DFF"), "has no usable flip-flop"),
+        (banning("INV"), "has no usable inverter"),
+        (banning("NAND", "NOR", "AOI", "MUX"), "a NAND or NOR gate"),
+        (TEXT.replace("area :", "size :"), "needs an `area` above 0"),
+    ],
+    ids=["empty", "cut", "syntax", "no flip-flop", "no inverter", "only xor", "no areas"],
+)
+def test_an_unusable_library_is_refused_with_its_cause(tmp_path, text, message):
+    (tmp_path / "bad.lib").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Liberty.read(tmp_path / "bad.lib")
+
+
+def test_synth_gives_both_units_of_area(dse):
+    found = dse("synth", "hash:sha256", "--liberty", LIBRARY).json
+    assert found["library_area"] == sum(AREAS[cell] * count for cell, count in found["cell_types"].items())
+    assert found["area_ge"] == found["library_area"] / AREAS["NAND2_X1"]
+    assert "cannot read it" in dse("synth", "hash", "--liberty", "absent.lib", status=2).stderr
+
+
+def test_libraries_never_share_a_front_and_a_pick_keeps_to_one(dse, toy, tmp_path):
+    search = [
+        "explore",
+        "--algs",
+        toy,
+        "--set",
+        "lang=asm",
+        "--budget",
+        "all",
+        "--workers",
+        1,
+        "--no-propose",
+    ]
+    dse(*search)
+    dse(*search, "--liberty", LIBRARY)
+    generic, own = sorted(dse("pareto").json, key=lambda record: record["library"] != "generic")
+    assert own["library"].startswith("cells@") and own["id"] == generic["id"]
+    assert own["area_ge"] == own["library_area"] / 2 != generic["area_ge"]
+    assert dse("pareto", "--liberty", LIBRARY).json == [own]
+
+    workload = 'include = ["toy"]\n[[job]]\nalgorithm = "toy"\nknobs = { lang = "asm" }\n'
+    (tmp_path / "product.toml").write_text(workload)
+    picked = dse("pick", "product.toml", "--liberty", LIBRARY, "--workers", 1).json
+    assert (picked["area_ge"], picked["library_area"]) == (own["area_ge"], own["library_area"])
+    dse("export", picked["id"], "--out", "out")
+    assert own["library"] in (tmp_path / "out/DATASHEET.md").read_text()
+    assert f"{generic['area_ge']:.2f} GE" in (tmp_path / "out/synth/area.awk").read_text()
