@@ -25,24 +25,108 @@ def test_fronts_equal_brute_force(rows):
     ]
 
 
-def order_of_search(sampler, seed):
+def made_up(name, knobs, family=None):
+    return Arena(name, family or name, [Point(name, row, Job((), 0)) for row in knobs], knobs, 2)
+
+
+def grid(**levels):
+    return [dict(zip(levels, row, strict=True)) for row in product(*levels.values())]
+
+
+def run_search(arenas, measure, budget, sampler=SamplerName.GUIDED, seed=0, workers=1):
+    """`measure` gives a point's objectives (None for a failure) and its cycles."""
+    search, running = Search(arenas, sampler, seed), []
+    while True:
+        while budget and len(running) < workers and (asked := search.ask()):
+            running.append(asked)
+            budget -= 1
+        if not running:
+            return
+        arena, index = running.pop(0)
+        search.tell(arena, index, *measure(arena.points[index]))
+
+
+def order_of_search(sampler, seed, workers=1):
     """Uses up a small space with holes, in which some points fail."""
-    knobs = [{"a": a, "b": b} for a, b in product(range(6), "wxyz") if (a, b) not in ((0, "x"), (3, "z"))]
-    arena = Arena("made-up", "made-up", [Point("made-up", row, Job((), 0)) for row in knobs], knobs, 2)
-    search = Search([arena], sampler, seed)
-    while asked := search.ask():
-        row = knobs[asked[1]]
-        search.tell(
-            *asked, None if row["a"] == 2 else [2.0 ** row["a"], 50.0 - row["a"] * "wxyz".index(row["b"])]
-        )
+
+    def measure(point):
+        a, b = point.changes.values()
+        return None if a == 2 else [2.0**a, 50.0 - a * "wxyz".index(b)], 100
+
+    knobs = [row for row in grid(a=range(6), b="wxyz") if tuple(row.values()) not in ((0, "x"), (3, "z"))]
+    arena = made_up("made-up", knobs)
+    run_search([arena], measure, 99, sampler, seed, workers)
     return arena.order
 
 
 @pytest.mark.parametrize("sampler", SamplerName)
 def test_a_sampler_asks_for_each_point_once_and_repeats_with_its_seed(sampler):
     order = order_of_search(sampler, 1)
-    assert sorted(order) == list(range(22))
+    assert sorted(order) == sorted(order_of_search(sampler, 1, workers=5)) == list(range(22))
     assert order == order_of_search(sampler, 1) != order_of_search(sampler, 2)
+
+
+@pytest.mark.parametrize("sampler", SamplerName)
+@pytest.mark.parametrize("values", [None, [0.0, 7.0]])
+def test_a_sampler_copes_with_spaces_that_teach_nothing(sampler, values):
+    arenas = [made_up("single", [{}]), made_up("level", grid(a=[1, 2, 4], b="xyz"))]
+    run_search(arenas, lambda point: (values, 100), 99, sampler)
+    assert [sorted(arena.order) for arena in arenas] == [[0], list(range(9))]
+
+
+# Unrolling trades time for size; one style and one layout waste nothing, and `idle` has no effect.
+TRADE_OFF = grid(unroll=[1, 2, 4, 8], style="pqrs", layout="tuvw", idle="xyz")
+
+
+def trade_off(point):
+    knobs = point.changes
+    slowdown, bloat = 1 + "rspq".index(knobs["style"]), 1 + "vwtu".index(knobs["layout"])
+    return [8000 * slowdown / knobs["unroll"], 100 * bloat * knobs["unroll"]], 100
+
+
+def true_front_found(arena):
+    rows = [arena.points[index].changes for index in arena.order]
+    return len({row["unroll"] for row in rows if (row["style"], row["layout"]) == ("r", "v")})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_guide_finds_a_front_in_a_tenth_of_its_space(seed):
+    arena = made_up("a", TRADE_OFF)
+    run_search([arena], trade_off, 20, seed=seed)
+    assert true_front_found(arena) == 4
+
+
+def test_the_guide_learns_from_a_family_member():
+    known, new = (made_up(name, TRADE_OFF, "family") for name in "ab")
+    for index, point in enumerate(known.points):
+        known.observe(index, *trade_off(point))
+    run_search([known, new], trade_off, 5)
+    assert true_front_found(new) >= 3
+
+
+def test_the_guide_starts_from_a_hint_and_then_its_opposite():
+    arena = made_up("a", TRADE_OFF)
+    arena.hints[77] = True
+    run_search([arena], trade_off, 2)
+    first, second = arena.order
+    assert first == 77 and not TRADE_OFF[first].items() & TRADE_OFF[second].items()
+
+
+def test_the_guide_spends_little_on_dear_kernels_and_on_fronts_that_stand_still():
+    def measure(point):
+        values, cycles = trade_off(point)
+        return {"dear": (values, 10**8), "still": ([5.0, 5.0], cycles)}.get(point.algorithm, (values, cycles))
+
+    cheap, dear, still = arenas = [made_up(name, TRADE_OFF) for name in ("cheap", "dear", "still")]
+    run_search(arenas, measure, 30)
+    assert len(cheap.order) > 3 * len(dear.order) > 0
+    assert len(cheap.order) > len(still.order)
+
+
+def test_the_guide_leaves_a_knob_value_that_keeps_failing():
+    arena = made_up("a", TRADE_OFF)
+    run_search([arena], lambda point: (None, 100) if point.changes["style"] == "q" else trade_off(point), 20)
+    assert len(arena.failed) <= 4
 
 
 def explore(dse, kernel, budget, *flags):
@@ -95,6 +179,12 @@ def test_records_of_changed_templates_are_kept_but_count_as_missing(dse, toy):
     assert [record["stale"] for record in dse("pareto", "--stale").json] == [True] * 4 + [False]
     (toy / "toy.S.j2").write_text(template)
     assert len(dse("pareto", "--all").json) == 4
+
+
+def test_each_memory_timing_is_searched_and_the_outcome_adds_them_up(dse, toy):
+    (outcome,) = explore(dse, toy, 2, "--set", "core.data_wait=0,2")
+    assert (outcome["seen"], outcome["points"], outcome["front"]) == (2, 8, 2)
+    assert {record["knobs"].get("core.data_wait", 0) for record in dse("pareto").json} == {0, 2}
 
 
 def test_jobs_and_memory_timings_have_fronts_of_their_own(dse, toy):

@@ -1,10 +1,11 @@
-"""One algorithm's space, and what is known of it so far."""
+"""The points that compete for one front, and what is known of them so far."""
 
+from bisect import insort
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from dse.catalog.knobs import spell
 from dse.design.point import Point
@@ -13,6 +14,11 @@ from dse.measure.objectives import Matrix, non_dominated
 ABSENT = "-"  # the level of a knob that does not apply, or that rests at its default
 RECENT_SHARE = 0.25
 CHEAP_CYCLES = 500_000  # simulating this many takes about as long as building a point
+
+
+def logarithm(figures: ArrayLike) -> Matrix:
+    """The scale on which fronts are searched: ratios count, and a size may be 0."""
+    return np.log1p(np.asarray(figures, dtype=np.float64))
 
 
 class Arena:
@@ -30,11 +36,13 @@ class Arena:
         names = list(dict.fromkeys(name for row in knobs for name in row))
         self.params = [{name: spell(row.get(name, ABSENT)) for name in names} for row in knobs]
         self.levels = {name: list(dict.fromkeys(row[name] for row in self.params)) for name in names}
-        self.values: Matrix = np.full((len(points), width), np.nan)  # NaN until a point is measured and right
+        # Of each objective; NaN until a point is measured and right.
+        self.logarithms: Matrix = np.full((len(points), width), np.nan)
         self.open = np.ones(len(points), dtype=np.bool_)  # neither measured nor being measured
         self.order: list[int] = []  # of the measured points
-        self.cycles: list[int] = []
-        self.hints: set[int] = set()  # points to try early
+        self.cost = 1.0  # the time that a point takes, as a multiple of a short kernel's
+        self._cycles: list[int] = []  # in rising order
+        self.hints = np.zeros(len(points), dtype=np.bool_)  # worth trying early
 
     @cached_property
     def codes(self) -> NDArray[np.int64]:
@@ -45,20 +53,22 @@ class Arena:
     @property
     def solved(self) -> NDArray[np.intp]:
         """The points that have figures."""
-        return np.flatnonzero(~np.isnan(self.values[:, 0]))
+        return np.flatnonzero(~np.isnan(self.logarithms[:, 0]))
 
     @property
-    def cost(self) -> float:
-        """The time that a point takes, as a multiple of a short kernel's."""
-        return 1 + float(np.median(self.cycles)) / CHEAP_CYCLES if self.cycles else 1
+    def failed(self) -> NDArray[np.intp]:
+        """The points that came out wrong, or not at all."""
+        order = np.array(self.order, dtype=np.intp)
+        return np.asarray(order[np.isnan(self.logarithms[order, 0])])
 
     def observe(self, index: int, values: Sequence[float] | None, cycles: int | None = None) -> None:
         self.open[index] = False
         self.order.append(index)
         if values is not None:
-            self.values[index] = values
+            self.logarithms[index] = logarithm(values)
         if cycles is not None:
-            self.cycles.append(cycles)
+            insort(self._cycles, cycles)
+            self.cost = 1 + self._cycles[len(self._cycles) // 2] / CHEAP_CYCLES
 
     def nearest(self, params: Mapping[str, str], rng: np.random.Generator, *, only_open: bool) -> int:
         """The point that differs from `params` in the fewest knobs; a sampler knows nothing of the rules."""
@@ -68,7 +78,7 @@ class Arena:
 
     def front(self) -> list[int]:
         solved = self.solved
-        return [int(index) for index in solved[non_dominated(self.values[solved])]]
+        return [int(index) for index in solved[non_dominated(self.logarithms[solved])]]
 
     def is_moving(self) -> bool:
         """Whether points are left, and one of the latest quarter of those measured is on the front."""

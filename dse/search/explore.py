@@ -1,9 +1,11 @@
 """Spends a budget of measurements on the fronts of several algorithms."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from dse.catalog.kernels import Kernel
+from dse.catalog.platform import Platform
 from dse.design import variants
 from dse.design.point import Point
 from dse.design.space import Space
@@ -15,6 +17,7 @@ from dse.store.progress import progress
 from dse.store.workspace import Workspace
 
 LONG_CYCLES = 20_000_000
+WAIT_KNOBS = ("core.code_wait", "core.data_wait")  # points that differ in these have separate fronts
 
 
 @dataclass(frozen=True)
@@ -44,21 +47,12 @@ def explore(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan:
     left = sum(int(arena.open.sum()) for arena in arenas)
     _measure(workspace, arenas, plan, left if plan.budget is None else min(left, plan.budget))
     return [
-        Outcome(
-            algorithm=arena.algorithm,
-            measured=len(arena.order) - before[arena],
-            not_ok=len(arena.order) - len(arena.solved),
-            seen=len(arena.order),
-            points=len(arena.points),
-            front=len(arena.front()),
-            moving=arena.is_moving(),
-        )
-        for arena in arenas
+        _outcome(algorithm, list(own), before) for algorithm, own in groupby(arenas, lambda a: a.algorithm)
     ]
 
 
 def open_arenas(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan: Plan) -> list[Arena]:
-    """Each kernel's space, filled in from the store. One without points is an error only if it was named."""
+    """One for each kernel and memory timing. A kernel without points is an error only if it was named."""
     platform = workspace.catalog.platform
     arenas: list[Arena] = []
     for kernel in kernels:
@@ -69,15 +63,39 @@ def open_arenas(workspace: Workspace, space: Space, kernels: Sequence[Kernel], p
             if kernel.name in plan.unnamed and (arenas or kernel is not kernels[-1]):
                 continue
             raise variants.no_point_error(kernel, platform, space.scope(kernel).settings)
-        knobs = [point.shown_knobs(kernel, platform) for point in points]
-        arena = Arena(kernel.name, kernel.family, points, knobs, len(plan.objectives))
-        indices = {point.id: index for index, point in enumerate(points)}
-        arena.hints = {indices[point.id] for point in plan.hints if point.id in indices}
-        for record in workspace.known(kernel.name, _cycle_cap(plan, kernel.name)).values():
-            if record.id in indices:
-                arena.observe(indices[record.id], *_result(record, plan))
-        arenas.append(arena)
+        timings: dict[object, list[Point]] = {}
+        for point in points:
+            timings.setdefault(tuple(map(point.changes.get, WAIT_KNOBS)), []).append(point)
+        known = workspace.known(kernel.name, cycle_cap(plan, kernel.name))
+        arenas += [_open_arena(kernel, platform, own, known, plan) for own in timings.values()]
     return arenas
+
+
+def _open_arena(
+    kernel: Kernel, platform: Platform, points: Sequence[Point], known: Mapping[str, Record], plan: Plan
+) -> Arena:
+    knobs = [point.shown_knobs(kernel, platform) for point in points]
+    arena = Arena(kernel.name, kernel.family, points, knobs, len(plan.objectives))
+    # A variant that suited a paper's job is worth trying on any job.
+    hints = [hint.changes for hint in plan.hints if hint.algorithm == kernel.name]
+    arena.hints[:] = [point.changes in hints for point in points]
+    indices = {point.id: index for index, point in enumerate(points)}
+    for record in known.values():
+        if record.id in indices:
+            arena.observe(indices[record.id], *result_of(record, plan))
+    return arena
+
+
+def _outcome(algorithm: str, arenas: Sequence[Arena], before: Mapping[Arena, int]) -> Outcome:
+    return Outcome(
+        algorithm=algorithm,
+        measured=sum(len(arena.order) - before[arena] for arena in arenas),
+        not_ok=sum(len(arena.failed) for arena in arenas),
+        seen=sum(len(arena.order) for arena in arenas),
+        points=sum(len(arena.points) for arena in arenas),
+        front=sum(len(arena.front()) for arena in arenas),
+        moving=any(arena.is_moving() for arena in arenas),
+    )
 
 
 def _measure(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, count: int) -> None:
@@ -96,21 +114,21 @@ def _measure(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, count: i
                 pool.submit(_request(workspace, point, plan))
                 count -= 1
             record = workspace.keep(pool.next_record())
-            search.tell(*running.pop(record.id), *_result(record, plan))
+            search.tell(*running.pop(record.id), *result_of(record, plan))
             advance(record.algorithm if record.ok else f"{record.algorithm} {record.id}: {record.status}")
 
 
-def _cycle_cap(plan: Plan, algorithm: str) -> int | None:
+def cycle_cap(plan: Plan, algorithm: str) -> int | None:
     return LONG_CYCLES if algorithm in plan.unnamed else None
 
 
 def _request(workspace: Workspace, point: Point, plan: Plan) -> Request:
     request = workspace.request(point)
-    limit = request.options.max_cycles or _cycle_cap(plan, point.algorithm)
+    limit = request.options.max_cycles or cycle_cap(plan, point.algorithm)
     return replace(request, options=replace(request.options, max_cycles=limit))
 
 
-def _result(record: Record, plan: Plan) -> tuple[list[float] | None, int | None]:
+def result_of(record: Record, plan: Plan) -> tuple[list[float] | None, int | None]:
     """The objectives, and the cycles that were simulated."""
     values = [record.figure(name) for name in plan.objectives] if record.ok else None
     return values, record.cycles or record.cycle_limit

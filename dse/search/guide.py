@@ -1,66 +1,122 @@
 """The default strategy: measure the point that promises the most hypervolume for its cost."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import optuna
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from dse.measure.objectives import Matrix
 from dse.search.arena import Arena
-from dse.search.surrogate import Surrogate, logarithm
+from dse.search.gain import Gains
+from dse.search.surrogate import REFIT_GROWTH, Surrogate
 
-PROBES = 512  # random places in objective space; the share that a point newly dominates is its gain
-MAX_CANDIDATES = 600
-REFERENCE = 1.1
-FIRST_POINTS = 3
+OPENING_POINTS = 2  # of a family, before its model has a say
+MAX_CANDIDATES = 768
+MAX_COMPARED = 64
+HINT_BONUS = 1.5
+REVIEW_GROWTH = 1.3  # every shortlist is made again once the whole search has grown by this factor
+
+
+class Choice(NamedTuple):
+    point: int
+    gain: float
+
+
+@dataclass
+class Shortlist:
+    choices: list[Choice]  # best first
+    made_at: int  # how many points its family had measured
 
 
 class Guide:
-    def __init__(self, arenas: Sequence[Arena], seed: int) -> None:
-        self._surrogate = Surrogate(arenas)
-        self._rng = np.random.default_rng(seed)
-        self._best: dict[Arena, tuple[tuple[int, int], int, float]] = {}
+    def __init__(self, arenas: Sequence[Arena], rng: np.random.Generator) -> None:
+        self._arenas, self._rng = arenas, rng
+        self._surrogate = Surrogate(arenas, rng)
+        self._shortlists: dict[Arena, Shortlist] = {}
+        self._reviewed_at = 0
+        self._threads = ThreadpoolController()
 
-    def best(self, arena: Arena) -> tuple[int, float]:
-        """The arena's most promising open point, and the share of the hypervolume that it should add."""
-        state = (len(arena.order), int(arena.open.sum()))
-        if arena not in self._best or self._best[arena][0] != state:
-            self._best[arena] = (state, *self._choose(arena))
-        return self._best[arena][1:]
+    def next_arena(self, unfinished: Sequence[Arena]) -> Arena:
+        """Gains mostly shrink as more is known, so an old shortlist is made again only once it leads."""
+        measured = sum(len(arena.order) for arena in self._arenas)
+        if measured > self._reviewed_at * REVIEW_GROWTH:
+            self._reviewed_at = measured
+            self._shortlists.clear()
+        while True:
+            arena = max(unfinished, key=lambda arena: self.best(arena).gain / arena.cost)
+            if self._measured_in_family(arena) <= self._shortlists[arena].made_at * REFIT_GROWTH:
+                return arena
+            del self._shortlists[arena]
 
-    def _choose(self, arena: Arena) -> tuple[int, float]:
+    def best(self, arena: Arena) -> Choice:
+        """The arena's most promising open point."""
+        choices = self._shortlists[arena].choices if arena in self._shortlists else []
+        while choices and not arena.open[choices[0].point]:
+            del choices[0]
+        if not choices:
+            # More threads would only take the workers' cores.
+            with self._threads.limit(limits=1, user_api="blas"):
+                choices = self._choose(arena)
+            self._shortlists[arena] = Shortlist(choices, self._measured_in_family(arena))
+        return choices[0]
+
+    def _measured_in_family(self, arena: Arena) -> int:
+        return self._surrogate.families[arena.family].measured
+
+    def _choose(self, arena: Arena) -> list[Choice]:
         candidates = np.flatnonzero(arena.open)
         started = len(arena.points) - len(candidates)
-        if len(arena.solved) == 0 or started < FIRST_POINTS:
-            return self._extreme(arena, candidates), 10 / (1 + started) ** 2
         if len(candidates) > MAX_CANDIDATES:
-            candidates = self._rng.choice(candidates, MAX_CANDIDATES, replace=False)
-        mean, deviation = self._surrogate.predict(arena)
-        mean[arena.solved] = logarithm(arena.values[arena.solved])
-        # Points that are being measured count as if they had come out as predicted.
-        taken = np.setdiff1d(np.flatnonzero(~arena.open), np.setdiff1d(arena.order, arena.solved))
-        gains = self._expected_gains(mean[candidates], deviation[candidates], mean[taken])
-        return int(candidates[np.argmax(gains)]), float(gains.max())
+            sample = self._rng.choice(candidates, MAX_CANDIDATES, replace=False)
+            candidates = np.union1d(sample, candidates[arena.hints[candidates]])
+        members = self._surrogate.families[arena.family].members
+        if sum(len(member.solved) for member in members) < OPENING_POINTS:
+            choices = [Choice(self._extreme(arena, candidates), 1 / (1 + started) ** 2)]
+        else:
+            choices = self._most_promising(arena, candidates)
+        # No arena gets a second point before each has had its first.
+        return choices if started else [Choice(choices[0].point, np.inf)]
 
     def _extreme(self, arena: Arena, candidates: NDArray[np.intp]) -> int:
-        """A paper's point or the default first, then the point least like any so far."""
-        taken = arena.codes[~arena.open]
+        """A paper's point or else the default first, then the point least like any so far."""
+        taken = self._rng.permutation(np.flatnonzero(~arena.open))[:MAX_COMPARED]
         if not len(taken):
-            return min(arena.hints, default=0)
-        distance = (arena.codes[candidates, None] != taken).sum(axis=2).min(axis=1)
+            return int(self._rng.choice(np.flatnonzero(arena.hints))) if arena.hints.any() else 0
+        distance = (arena.codes[candidates, None] != arena.codes[taken]).sum(axis=2).min(axis=1)
         return int(candidates[np.argmax(distance + self._rng.random(len(candidates)))])
 
-    def _expected_gains(self, mean: Matrix, deviation: Matrix, known: Matrix) -> Matrix:
-        low = np.minimum((mean - deviation).min(axis=0), known.min(axis=0))
-        span = np.maximum(np.vstack([mean, known]).max(axis=0) - low, 1e-9)
-        probes = low + span * REFERENCE * self._rng.random((PROBES, len(low)))
-        covered = (known[:, None] <= probes).all(axis=2).any(axis=0)
-        # The logistic curve stands in for the normal distribution's.
-        margin = (probes[~covered] - mean[:, None]) / deviation[:, None]
-        chance = (0.5 + 0.5 * np.tanh(0.85 * margin)).prod(axis=2)
-        return np.asarray(chance.sum(axis=1) / max(1, covered.sum()))
+    def _most_promising(self, arena: Arena, candidates: NDArray[np.intp]) -> list[Choice]:
+        """As many points as come before the model's next fit, each chosen in view of those before it."""
+        running = np.setdiff1d(np.flatnonzero(~arena.open), np.array(arena.order, dtype=np.intp))
+        points = np.concatenate([running, candidates])
+        gains = Gains(arena.logarithms[arena.solved], *self._surrogate.predict(arena, points), self._rng)
+        for place in range(len(running)):
+            gains.promise(place)
+        weights = _chances_of_success(arena, points) * np.where(arena.hints[points], HINT_BONUS, 1)
+        weights[: len(running)] = 0
+        # Where nothing promises a gain, the points go evenly to the arenas, and at random within them.
+        curiosity = 1e-6 * (1 + self._rng.random(len(points))) / (1 + len(arena.order))
+        choices = []
+        for _ in range(min(len(candidates), 1 + int(len(arena.order) * (REFIT_GROWTH - 1)))):
+            scores = (gains.shares() + curiosity) * weights
+            place = int(np.argmax(scores))
+            choices.append(Choice(int(points[place]), float(scores[place])))
+            gains.promise(place)
+            weights[place] = 0
+        return choices
+
+
+def _chances_of_success(arena: Arena, points: NDArray[np.intp]) -> Matrix:
+    """A failure teaches the model nothing, so a knob value that keeps failing has to lose its appeal here."""
+    chances, solved, failed = np.ones(len(points)), arena.solved, arena.failed
+    for levels, codes in zip(arena.levels.values(), arena.codes.T, strict=True):
+        right, wrong = (np.bincount(codes[rows], minlength=len(levels)) for rows in (solved, failed))
+        chances = np.minimum(chances, ((1 + right) / (1 + right + wrong))[codes[points]])
+    return chances**3
 
 
 class GuidedSampler(optuna.samplers.BaseSampler):
@@ -80,4 +136,4 @@ class GuidedSampler(optuna.samplers.BaseSampler):
     def sample_independent(
         self, study: optuna.Study, trial: Any, param_name: str, param_distribution: Any
     ) -> str:
-        return self._arena.params[self._guide.best(self._arena)[0]][param_name]
+        return self._arena.params[self._guide.best(self._arena).point][param_name]

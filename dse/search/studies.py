@@ -1,4 +1,4 @@
-"""Asks Optuna for points and tells it their figures, with one study for each algorithm."""
+"""Asks Optuna for points and tells it their figures, with one study for each front."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -12,7 +12,7 @@ from dse.search.arena import Arena
 from dse.search.guide import Guide, GuidedSampler
 
 FREE_REPEATS = 3  # a sampler that keeps asking for known points gets the nearest new one
-WORST = 1e18  # samplers ignore failed trials, so a wrong point is told as a very bad one
+WORST = 50.0  # a logarithm; samplers ignore failed trials, so a wrong point is told as a very bad one
 NSGA_POPULATION = 20
 
 
@@ -30,17 +30,18 @@ class Search:
         # A search that continues must not ask again for what it asked at first.
         seed = (seed + sum(len(arena.order) for arena in arenas)) % 2**31
         self._rng = np.random.default_rng(seed)
-        self._guide = Guide(arenas, seed) if sampler is SamplerName.GUIDED else None
-        self._studies = {
-            arena: _Study(arena, self._sampler(sampler, arena, seed + offset), self._rng)
-            for offset, arena in enumerate(arenas)
-        }
+        self._guide = Guide(arenas, self._rng) if sampler is SamplerName.GUIDED else None
+        self._studies = {arena: _Study(arena, self._sampler(sampler, arena), self._rng) for arena in arenas}
 
     def ask(self) -> tuple[Arena, int] | None:
         """The next point to measure, or None once the spaces are used up."""
-        arena = max((arena for arena in self.arenas if arena.open.any()), key=self._priority, default=None)
-        if arena is None:
+        unfinished = [arena for arena in self.arenas if arena.open.any()]
+        if not unfinished:
             return None
+        # The guide favours fronts that still move; other samplers share the time evenly.
+        arena = (
+            self._guide.next_arena(unfinished) if self._guide else min(unfinished, key=_time_with_one_more)
+        )
         index = self._studies[arena].ask()
         arena.open[index] = False
         return arena, index
@@ -51,14 +52,10 @@ class Search:
         arena.observe(index, values, cycles)
         self._studies[arena].tell(index)
 
-    def _priority(self, arena: Arena) -> float:
-        """The guide favours fronts that still move; other samplers share the time evenly."""
-        promise = self._guide.best(arena)[1] if self._guide else 1 / (1 + int((~arena.open).sum()))
-        return promise / arena.cost
-
-    def _sampler(self, name: SamplerName, arena: Arena, seed: int) -> optuna.samplers.BaseSampler:
+    def _sampler(self, name: SamplerName, arena: Arena) -> optuna.samplers.BaseSampler:
         if self._guide:
             return GuidedSampler(self._guide, arena)
+        seed = int(self._rng.integers(2**31))
         if name is SamplerName.TPE:
             return optuna.samplers.TPESampler(seed=seed)
         if name is SamplerName.NSGA2:
@@ -66,10 +63,16 @@ class Search:
         return optuna.samplers.RandomSampler(seed=seed)
 
 
+def _time_with_one_more(arena: Arena) -> float:
+    return (1 + len(arena.points) - int(np.count_nonzero(arena.open))) * arena.cost
+
+
 class _Study:
     def __init__(self, arena: Arena, sampler: optuna.samplers.BaseSampler, rng: np.random.Generator) -> None:
         self._arena, self._rng = arena, rng
-        self._study = optuna.create_study(directions=["minimize"] * arena.values.shape[1], sampler=sampler)
+        self._study = optuna.create_study(
+            directions=["minimize"] * arena.logarithms.shape[1], sampler=sampler
+        )
         self._knobs: dict[str, BaseDistribution] = {
             name: CategoricalDistribution(levels) for name, levels in arena.levels.items()
         }
@@ -105,4 +108,4 @@ class _Study:
         self._study.add_trial(optuna.create_trial(params=params, distributions=self._knobs, values=values))
 
     def _values(self, index: int) -> list[float]:
-        return [float(value) for value in np.nan_to_num(self._arena.values[index], nan=WORST)]
+        return [float(value) for value in np.nan_to_num(self._arena.logarithms[index], nan=WORST)]

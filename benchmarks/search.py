@@ -1,0 +1,153 @@
+"""Measures two whole spaces once, replays every sampler on them, and prints a Markdown table.
+
+Usage: python -m benchmarks.search FOLDER    (a results folder; only what it lacks is measured)
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import moocore  # type: ignore[import-untyped]
+import numpy as np
+import typer
+
+from dse.design.space import Scope
+from dse.exploration import open_space
+from dse.propose.share import share_of
+from dse.report.tables import Table, as_markdown
+from dse.reproduce.papers import published_points
+from dse.search.arena import Arena, logarithm
+from dse.search.explore import Plan, cycle_cap, explore, open_arenas, result_of
+from dse.search.studies import SamplerName, Search
+from dse.store.workspace import Workspace
+
+AES_SPACE = Path(__file__).with_name("aes128.toml")
+AES_SHARES = (0.05, 0.15)
+BUDGET = 500
+REFERENCE = 1.1
+SECONDS_PER_POINT = 0.2  # of a short kernel, with one worker and its hardware built
+MAX_SECONDS = 300  # a dearer algorithm is searched, but left out of the mean
+
+METHOD = f"""\
+Share of the whole space's hypervolume: the mean over the seeds, and in brackets the worst seed. Each
+objective is log(1 + figure), scaled to run from 0 to 1 over all points of the algorithm. The reference point
+is {REFERENCE} in every objective. Time is the sampler's own, in core-milliseconds a point."""
+
+
+class Truth:
+    """Everything about one arena's points."""
+
+    def __init__(self, arena: Arena, workspace: Workspace, plan: Plan) -> None:
+        records = workspace.known(arena.algorithm, cycle_cap(plan, arena.algorithm))
+        self.results = [result_of(records[point.id], plan) for point in arena.points]
+        whole = _copy(arena)
+        for index, result in enumerate(self.results):
+            whole.observe(index, *result)
+        self.seconds = SECONDS_PER_POINT * whole.cost * len(arena.points)
+        logs = logarithm([values for values, _ in self.results if values])
+        self._best, self._range = logs.min(axis=0), np.maximum(np.ptp(logs, axis=0), 1e-9)
+        self._whole_volume = self._volume(whole)
+
+    def share_found(self, arena: Arena) -> float:
+        return self._volume(arena) / self._whole_volume
+
+    def _volume(self, arena: Arena) -> float:
+        scaled = (arena.logarithms[arena.solved] - self._best) / self._range
+        return float(moocore.hypervolume(scaled, ref=REFERENCE)) if len(scaled) else 0.0
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A space as `explore` opens it on an empty store, with the answer for each point."""
+
+    truths: dict[Arena, Truth]
+
+    @classmethod
+    def measure(cls, workspace: Workspace, space_file: str | Path) -> "Problem":
+        space, kernels, unnamed = open_space(workspace, (), space_file, Scope())
+        plan = Plan(None, unnamed=unnamed, hints=published_points(workspace.catalog))
+        explore(workspace, space, kernels, plan)
+        with TemporaryDirectory() as empty:
+            arenas = open_arenas(Workspace(Path(empty)), space, kernels, plan)
+        return cls({arena: Truth(arena, workspace, plan) for arena in arenas})
+
+    @property
+    def points(self) -> int:
+        return sum(len(arena.points) for arena in self.truths)
+
+    @property
+    def scored(self) -> list[Arena]:
+        return [arena for arena, truth in self.truths.items() if truth.seconds < MAX_SECONDS]
+
+    def replay(self, sampler: SamplerName, seed: int, marks: Sequence[int]) -> Iterator[float]:
+        """The mean share that one worker has found after each of these numbers of points."""
+        copies = {arena: _copy(arena) for arena in self.truths}
+        truths = {copies[arena]: truth for arena, truth in self.truths.items()}
+        search, count = Search(list(truths), sampler, seed), 0
+        for mark in marks:
+            while count < mark and (asked := search.ask()):
+                arena, index = asked
+                search.tell(arena, index, *truths[arena].results[index])
+                count += 1
+            yield statistics.mean(self.truths[arena].share_found(copies[arena]) for arena in self.scored)
+
+    def cells(self, sampler: SamplerName, seeds: range, marks: dict[str, int]) -> dict[str, str]:
+        began = time.process_time()
+        shares = np.array([list(self.replay(sampler, seed, list(marks.values()))) for seed in seeds])
+        milliseconds = 1000 * (time.process_time() - began) / len(seeds) / max(marks.values())
+        cells = {
+            title: f"{column.mean():.1%} ({column.min():.1%})"
+            for title, column in zip(marks, shares.T, strict=True)
+        }
+        return {"Sampler": sampler.value, **cells, "Time": f"{milliseconds:.1f}"}
+
+
+def _copy(arena: Arena) -> Arena:
+    """Shares what no search changes."""
+    return deepcopy(arena, {id(part): part for part in (arena.points, arena.params)})
+
+
+def main(
+    folder: Path,
+    seeds: int = 10,
+    first_seed: int = 0,
+    sampler: Annotated[list[SamplerName] | None, typer.Option(help="Repeatable; all by default.")] = None,
+    workers: int | None = None,
+) -> None:
+    """Measures what FOLDER lacks of the two spaces, then replays the samplers."""
+    with Workspace(folder, workers=workers) as workspace:
+        aes, everything = (Problem.measure(workspace, space) for space in (AES_SPACE, "default"))
+    searched = BUDGET - share_of(BUDGET)
+    tables = [
+        (
+            f"`aes128` in `benchmarks/{AES_SPACE.name}`: {aes.points:,} points.",
+            aes,
+            {f"After {share:.0%}": int(share * aes.points) for share in AES_SHARES},
+        ),
+        (
+            f"`--algs all --budget {BUDGET}`: {everything.points:,} points, averaged over the "
+            f"{len(everything.scored)} of {len(everything.truths)} algorithms whose whole space takes "
+            f"under {MAX_SECONDS} s (an estimate, from their points and cycles). "
+            f"The {BUDGET - searched} points kept for proposals earn nothing here.",
+            everything,
+            {f"After {count} points": count for count in (searched // 2, searched)},
+        ),
+    ]
+    chosen_seeds = range(first_seed, first_seed + seeds)
+    print(f"{METHOD} Seeds {chosen_seeds[0]} to {chosen_seeds[-1]}.\n")
+    for caption, problem, marks in tables:
+        rows = []
+        for name in sampler or SamplerName:
+            rows.append(problem.cells(name, chosen_seeds, marks))
+            print(*rows[-1].values(), file=sys.stderr)
+        print(f"{caption}\n\n{as_markdown(Table(rows))}")
+
+
+if __name__ == "__main__":
+    typer.run(main)
