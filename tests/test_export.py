@@ -137,7 +137,7 @@ def test_a_broken_kernel_or_unit_fails(copy, file, old, new, message):
 def test_cycles_are_measured_and_not_copied(copy, picked):
     replace_in(copy / "sw/toy/toy-toy.S", "nop", "nop; nop; nop")
     output, recorded = run(copy, "make", "-s", "test"), picked["jobs"][2]["cycles"]
-    assert measured_and_recorded(output)[2] == (recorded + 2, recorded)
+    assert measured_and_recorded(output)[2] == (recorded + 4, recorded)  # each fetch waits a cycle
     assert output.count("they differ") == 1
 
 
