@@ -36,9 +36,10 @@ def map_unit(unit: Unit, hardware: Hardware, family: str) -> Utilization:
         return Utilization(family, map_cells(files, unit.module, family))
 
 
-def map_hardware(hardware: Hardware, family: str) -> Utilization:
+def map_hardware(hardware: Hardware, family: str, core_part: str = CORE_MODULE) -> Utilization:
+    """`core_part` may name one of the core's modules, to count in place of the whole."""
     family, design = _known(family), Design(hardware)
-    cells = Counter(map_cells(design.core_files, CORE_MODULE, family))
+    cells = Counter(map_cells(design.core_files, core_part, family))
     for unit in hardware.units:
         cells.update(map_unit(unit, hardware, family).cells)
     if hardware.groups:

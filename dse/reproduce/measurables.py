@@ -146,6 +146,10 @@ class OfCore:
     def fpga(self, family: str, resource: str) -> int:
         return map_hardware(self._hardware, family).count(resource)
 
+    def execute_fpga(self, family: str, resource: str) -> int:
+        """The execute stage alone, with the units and their port."""
+        return map_hardware(self._hardware, family, "core_execute").count(resource)
+
     @cached_property
     def _area(self) -> Area:
         return measure_area(Design(self._hardware), self._liberty)
