@@ -66,6 +66,18 @@ def as_groups(features: Features) -> frozenset[Group]:
     return frozenset((feature.unit, feature.name) for feature in features if feature.value is None)
 
 
+def by_unit(features: Features) -> dict[str, Features]:
+    members: dict[str, list[Feature]] = {}
+    for feature in features:
+        members.setdefault(feature.unit, []).append(feature)
+    return {unit: frozenset(row) for unit, row in members.items()}
+
+
+def in_order(features: Features) -> list[str]:
+    """A sort key that is the same in every process."""
+    return sorted(map(str, features))
+
+
 def measured_variants(part: Part, known: Mapping[str, Record], platform: Platform) -> Iterator[Variant]:
     """Those that the part's knobs allow, and that are right on all of its jobs. Their cores may differ."""
     for first in known.values():

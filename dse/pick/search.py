@@ -14,7 +14,7 @@ from functools import cache
 from itertools import count
 
 from dse.measure.record import Record
-from dse.pick.candidates import Features, Variant
+from dse.pick.candidates import Features, Variant, by_unit, in_order
 from dse.pick.footprints import Footprints
 from dse.pick.packing import Domain, Packer
 from dse.pick.subsets import DEPTH_FIGURES, HARDWARE_FIGURES, Costs, Subsets
@@ -107,7 +107,7 @@ class Search:
         measured = {*subsets.synthesized(), *(variant.needs for variant in everything)}
         supersets = [
             wider
-            for wider in sorted(measured, key=_in_order)
+            for wider in sorted(measured, key=in_order)
             if wider > features and wider == _union([v for v in everything if v.needs <= wider])
             if self._may_fit(wider) and self._is_within(subsets.exact(wider))
         ]
@@ -128,7 +128,7 @@ class Search:
             and is_too_deep(features)
         )
         figure = "ise_depth" if by_depth else AREA.name
-        units = {f.unit: frozenset(g for g in features if g.unit == f.unit) for f in features}
+        units = by_unit(features)
         for unit in sorted(units, key=lambda unit: (-subsets.floor(units[unit])[figure], unit)):
             for feature in sorted(units[unit] - required, key=str):
                 yield required, [tuple(v for v in domain if feature not in v.needs) for domain in domains]
@@ -155,7 +155,3 @@ def _without_a_variant(node: Node, chosen: Sequence[Variant]) -> Iterator[Node]:
 
 def _union(chosen: Sequence[Variant]) -> Features:
     return frozenset(feature for variant in chosen for feature in variant.needs)
-
-
-def _in_order(features: Features) -> list[str]:
-    return sorted(map(str, features))

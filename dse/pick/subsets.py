@@ -11,7 +11,7 @@ from dse.design.settings import Settings
 from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.design import Design
 from dse.measure.fingerprints import hardware_fingerprints
-from dse.pick.candidates import CoreKey, Feature, Features, as_features, as_groups
+from dse.pick.candidates import CoreKey, Feature, Features, as_features, as_groups, by_unit, in_order
 from dse.pick.image import hardware_of
 from dse.pick.memo import Memo
 from dse.render.rtl import CORE_MODULE
@@ -58,7 +58,7 @@ class Subsets:
     def add_pieces(self, needs: Iterable[Features]) -> None:
         """Notes the units of measured variants. They have been synthesized, so floors come free."""
         for features in needs:
-            for unit, piece in _by_unit(features).items():
+            for unit, piece in by_unit(features).items():
                 known = self.bare.platform.units.get(unit)
                 if not (known and known.knobs) or any(feature.value is not None for feature in piece):
                     self._pieces.setdefault(unit, set()).add(piece)
@@ -85,7 +85,7 @@ class Subsets:
         members = unit_choices(platform, xlen)
         covers = {frozenset(cover) for cover in product(*set(map(frozenset, options)))}
         wholes = {features | as_features(g for name in cover for g in members[name]) for cover in covers}
-        return sorted((whole for whole in wholes if not any(other < whole for other in wholes)), key=sorted)
+        return sorted((whole for whole in wholes if not any(other < whole for other in wholes)), key=in_order)
 
     def _floor(self, features: Features) -> Costs:
         """A lower bound for these features and every superset, with no synthesis."""
@@ -103,7 +103,7 @@ class Subsets:
 
     def _added(self, features: Features, unit_cost: Callable[[Features], Costs]) -> Costs:
         covered = {special for special, general in self._general_forms.items() if general <= features}
-        pieces = _by_unit(features - covered)
+        pieces = by_unit(features - covered)
         costs = list(map(unit_cost, pieces.values()))
         area = sum(cost["area"] for cost in costs)
         if costs:
@@ -164,13 +164,6 @@ def _costs(area: float, ise_area: float, ise_depth: float, core_depth: float) ->
     return dict(
         zip(HARDWARE_FIGURES, (area, ise_area, core_depth, ise_depth, ise_depth - core_depth), strict=True)
     )
-
-
-def _by_unit(features: Features) -> dict[str, Features]:
-    members: dict[str, list[Feature]] = {}
-    for feature in features:
-        members.setdefault(feature.unit, []).append(feature)
-    return {unit: frozenset(row) for unit, row in members.items()}
 
 
 def _is_contradictory(features: Features) -> bool:

@@ -1,0 +1,330 @@
+"""`dse pick` with the real tools."""
+
+import math
+from functools import partial
+from itertools import product
+from types import SimpleNamespace
+
+import pytest
+
+from dse.catalog.catalog import Catalog
+from dse.design.hardware import Hardware
+from dse.errors import InputError
+from dse.measure.area import measure_area
+from dse.measure.design import Design
+from dse.measure.simulator import Simulator
+from dse.pick import views
+from dse.pick.image import Image, Selection, load_selection
+from dse.pick.picking import NothingFits, pick
+from dse.pick.solver import Solver
+from dse.pick.workload import Limit, read_workload
+from dse.store.workspace import Workspace
+from tests.support import ROOT, run_dse, write_toy_kernel
+
+AES_KNOBS = (
+    'knobs = { lang = "asm", ise = ["base", "zkn"], sbox = "byte", key_schedule = "stored", unroll = 1 }'
+)
+JOBS = f"""
+[[job]]
+algorithm = "aes128"
+ops = ["encrypt"]
+weight = 10
+{AES_KNOBS}
+
+[[job]]
+algorithm = "sha256"
+weight = 3
+knobs = {{ lang = "asm", ise = ["base", "bitmanip", "zkn"], message_schedule = "stored", unroll = 1 }}
+
+[[job]]
+algorithm = "aes128-ctr"
+{AES_KNOBS}
+"""
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A store with every variant of three jobs, of which two can share code."""
+    folder = tmp_path_factory.mktemp("pick")
+
+    def write(head=""):
+        (folder / "node.toml").write_text(head + JOBS)
+        return folder / "node.toml"
+
+    def picked(head="", budget=None):
+        with Workspace(folder / "results", workers=1, quiet=True) as workspace:
+            result = pick(workspace, read_workload(write(head), workspace.catalog), budget)
+        return {**result, "measured": workspace.measured}
+
+    first = picked()
+    workspace = Workspace(folder / "results", workers=1)
+    return SimpleNamespace(
+        folder=folder,
+        write=write,
+        pick=picked,
+        first=first,
+        workspace=workspace,
+        dse=partial(run_dse, folder),
+    )
+
+
+@pytest.fixture(scope="module")
+def every_choice(site):
+    """The figures of each combination, linked and synthesized without the solver."""
+    workspace, choices = site.workspace, []
+    for records in product(*map(workspace.records, ("aes128", "sha256", "aes128-ctr"))):
+        image = Image(workspace, Selection.of_records(workspace, records))
+        choices.append(
+            {
+                "cycles": sum(weight * r.cycles for weight, r in zip((10, 3, 1), records, strict=True)),
+                "ise_area_ge": measure_area(Design(image.hardware)).ise_area_ge,
+                "code_bytes": image.sizes.code,
+                "static_bytes": image.sizes.static,
+                "ram_bytes": sum(r.context_bytes for r in records) + max(r.stack_bytes for r in records),
+            }
+        )
+    return choices
+
+
+def test_every_limit_gives_what_brute_force_gives(site, every_choice):
+    solver = Solver(site.workspace, read_workload(site.write(), site.workspace.catalog))
+    edges = {
+        name: [math.inf, *{choice[name] - less for choice in every_choice for less in (0, 0.25)}]
+        for name in ("ise_area_ge", "code_bytes", "static_bytes", "ram_bytes")
+    }
+    answers = set()
+    for other in ("code_bytes", "static_bytes", "ram_bytes"):
+        for area, size in product(edges["ise_area_ge"], edges[other]):
+            fitting = [c for c in every_choice if c["ise_area_ge"] <= area and c[other] <= size]
+            expected = min(((c["cycles"], c["ise_area_ge"]) for c in fitting), default=None)
+            choice = solver.best({Limit("ise_area_ge"): area, Limit(other): size})
+            assert (choice and (choice.cycles, choice.figure("ise_area_ge"))) == expected, (area, other, size)
+            answers.add(expected)
+    assert len(every_choice) == 12
+    assert len(answers) > 4
+
+
+def test_shared_code_counts_once_and_set_up_counts_too(site, every_choice):
+    result = site.first
+    assert {name: result[name] for name in every_choice[0]} == min(every_choice, key=lambda c: c["cycles"])
+    block, hashing, mode = (job["code_bytes"] for job in result["jobs"])
+    assert hashing + mode < result["code_bytes"] < block + hashing + mode  # sha256_init is untimed
+
+
+def test_a_repeated_pick_measures_nothing_and_says_the_same(site):
+    assert site.first["measured"] == 7
+    assert site.pick() == {**site.first, "measured": 0}
+
+
+def test_it_explains_itself(site, every_choice):
+    result = site.pick("other_cycles = 10_000\n[limits]\nise_area_ge = 1000\nram_bytes = 9999\n")
+    base = min(c["cycles"] for c in every_choice if c["ise_area_ge"] == 0)
+    assert (result["isa"], result["units"]) == ("rv32i_zkne", ["aes-sm4"])
+    assert result["speedup"] == round((base + 10_000) / (result["cycles"] + 10_000), 3)
+    assert [job["speedup"] > 1 for job in result["jobs"]] == [True, False, True]
+    assert [(b["limit"], b["cycles_without"]) for b in result["binding"]] == [
+        ("ise_area_ge", site.first["cycles"])
+    ]
+    ladder = result["ladder"]
+    assert (ladder[0]["cycles"], ladder[-1]["cycles"]) == (base, site.first["cycles"])
+    assert [rung["id"] for rung in ladder if rung["chosen"]] == [result["id"]]
+    saved, added = base - ladder[1]["cycles"], ladder[1]["ise_area_ge"]
+    assert ladder[1]["cycles_saved_per_1000_ge"] == pytest.approx(1000 * saved / added)
+
+
+@pytest.mark.parametrize("figure", ["code_bytes", "cycles"])
+def test_where_nothing_fits_it_names_the_least_limit(site, every_choice, figure):
+    least = min(c[figure] for c in every_choice if c["ise_area_ge"] <= 1000)
+    site.write(f"[limits]\nise_area_ge = 1000\n{figure} = 100\n")
+    done = site.dse("pick", "node.toml", status=1)
+    assert f"raise {figure} from 100 to {least}" in done.stderr
+    assert done.json["remedies"] == [[{"limit": figure, "job": None, "value": 100, "least": least}]]
+
+
+def test_limits_that_fail_together_are_relaxed_together(site):
+    with pytest.raises(
+        NothingFits, match=r"raise code_bytes from 1 to \d+ and raise ram_bytes from 1 to \d+"
+    ):
+        site.pick("[limits]\ncode_bytes = 1\nram_bytes = 1\n")
+    with pytest.raises(NothingFits, match=r"raise ise_area_ge from 0 to [\d.]+, or drop constant_time"):
+        site.pick("[limits]\nise_area_ge = 0\nconstant_time = true\n")
+
+
+def test_standard_only_pays_for_whole_extensions(site):
+    result = site.pick("[limits]\nstandard_only = true\n")
+    whole = Hardware.of(site.workspace.catalog.platform, {"units": "zkne+zknh"})
+    assert result["isa"] == "rv32i_zkne_zknh"
+    assert result["ise_area_ge"] == measure_area(Design(whole)).ise_area_ge > site.first["ise_area_ge"]
+    assert load_selection(site.workspace, result["id"]).groups == whole.groups
+
+
+def test_the_units_that_a_core_has_already_are_kept(site):
+    result = site.pick('[hardware]\nunits = "logicn"\n')
+    assert (result["measured"], result["units"]) == (0, ["aes-sm4", "hash", "logicn"])
+    assert result["base"]["units"] == []
+
+
+def test_two_variants_of_one_kernel_run_from_one_image(site):
+    workspace = site.workspace
+    records = [
+        next(record for record in workspace.records(algorithm) if record.knobs["ise"] == ise)
+        for algorithm, ise in (("aes128-ctr", "base"), ("aes128", "zkn"))
+    ]
+    image = Image(workspace, Selection.of_records(workspace, records))
+    simulator = Simulator(Design(image.hardware))
+    for bench, record in zip(image.benches, records, strict=True):
+        script = bench.timed_script()
+        script.receive(simulator.run_script(image.program.path, script.text, 10**6, "script"))
+        script.check()
+        assert sum(call.reply["cycles"] for call in script.calls if call.timed) == record.cycles
+
+
+def test_tables_and_the_page(site):
+    site.write()
+    done = site.dse("pick", "node.toml", "--plot", "--format", "table")
+    assert f"{site.first['id']} (chosen)" in done.stdout
+    assert f"{site.first['id']} (chosen)" in (site.folder / "results" / "pick.html").read_text()
+    assert [row["job_algorithm"] for row in views.flat_rows(site.first)] == ["aes128", "sha256", "aes128-ctr"]
+
+
+UNIT = """
+verilog = "deep.v"
+xlen = [32]
+instructions = [{ name = "deep", encoding = "0000000 rs2 rs1 000 rd 1111011", does = "rs1, if rs2 is 0" }]
+"""
+# A ripple through 32 dependent additions, which changes nothing while rs2 is 0.
+DEEP = """module unit_deep (
+    input [31:0] rs1,
+    input [31:0] rs2,
+    output reg [31:0] result
+);
+    integer i;
+    reg [3:0] sum;
+    always @* begin
+        sum = 0;
+        for (i = 0; i < 28; i = i + 1) sum = {sum[0], sum[3:1]} + rs2[i +: 4];
+        result = rs1 ^ sum;
+    end
+endmodule
+"""
+OWN = """
+include = ["deep", "toy"]
+
+[[job]]
+algorithm = "toy"
+ops = ["encrypt"]
+knobs = { lang = "asm", extra = ["slow", "own"] }
+
+[[job]]
+algorithm = "toy"
+ops = ["decrypt"]
+weight = 0.5
+"""
+
+
+@pytest.fixture
+def own(tmp_path):
+    write_toy_kernel(tmp_path / "toy", paddings=[0], slow="nop\nnop\nnop", own="deep t0, t0, zero")
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "deep" / "unit.toml").write_text(UNIT)
+    (tmp_path / "deep" / "deep.v").write_text(DEEP)
+    (tmp_path / "own.toml").write_text(OWN)
+    return tmp_path
+
+
+def test_a_users_unit_is_chosen_with_a_warning_that_it_slows_the_clock(dse, own):
+    done = dse("pick", "own.toml", "--workers", 1)
+    result, other = done.json, done.json["keeps_clock"]
+    assert result["added_instructions"] == [{"name": "deep", "status": "custom"}]
+    assert [job["knobs"]["extra"] for job in result["jobs"]] == ["own", "own"]
+    assert result["ise_depth"] > result["core_depth"]
+    assert (other["units"], other["cycles"]) == ([], result["cycles"] + 2 * 1.5)
+    assert f"slow the clock; the best choice that keeps it is {other['id']}" in done.stderr
+    assert load_selection(Workspace(own / "results"), result["id"][:6]).groups == {("deep", "deep")}
+
+
+def test_a_deadline_that_no_variant_keeps(own):
+    (own / "own.toml").write_text(OWN + "max_cycles = 2\n")
+    with Workspace(own / "results", workers=1) as workspace, pytest.raises(NothingFits) as refusal:
+        pick(workspace, read_workload(own / "own.toml", workspace.catalog))
+    least = min(record.cycles for record in workspace.records() if record.job["ops"] == ["decrypt"])
+    assert f"raise max_cycles of job 2 from 2 to {least}" in str(refusal.value)
+
+
+def test_a_budget_counts_new_points(own):
+    def measured(budget):
+        with Workspace(own / "results", workers=1) as workspace:
+            pick(workspace, read_workload(own / "own.toml", workspace.catalog), budget)
+        return workspace.measured
+
+    with pytest.raises(InputError, match="raise --budget"):
+        measured(0)
+    assert [measured(3), measured(0), measured(50)] == [2, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("[31:0] rs2", "[15:0] rs2", "deep.v:3: rs2 is a 16-bit input"),
+        ("result = rs1", "if (rs1[0]) result = rs1", "deep.v:8: this infers a latch"),
+        ("integer i;", "integer i", "deep.v:7"),
+    ],
+)
+def test_a_broken_unit_is_refused_before_any_point(own, old, new, message):
+    (own / "deep" / "deep.v").write_text(DEEP.replace(old, new))
+    with Workspace(own / "results") as workspace, pytest.raises(InputError, match=message):
+        pick(workspace, read_workload(own / "own.toml", workspace.catalog))
+    assert not (own / "results").exists()
+
+
+def test_spaces_and_include_refuse_a_broken_unit_too(dse, own):
+    (own / "deep" / "deep.v").write_text(DEEP.replace("[31:0] rs2", "[15:0] rs2"))
+    (own / "space.toml").write_text('include = ["deep"]\nalgorithms = ["sha256"]\n')
+    assert "deep.v:3" in dse("explore", "--space", "space.toml", status=2).stderr
+    assert "deep.v:3" in dse("eval", "sha256", "--include", "deep", status=2).stderr
+
+
+JOB = '[[job]]\nalgorithm = "aes128"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "there is no job"),
+        ("[limit]\n" + JOB, "w.toml:1: unknown key 'limit'; did you mean 'limits'"),
+        ("[limits]\nise_area = 1\n" + JOB, "w.toml:2: unknown key 'ise_area'; did you mean 'ise_area_ge'"),
+        ("[limits]\ncode_bytes = -1\n" + JOB, "w.toml:2: code_bytes = -1 is out of range"),
+        ("[limits]\ncode_bytes = nan\n" + JOB, "out of range"),
+        ('[limits]\ncode_bytes = "8K"\n' + JOB, "must be a number"),
+        ('[hardware]\ncore = "pipe6"\n' + JOB, "w.toml:2: unknown value of core"),
+        ('[hardware]\ncore = "pipe2"\n"core.xlen" = 64\n' + JOB, "no core has these knob values"),
+        ('[[job]]\nalgoritm = "aes128"\n', "w.toml:2: unknown key 'algoritm'; did you mean 'algorithm'"),
+        ('[[job]]\nalgorithm = "aes129"\n', "w.toml:2: unknown algorithm 'aes129'"),
+        (JOB + "wieght = 2\n", "w.toml:3: unknown key 'wieght'; did you mean 'weight'"),
+        (JOB + "weight = 0\n", "w.toml:3: weight must be above 0"),
+        (JOB + 'ops = ["hash"]\n', "unknown operation 'hash'"),
+        (JOB + 'knobs = { core = "pipe2" }\n', r"move core to \[hardware\]"),
+        (JOB + 'knobs = { ise = "aes-v1", lang = "c" }\n', "aes128 has no point with"),
+        (f'{JOB}knobs = {{ lang = "c" }}\n{JOB}knobs = {{ lang = "asm" }}\n', "w.toml:6: .* make them agree"),
+    ],
+)
+def test_mistakes_in_a_workload(tmp_path, text, message):
+    (tmp_path / "w.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_workload(tmp_path / "w.toml", Catalog())
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted(ROOT.glob("search_spaces/workloads/*.toml"))])
+def test_shipped_workloads_load_by_name(name):
+    assert read_workload(name, Catalog()).tasks
+
+
+@pytest.mark.long
+def test_a_list_of_cores_lets_pick_choose_in_a_cell_library(dse, own):
+    hardware = '[hardware]\ncore = ["pipe5", "pipe2"]\n\n[[job]]'
+    (own / "own.toml").write_text(OWN.replace("[[job]]", hardware, 1))
+    result = dse("pick", "own.toml", "--workers", 1, "--liberty", ROOT / "tests/data/cells.lib").json
+    records = dse("pareto", "--all").json
+    assert {record["core"] for record in records} == {"pipe5", "pipe2"}
+    assert result["jobs"][0]["cycles"] == min(r["cycles"] for r in records if r["job"]["ops"] == ["encrypt"])
+    assert result["library_area"] == result["jobs"][0]["library_area"] > 0
