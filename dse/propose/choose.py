@@ -52,7 +52,20 @@ def choose(
     for keep_clock in (True, False):
         while len(chooser.chosen) < top and chooser.add_one(keep_clock):
             pass
-    return chooser.chosen
+    return _ranked(chooser.chosen, list(chooser.covers))
+
+
+def _ranked(chosen: list[tuple[Proposal, Cost]], sites: list[Site]) -> list[tuple[Proposal, Cost]]:
+    """Later choices change the earlier ones, so the order is found anew."""
+    ranked: list[tuple[Proposal, Cost]] = []
+    saved = 0.0
+    while len(ranked) < len(chosen):
+        earlier = [proposal for proposal, _ in ranked]
+        totals = {pair: share_saved(sites, [*earlier, pair[0]]) for pair in chosen if pair not in ranked}
+        merits = {pair: (total - saved) / (PORT_GE + pair[1].area_ge) for pair, total in totals.items()}
+        ranked.append(max(merits, key=lambda pair: (not pair[1].slows_clock, merits[pair])))
+        saved = totals[ranked[-1]]
+    return ranked
 
 
 def share_saved(sites: Iterable[Site], proposals: Iterable[Proposal]) -> float:
@@ -122,13 +135,12 @@ class _Chooser:
         """Takes from the earlier proposals the patterns that the latest one has put out of work."""
         earlier, self.chosen = self.chosen, []
         for proposal, cost in earlier:
-            smaller = _trimmed(proposal, self.covers.values())
             self.area_left += cost.area_ge
-            if smaller:
-                self.chosen.append(
-                    min((smaller, self.cost_of(smaller)), (proposal, cost), key=lambda pair: pair[1].area_ge)
-                )
-                self.area_left -= self.chosen[-1][1].area_ge
+            if smaller := _trimmed(proposal, self.covers.values()):
+                if smaller != proposal and (new := self.cost_of(smaller)).area_ge <= cost.area_ge:
+                    proposal, cost = smaller, new
+                self.chosen.append((proposal, cost))
+                self.area_left -= cost.area_ge
 
     def _candidate(self, family: Family) -> Candidate | None:
         """The family without the patterns that lose to others, if it is worth having."""

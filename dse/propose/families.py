@@ -50,13 +50,11 @@ def tally(covers: Mapping[Site, Cover]) -> dict[Word, Tally]:
     for site, cover in covers.items():
         removed = cover.removed
         for match in site.matches:
-            saving = match.saving
+            saving = match.likely_saving
             if removed:
                 if match.root in removed or not removed.isdisjoint(match.sources):
                     continue
-                saving -= sum(
-                    match.shares[node] for node in removed.intersection(match.cut.cone & match.shares.keys())
-                )
+                saving -= sum(match.shares.get(node, 0) ** 2 for node in removed & match.cut.cone)
             if saving > 1 - WHOLE:
                 found = tallies[match.pattern]
                 found.gain += saving * site.weight

@@ -168,7 +168,7 @@ def _term_order(term: Term) -> tuple[Any, ...]:
 
 
 def _whole(atom: Atom, xlen: int) -> Word:
-    return _word(xlen, (Term(atom, 0, atom.support),), 0)
+    return _word(xlen, (Term(atom, 0, atom.support),) if atom.support else (), 0)
 
 
 def _atom(op: str, args: tuple[Word, ...], table: tuple[int, ...], name: str, support: int) -> Atom:

@@ -1,7 +1,7 @@
 """Reads one line of assembly. Whatever it does not understand is UNKNOWN, which nothing is moved across."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -61,9 +61,11 @@ class Instruction:
 class Reader:
     """Reads instructions for one XLEN and one table of units' instructions."""
 
-    def __init__(self, xlen: int, rows: Iterable[Row]) -> None:
+    def __init__(self, xlen: int, rows: Iterable[Row], more: Mapping[str, list[str]] | None = None) -> None:
+        """`more` gives the register operands of further mnemonics."""
         self.xlen = xlen
-        self._rows = {row.name: row for row in rows}
+        self.rows = tuple(rows)
+        self._roles = {row.name: row.registers for row in self.rows} | dict(more or {})
         self._known: dict[str, Instruction] = {}
 
     def read(self, text: str) -> Instruction:
@@ -88,10 +90,9 @@ class Reader:
             return Instruction(Kind.EFFECT, mnemonic, mnemonic)
         if mnemonic in LOADS or mnemonic in STORES:
             return _memory(mnemonic, operands)
-        row = self._rows.get(mnemonic)
-        roles = row.registers if row else ["rd", "rs1", "rs2"]
+        roles = self._roles.get(mnemonic, ["rd", "rs1", "rs2"])
         places = {role: n for n, role in enumerate(roles[: len(operands)]) if operands[n] in NUMBERS}
-        if list(places) != roles[: len(places)] or (row and len(places) < len(roles) and not row.extensions):
+        if list(places) != roles[: len(places)]:
             return None
         found = _with_registers(mnemonic, operands, places)
         others = operands[len(places) :]
@@ -103,7 +104,8 @@ class Reader:
             return None  # it may be another name for a register
         if formula is not None and "rd" in places:
             return found if None in numbers else replace(found, kind=Kind.PURE, formula=formula)
-        return found if row or (MULTIPLIES.fullmatch(mnemonic) and len(places) == 3) else None
+        is_known = mnemonic in self._roles or MULTIPLIES.fullmatch(mnemonic)
+        return found if is_known and len(places) == len(roles) else None
 
     def _encoded(self, operands: list[str]) -> Instruction | None:
         """`.insn r OPCODE, FUNCT3, FUNCT7, RD, RS1, RS2` or `.insn i OPCODE, FUNCT3, RD, RS1, IMMEDIATE`."""
@@ -115,7 +117,7 @@ class Reader:
         word = (
             sum((value or 0) << position for value, position in zip(values, positions, strict=True)) % 2**32
         )
-        row = next((row for row in self._rows.values() if row.matches(word)), None)
+        row = next((row for row in self.rows if row.matches(word)), None)
         if row is None or (form == "i" and "rs2" in row.registers):
             return None
         places = {role: positions.index(REGISTER_POSITIONS[role]) for role in row.registers}

@@ -48,6 +48,7 @@ class Match(NamedTuple):
     cut: Cut
     shares: dict[int, float]  # of each node's uses, the share that leads to the root through the cut
     saving: float  # in instructions; one that has other uses counts by its share
+    likely_saving: float  # by the square of its share: it goes only if those uses are replaced too
 
 
 def find_matches(graph: Graph, program: Program) -> list[Match]:
@@ -178,11 +179,11 @@ def _narrowed(word: Word, supports: list[int]) -> Word:
 
 
 def _matches(root: int, cut: Cut, graph: Graph) -> Iterator[Match]:
-    shares, saving = {root: 1.0}, -1.0
+    shares, saving, likely = {root: 1.0}, -1.0, -1.0
     for node in sorted(cut.cone, reverse=True):
         if node >= ENTRIES:
             share = shares.get(node, 0.0)
-            saving += share
+            saving, likely = saving + share, likely + share**2
             for operand in graph.operands[node]:
                 shares[operand] = shares.get(operand, 0.0) + share / graph.uses[operand]
     if saving <= 0:
@@ -195,4 +196,4 @@ def _matches(root: int, cut: Cut, graph: Graph) -> Iterator[Match]:
         readings += [narrow] if narrow.inputs and narrow is not cut.word else []
     for word in readings:
         pattern, order = oriented(word)
-        yield Match(root, pattern, tuple(cut.leaves[n] for n in order), cut, shares, saving)
+        yield Match(root, pattern, tuple(cut.leaves[n] for n in order), cut, shares, saving, likely)

@@ -206,6 +206,13 @@ class _Parser:
             self.file.aliases[words[0]] = words[-1]
         elif directive in (".set", ".equ") and "".join(words[1:]).replace(" ", "") in (".", ".+0"):
             self._define(words[0])
+        elif (
+            directive in (".set", ".equ")
+            and words[-1] in self.file.labels
+            and words[0] not in self.file.defined
+        ):
+            self.file.defined.add(words[0])
+            self.file.labels[words[0]] = self.file.labels[words[-1]]
         elif directive != ".option" and not self.name.startswith(".debug"):
             self._data(directive, operands, words)
 

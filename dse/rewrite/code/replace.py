@@ -17,7 +17,7 @@ from dse.rewrite.code.sequence import Sequence, sequence_of
 from dse.rewrite.proposal import Proposal, Use, uses_of
 
 MAX_ATTEMPTS = 64  # to find registers for one block
-LONG_STRETCH = 24  # instructions
+PATIENCE = 40  # attempts that drop one match each
 SET_UP = ("li", "la", "lla", "lui", "addi", "add", "mv")
 
 
@@ -38,7 +38,7 @@ class Analysis:
     """A program, and what can be found in it whatever the proposals."""
 
     def __init__(self, texts: Mapping[str, str], reader: Reader) -> None:
-        self.reader = reader
+        self.texts, self.reader = dict(texts), reader
         self.program = Program(texts, reader)
         self.flow = Flow(self.program)
         self._found: dict[Block, tuple[Graph, list[Match]]] = {}
@@ -67,8 +67,13 @@ def rewrite(analysis: Analysis, proposals: Iterable[Proposal]) -> Rewritten:
             claims += [
                 Claim(uses[match.pattern], sequence_of(match, graph, analysis.program)) for match in used
             ]
-    texts = analysis.program.texts(bodies)
-    return Rewritten(_without_idle_constants(texts, analysis.reader), list(dict.fromkeys(claims)))
+    if not bodies:
+        return Rewritten(analysis.texts, [])
+    added = {use.proposal.name: ["rd", *use.proposal.registers] for use in uses.values()}
+    reader = Reader(analysis.reader.xlen, analysis.reader.rows, added)
+    return Rewritten(
+        _without_idle_constants(analysis.program.texts(bodies), reader), list(dict.fromkeys(claims))
+    )
 
 
 def new_step(match: Match, use: Use, graph: Graph) -> Step:
@@ -86,7 +91,7 @@ def new_step(match: Match, use: Use, graph: Graph) -> Step:
 def _rewritten(graph: Graph, matches: list[Match], uses: Mapping[Word, Use]) -> tuple[list[str], list[Match]]:
     """The block's new body, and the matches in it; none if it would be no shorter."""
     fixed: set[int] = set()
-    for _ in range(MAX_ATTEMPTS):
+    for attempt in range(MAX_ATTEMPTS):
         if not matches or not (plan := cover(graph, matches)).chosen:
             break
         steps, trailing = _steps(graph, plan, uses)
@@ -97,7 +102,7 @@ def _rewritten(graph: Graph, matches: list[Match], uses: Mapping[Word, Use]) -> 
             hoisted = {node for node, load in moved.items() if load <= crowded.node <= node}
             fixed |= hoisted
             if not hoisted:
-                matches = _without_culprit(graph, matches, plan, crowded.node)
+                matches = _without_culprit(graph, matches, plan, crowded.node, attempt >= PATIENCE)
             continue
         if len(lines) < len(graph.block.body):
             return spelled(lines) + trailing, list(plan.chosen.values())
@@ -105,8 +110,10 @@ def _rewritten(graph: Graph, matches: list[Match], uses: Mapping[Word, Use]) -> 
     return [], []
 
 
-def _without_culprit(graph: Graph, matches: list[Match], plan: Cover, crowded: int) -> list[Match]:
-    """Drops the match that keeps a value alive longest past this node; if that is long, all like it."""
+def _without_culprit(
+    graph: Graph, matches: list[Match], plan: Cover, crowded: int, sweep: bool
+) -> list[Match]:
+    """Drops the match that keeps a value alive longest past this node; with `sweep`, all like it."""
     last_use = {operand: node for node in graph.nodes for operand in graph.operands[node]}
     last_use |= dict.fromkeys(graph.results.values(), len(graph.operands))
 
@@ -117,7 +124,7 @@ def _without_culprit(graph: Graph, matches: list[Match], plan: Cover, crowded: i
         return len(stretch(match)) * (crowded in stretch(match)), -abs(match.root - crowded)
 
     culprit = max(plan.chosen.values(), key=blame)
-    limit = max(LONG_STRETCH, blame(culprit)[0] // 2)
+    limit = max(1, blame(culprit)[0] * 3 // 4) if sweep else len(graph.operands)
     return [match for match in matches if match is not culprit and len(stretch(match)) < limit]
 
 

@@ -1,0 +1,138 @@
+import json
+import random
+from functools import partial
+
+import pytest
+
+from tests.support import run_dse
+
+SBOX = random.Random(4).sample(range(16), 16)
+MANIFEST = """
+kind = "block"
+constants = { key_bytes = 4, block_bytes = 4 }
+sources = { "unseen.c" = "xlen >= 32" }
+"""
+SOURCE = """
+#include <stdint.h>
+static const uint8_t sbox[16] = {%s};
+void unseen_setkey(uint32_t *context, const uint32_t *key) { *context = *key; }
+void unseen_encrypt(const uint32_t *context, uint32_t *out, const uint32_t *in)
+{
+    uint32_t x = *in, key = *context;
+    for (int round = 0; round < 20; round++) {
+        x ^= sbox[x >> 4 & 15] << 9;
+        x = (x << 7 | x >> 25) + key;
+    }
+    *out = x;
+}
+"""
+
+
+def encrypt(key, x):
+    for _ in range(20):
+        x ^= SBOX[x >> 4 & 15] << 9
+        x = ((x << 7 | x >> 25) + key) % 2**32
+    return x
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Holds a C kernel that the tool has never seen."""
+    kernel = tmp_path_factory.mktemp("propose") / "unseen"
+    kernel.mkdir()
+    words = {"key": 0x9E3779B9, "input": 0x01234567, "output": encrypt(0x9E3779B9, 0x01234567)}
+    vector = {"op": "encrypt", **{name: word.to_bytes(4, "little").hex() for name, word in words.items()}}
+    (kernel / "kernel.toml").write_text(MANIFEST)
+    (kernel / "unseen.c").write_text(SOURCE % ", ".join(map(str, SBOX)))
+    (kernel / "vectors.json").write_text(json.dumps({"source": "a Python model", "vectors": [vector]}))
+    return kernel.parent
+
+
+@pytest.fixture(scope="module")
+def propose(folder):
+    return partial(run_dse, folder, "propose", "--algs", "./unseen", "--top", 1, "--workers", 1)
+
+
+def test_a_discovery_is_measured_and_can_be_measured_again(propose, folder):
+    (proposal,) = propose().json
+    (result,) = proposal["results"]
+    assert proposal["proved"]
+    assert proposal["tables"]
+    assert len(proposal["before"]) > len(proposal["after"])
+    assert result["cycles"] < 0.6 * result["baseline_cycles"]
+    assert (result["best_base_cycles"], result["best_ratified_cycles"]) == (result["baseline_cycles"], None)
+
+    record, baseline = (run_dse(folder, "eval", "--point", result[key]).json for key in ("point", "baseline"))
+    assert record["cycles"] == result["cycles"]
+    assert record["added_instructions"] == [{"name": proposal["name"], "status": "custom"}]
+    assert record["code_bytes"] < baseline["code_bytes"]
+    assert (baseline["static_bytes"], baseline["constant_time"]) == (16, False)
+    assert (record["static_bytes"], record["constant_time"]) == (0, True)
+    assert result["point"] in [record["id"] for record in run_dse(folder, "pareto").json]
+
+
+def test_the_table_and_the_page_show_the_listing(propose, folder):
+    shown = propose("--format", "table", "--plot").stdout
+    page = (folder / "results" / "proposals.html").read_text()
+    for text in ("lbu", "T0[rs1[7:4]]"):
+        assert text in shown
+        assert text in page
+
+
+def test_the_area_limit_holds(propose):
+    (proposal,) = propose("--max-area", 5).json
+    assert proposal["area_ge"] <= 5
+    assert proposal["expression"] == "ror(rs1, 25)"
+
+
+def test_it_says_so_where_nothing_gains(dse, toy):
+    done = dse("propose", "--algs", toy, "--workers", 1)
+    assert done.json == []
+    assert "no proposal gains on toy" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("propose", "--algs", "sha256", "--set", "core.xlen=32,64"), "give one value"),
+        (("propose", "--algs", "sha256", "--set", "proposals=x1"), "leave it out"),
+        (("eval", "sha256", "--set", "proposals=x12345678"), "x12345678"),
+    ],
+)
+def test_bad_input(dse, arguments, message):
+    assert message in dse(*arguments, status=2).stderr
+
+
+@pytest.mark.long
+def test_explore_spends_its_share_on_proposals(dse):
+    for results, flags, expected in (("with", (), 1), ("without", ("--no-propose",), 0)):
+        dse("explore", "--algs", "sha256", "--budget", 20, "--workers", 1, "--results", results, *flags)
+        records = dse("pareto", "--all", "--results", results).json
+        assert len(records) == 20
+        assert sum("proposals" in record["knobs"] for record in records) == expected
+
+
+def speedups(proposal):
+    return {
+        result["algorithm"]: result["best_base_cycles"] / result["cycles"] for result in proposal["results"]
+    }
+
+
+@pytest.mark.long
+def test_it_finds_the_table_address_instruction(dse):
+    algorithms = "aes128,seed,camellia128,cast128"
+    proposals = dse("propose", "--algs", algorithms, "--set", "ise=base", "--workers", 1).json
+    gains = [speedups(proposal) for proposal in proposals[:3] if proposal["area_ge"] <= 300]
+    assert any(len(each) == 4 and min(each.values()) >= 1.2 for each in gains)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("algorithm", "area", "speedup"),
+    [("sha256", 1000, 1.7), ("aes128", 2500, 2), ("hight", 2500, 1.15), ("tdea", 2500, 1.15)],
+)
+def test_one_instruction_gains_much(dse, algorithm, area, speedup):
+    flags = ("--set", "ise=base", "--max-area", area, "--workers", 1)
+    proposals = dse("propose", "--algs", algorithm, *flags).json
+    assert sum(proposal["area_ge"] for proposal in proposals) <= area
+    assert max(speedups(proposal)[algorithm] for proposal in proposals) >= speedup

@@ -1,0 +1,182 @@
+import random
+
+import pytest
+
+from dse.errors import PointFailure
+from dse.rewrite.code.replace import rewrite
+from dse.rewrite.unit import build
+from dse.rewrite.unit.notation import pattern_texts
+from dse.rewrite.unit.proof import prove
+from tests.propose_machine import analyse, execute, matches_of, proposals_for, random_program
+
+TABLE = ".byte " + ", ".join(map(str, random.Random(1).randbytes(256)))
+ROTATE = "srli t0, a0, 5; slli t1, a0, 27; or a0, t0, t1"
+LOOKUP = "andi a0, a0, 0xff; add a0, a0, t2; lbu a0, 0(a0)"
+
+
+def program(body, rest=""):
+    lines = f".text; .globl main; main:; {body}; ret; {rest}; .section .rodata; table:; {TABLE}"
+    return lines.replace("; ", "\n") + "\n"
+
+
+def rewritten(*texts):
+    """With a proposal for every pattern."""
+    analysis = analyse(*texts)
+    proposals = proposals_for(match.pattern for match in matches_of(analysis))
+    return rewrite(analysis, proposals), proposals
+
+
+def mnemonics(text):
+    return [line.split()[0] for line in text.splitlines() if line.startswith(" ") and line.strip()[0] != "."]
+
+
+def absorbs_a_table(*texts):
+    return any("lookup" in match.pattern.shape for match in matches_of(analyse(*texts)))
+
+
+def check_random_programs(seeds):
+    before = after = 0
+    for seed in seeds:
+        text, rng = random_program(seed), random.Random(seed)
+        analysis, share = analyse(text), rng.choice([0.2, 0.6, 1])
+        proposals = proposals_for(match.pattern for match in matches_of(analysis) if rng.random() < share)
+        (new,) = rewrite(analysis, proposals).texts.values()
+        for inputs in range(3):
+            expected, steps = execute(text, inputs)
+            outcome, new_steps = execute(new, inputs, proposals)
+            assert outcome == expected, f"seed {seed}"
+            before, after = before + steps, after + new_steps
+    assert after < 0.85 * before
+
+
+def test_random_programs_compute_the_same_in_fewer_instructions():
+    check_random_programs(range(60))
+
+
+@pytest.mark.long
+def test_many_random_programs():
+    check_random_programs(range(60, 1500))
+
+
+@pytest.mark.parametrize("seed", [2, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(3, 12))])
+def test_units_of_random_programs_pass_their_proofs(seed):
+    result, proposals = rewritten(random_program(seed))
+    assert result.claims
+    for proposal in proposals:
+        prove(proposal, [claim for claim in result.claims if claim.use.proposal == proposal])
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "new"),
+    [
+        (ROTATE, "rs1[4:0], rs1[31:5]", "rs1[5:0], rs1[31:6]"),
+        (f"la t2, table; {LOOKUP}", "8'h07: ", "8'h08: "),
+    ],
+)
+def test_a_corrupted_unit_fails_its_proof(body, old, new):
+    claims = rewritten(program(body))[0].claims
+    proposal = claims[0].use.proposal
+    verilog = build.verilog(proposal)
+    assert old in verilog
+    prove(proposal, claims)
+    with pytest.raises(PointFailure, match=f"did not prove that {proposal.name}"):
+        prove(proposal, claims, verilog.replace(old, new))
+
+
+def test_two_spellings_are_one_pattern():
+    spellings = ["srli t0, a0, 6; andi a0, t0, 0x3fc", "srli t0, a0, 8; andi t0, t0, 0xff; slli a0, t0, 2"]
+    (first,), (second,) = (rewritten(program(body))[0].claims for body in spellings)
+    texts = [pattern_texts(claim.use.proposal)[claim.use.immediate] for claim in (first, second)]
+    assert texts == ["rs1[15:8] << 2"] * 2
+
+
+def test_a_value_that_is_used_elsewhere_keeps_its_instruction():
+    (text,) = rewritten(program(f"{ROTATE}; sw t0, 0(sp)"))[0].texts.values()
+    assert [name for name in mnemonics(text) if name[0] != "x"] == ["srli", "sw", "ret"]
+
+
+def test_a_source_overwritten_within_the_match_gets_another_register():
+    old = program("srli t0, a0, 5; slli t1, a0, 27; lw a0, 0(sp); sw a0, 4(sp); or a0, t0, t1")
+    result, proposals = rewritten(old)
+    (new,) = result.texts.values()
+    assert len(mnemonics(new)) == 4
+    assert execute(new, 0, proposals)[0] == execute(old, 0)[0]
+
+
+def test_nothing_matches_across_a_branch_target():
+    assert not matches_of(analyse(program("bltz a1, .L; srli t0, a0, 5; .L:; slli t0, t0, 3; sw t0, 0(sp)")))
+
+
+def test_a_private_convention_holds_across_files():
+    caller = program("sw ra, 0(sp); call helper; sw t0, 4(sp); lw ra, 0(sp)")
+    texts = rewritten(caller, f".text\n.globl helper\nhelper:\n{ROTATE}\nret\n")[0].texts
+    assert "srli t0" in texts["1.s"]
+    assert "slli" not in texts["1.s"]
+
+
+def test_another_name_for_a_function_is_another_way_in():
+    callee = f"inner:; {LOOKUP}; srli a1, a0, 3; slli a0, a1, 1; ret"
+    caller = "la t2, table; call inner"
+    assert absorbs_a_table(program(caller, callee))
+    aliased = program(caller, f"{callee}; .globl outer; .set outer, inner")
+    assert not absorbs_a_table(aliased)
+    assert rewritten(aliased)[0].claims
+
+
+def test_an_absorbed_table_loses_its_address_and_tags_stay():
+    (text,) = rewritten(program(f"la t2, table; .L:; {LOOKUP} # @sbox; bltz a0, .L"))[0].texts.values()
+    assert len(mnemonics(text)) == 3
+    assert "# @sbox" in text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"la t2, table; {LOOKUP}",
+        f"lui t2, %hi(table); addi t2, t2, %lo(table); 1: {LOOKUP}; bltz a0, 1b",
+        "lbu a0, 0(sp); la t2, table; call harmless; add a0, a0, t2; lbu a0, 0(a0)",
+    ],
+)
+def test_a_table_with_a_proved_base_and_range_becomes_logic(body):
+    assert absorbs_a_table(program(body, "harmless:; li t3, 1; ret"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"la t2, table + 1; {LOOKUP}",
+        f"la t2, table; {LOOKUP.replace('0xff', '0x1ff')}",
+        "la t2, table; add a0, a0, t2; lbu a0, 0(a0)",
+        f"la t2, table; .L:; {LOOKUP}; addi t2, t2, 1; bltz a0, .L",
+        f"la t2, table; bltz a1, .L; mv t2, a1; .L:; {LOOKUP}",
+        f"la t2, table; call harmful; {LOOKUP}",
+        f"la t2, table; call library; {LOOKUP}",
+        f"la t2, table; csrr t2, cycle; {LOOKUP}",
+        f"addi t2, a1, %lo(table); {LOOKUP}",
+        f"la t2, variable; {LOOKUP}",
+    ],
+)
+def test_any_other_load_stays(body):
+    assert not absorbs_a_table(program(body, f"harmful:; mv t2, a1; ret; .data; variable:; {TABLE}"))
+
+
+def test_weak_tables_that_differ_stay():
+    user = program(f"la t2, table; {LOOKUP}", ".weak table")
+    same, other = (f".section .rodata\n.globl table\ntable:\n{data}\n" for data in (TABLE, ".zero 256"))
+    assert absorbs_a_table(user, same)
+    assert not absorbs_a_table(user, other)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"bltz a1, .+8; {ROTATE}",
+        f"bltz a1, main + 8; {ROTATE}",
+        f"la t3, main; add t3, t3, a1; jr t3; {ROTATE}",
+        f"auipc t3, 0; {ROTATE}",
+        f".word 0x00000463; {ROTATE}",
+        f".rept 2; {ROTATE}; .endr",
+    ],
+)
+def test_code_whose_layout_may_matter_is_left_alone(body):
+    assert not rewritten(program(body))[0].claims
