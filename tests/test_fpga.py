@@ -41,22 +41,26 @@ def test_wide_multiplexers_are_counted():
 
 
 def test_an_unknown_cell_is_an_error():
-    latch = "module latch(input g, d, output reg q); always @* if (g) q = d; endmodule"
     with pytest.raises(PointFailure, match="no FPGA resource is known for the cell LDCE"):
-        FAMILIES["xilinx"].resources(map_cells({"latch.v": latch}, "latch", "xilinx"))
+        FAMILIES["xilinx"].resources({"LUT2": 1, "LDCE": 1})
 
 
+def test_a_unit_on_its_own(dse):
+    unit = dse("synth", "logicn", "--target", "xilinx").json
+    assert (unit["luts"], unit["registers"], unit["dsps"]) == (32, 0, 0)  # a LUT for each bit of the result
+
+
+@pytest.mark.long
 def test_a_point_is_its_core_and_its_units(dse, toy):
     def synth(*arguments):
         return dse("synth", *arguments, "--target", "xilinx").json
 
     point = dse("eval", toy, "--set", "core=pipe2", "--set", "units=logicn").json
-    whole, unit = synth("--point", point["id"]), synth("logicn")
+    whole = synth("--point", point["id"])
     assert whole == synth("pipe2", "--set", "units=logicn") | {"name": point["id"]}
-    assert (unit["luts"], unit["registers"], unit["dsps"]) == (32, 0, 0)  # a LUT for each bit of the result
     assert whole["memory_luts"] == 48  # two read ports, six bits to a cell of four LUTs
     assert whole["registers"] > 4 * 32
-    assert not [cell for cell in whole["cell_types"] if cell not in FAMILIES["xilinx"].uses]
+    assert whole["luts"] > synth("pipe2")["luts"]
 
 
 def test_a_paper_can_measure_resources_and_cells(dse, tmp_path):

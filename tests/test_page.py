@@ -56,3 +56,17 @@ def test_the_page_draws_offline_and_shows_knobs_and_id_on_hover(dse, tmp_path):
     assert re.search(r'class="xtitle"[^>]*>instructions<', document)
     hover = html.unescape(re.search(r'data-hover="([^"]*)"', document)[1])
     assert dominated["id"] in hover and "padding=3" in hover and best["id"] not in hover
+
+
+def test_one_plot_can_show_all_algorithms(dse, tmp_path):
+    toys = ",".join(str(write_toy_kernel(tmp_path / name, paddings=[0, 3])) for name in ("first", "second"))
+    dse("explore", "--algs", toys, "--set", "lang=asm", "--budget", "all", "--workers", 1, "--no-propose")
+    dse("pareto", "--plot")
+    page = tmp_path / "results" / "pareto.html"
+    page.write_text(
+        page.read_text().replace("<body>", '<body><script>location.hash = "algorithm=all"</script>')
+    )
+
+    document = rendered(page, tmp_path / "profile")
+    assert "2 of 4 points are on their own algorithm's front" in document
+    assert len(re.findall(r'<path class="point\b', document)) == 4

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from dse.design.space import read_space
 from dse.errors import MachineFault, PointFailure
 from dse.measure.area import synthesize_parts
 from dse.measure.bench import Bench
@@ -186,3 +187,12 @@ def test_a_pick_counts_the_units_that_idle_during_a_job(dse, toy, tmp_path):
     assert loose.json["toggles"] < loose.json["toggles_with_idle_units"] == 10 * forced["toggles"]
     assert "above the limit" not in loose.stderr
     assert "above the limit" in pick(loose.json["toggles"]).stderr
+
+
+def test_the_sm_space_has_every_kind_of_point_on_both_cores():
+    catalog = Workspace().catalog
+    space = read_space("sm", catalog)
+    for kernel in catalog.kernels(["sm3", "sm4"]):
+        knobs = [point.values(kernel, catalog.platform) for point in space.points(kernel, catalog.platform)]
+        found = {(values["core"], values["ise"]) for values in knobs}
+        assert found >= {(core, ise) for core in ("pipe2", "pipe5") for ise in ("base", "zks", "accel")}
