@@ -39,8 +39,8 @@ def test_stack_and_tables_are_counted(dse, tmp_path):
 def test_secret_addresses_and_branches_fail_the_constant_time_test(dse, tmp_path):
     index = "andi t2, t0, 0x7c\nadd t2, t2, a2\nlw t2, 0(t2)"
     loop = "andi t2, t0, 0xff\n1: addi t2, t2, -1\nbgez t2, 1b"
-    toy = write_toy_kernel(tmp_path / "toy", index=index, loop=loop)
-    for extra in ("index", "loop"):
+    toy = write_toy_kernel(tmp_path / "toy", index=index, loop=loop, rare="bnez t1, 1f\nnop\n1:")
+    for extra in ("index", "loop", "rare"):
         assert dse("eval", toy, "--set", f"extra={extra}").json["constant_time"] is False
 
 

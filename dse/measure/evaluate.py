@@ -8,6 +8,7 @@ from dse.measure.area import flat_area_ge, measure_area
 from dse.measure.bench import WHOLE_JOB, Bench
 from dse.measure.fingerprints import fingerprints
 from dse.measure.record import GENERIC_LIBRARY, Record
+from dse.measure.reference import ALL_ONES, ALL_ZEROS
 from dse.measure.request import Request
 from dse.measure.script import Script
 from dse.measure.toggles import measure_toggles
@@ -15,7 +16,7 @@ from dse.tools.programs import versions
 from dse.tools.synthesis import Liberty
 
 CONSTANT_TIME_MAX_CYCLES = 1_000_000
-OTHER_SECRETS = (1, 2, 3)
+OTHER_SECRETS = (ALL_ZEROS, ALL_ONES, 3)
 UNDONE_STRIDE = 5
 
 
@@ -65,7 +66,9 @@ def _describe(request: Request, hardware: Hardware) -> Record:
         groups={unit.name: hardware.groups_of(unit) for unit in hardware.units},
         added_instructions=[{"name": row.name, "status": row.status} for row in hardware.instructions],
         changes=dict(point.changes),
-        folders=list(filter(None, [*kernel.folders, *(unit.folder for unit in hardware.units)])),
+        folders=list(
+            dict.fromkeys([*kernel.folders, *(unit.folder for unit in hardware.units if unit.folder)])
+        ),
         tools=versions(),
         fingerprints=fingerprints(kernel, platform, hardware.core.name, units),
     )
@@ -84,12 +87,8 @@ def _add_figures(record: Record, bench: Bench) -> None:
         record.constant_time = _is_constant_time(bench, script)
 
     whole = sizes[WHOLE_JOB]
-    record.code_bytes, record.library_code_bytes, record.static_bytes = (
-        whole.code,
-        whole.library_code,
-        whole.static,
-    )
-    record.build = whole.digest
+    record.code_bytes, record.library_code_bytes = whole.code, whole.library_code
+    record.static_bytes, record.build = whole.static, whole.digest
     peaks = [max(call.reply[part] for call in script.calls) for part in ("context", "stack", "heap")]
     record.context_bytes, record.stack_bytes, record.heap_bytes = peaks
     record.ram_bytes = sum(peaks)
@@ -97,11 +96,8 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.timed_answer = bench.reference.oracle.name
 
     area = measure_area(bench.design, options.liberty)
-    record.area_ge, record.ise_area_ge, record.library_area = (
-        area.area_ge,
-        area.ise_area_ge,
-        area.library_area,
-    )
+    record.area_ge, record.ise_area_ge = area.area_ge, area.ise_area_ge
+    record.library_area = area.library_area
     record.core_depth, record.ise_depth = area.core_depth, area.ise_depth
     if options.toggles:
         record.toggles_by_module = measure_toggles(bench)

@@ -14,6 +14,9 @@ from dse.design.job import Job
 from dse.errors import PointFailure
 from dse.measure.oracles import HostBuild, Oracle, SimulatedBuild
 
+# Random secrets would hardly ever take a branch that skips zeros, or a carry that runs far.
+ALL_ZEROS, ALL_ONES = 1, 2
+
 
 class Reference:
     """`fallback` is the hardware that answers where the host cannot, as for a submission with assembly."""
@@ -54,9 +57,7 @@ class Reference:
             if chosen is not None:
                 return dict(chosen)
         return {
-            field: random.Random(f"{field} {secret * interface.fields[field].secret}").randbytes(
-                self._size(field, job)
-            )
+            field: _filling(field, self._size(field, job), secret if interface.fields[field].secret else 0)
             for field in interface.fields_of(interface.ops[name], "in", "len")
         }
 
@@ -84,6 +85,11 @@ class Reference:
 
     def _size(self, field: str, job: Job) -> int:
         return int(self.kernel.interface.fields[field].size({"bytes": job.bytes, "ad_bytes": job.ad_bytes}))
+
+
+def _filling(field: str, size: int, secret: int) -> bytes:
+    extremes = {ALL_ZEROS: bytes(size), ALL_ONES: b"\xff" * size}
+    return extremes.get(secret, random.Random(f"{field} {secret}").randbytes(size))
 
 
 _references: dict[object, Reference] = {}
