@@ -33,7 +33,7 @@ def test_stack_and_tables_are_counted(dse, tmp_path):
     table = ".pushsection .rodata\n1: .zero 100\n.popsection\nla t2, 1b"
     toy = write_toy_kernel(tmp_path / "toy", stack="addi sp, sp, -48\naddi sp, sp, 48", table=table)
     assert dse("eval", toy, "--set", "extra=stack").json["ram_bytes"] == 4 + 48
-    assert dse("eval", toy, "--set", "extra=table").json["static_bytes"] == 100
+    assert dse("eval", toy, "--set", "extra=table").json["static_bytes"] == 2 * 100  # one section
 
 
 def test_secret_addresses_and_branches_fail_the_constant_time_test(dse, tmp_path):
