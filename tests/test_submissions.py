@@ -412,7 +412,7 @@ columns = [
     { name = "all", measure = "symbol_bytes('O2')" },
     { name = "table", measure = "symbol_bytes('O0', 'table')" },
 ]
-rows = { A = [1, 16], B = [3, 16], C = [2, 16], D = [4, 16] }
+rows = { A = [1, 16], B = [3, 116], C = [2, 16], D = [4, 16] }
 [[table]]
 name = "speed"
 point = "{kernel}"
@@ -425,13 +425,14 @@ rows = { A = 1, B = 2, C = 3 }
 def test_a_study_measures_the_folders_named_after_its_rows(dse, tmp_path, plain):
     write(tmp_path, {"study.toml": STUDY})
     submission(tmp_path / "sources/a")
-    submission(tmp_path / "sources/B/crypto_aead/v1/ref", {"unused.c": "const char unused[100] = {1};"})
+    submission(tmp_path / "sources/B/crypto_aead/v1/ref", {"unused.c": "const char table[100] = {1};"})
     submission(tmp_path / "sources/C", encrypting="for (volatile int i = 0; i < 100000; i++);")
     done = dse("reproduce", "study.toml", "--sources", "sources", "--max-cycles", 50_000, "--workers", 1)
     cells = {(cell["table"], cell["row"], cell["column"]): cell for cell in done.json}
-    assert cells["size", "B", "all"]["measured"] == cells["size", "A", "all"]["measured"] + 100
-    assert cells["size", "A", "table"]["measured"] == 16
-    assert cells["size", "A", "all"]["rank_correlation"] == 1
+    # B's files both define `table`, so they cannot be compiled as one.
+    assert [cells["size", row, "table"]["measured"] for row in "AB"] == [16, 116]
+    assert cells["size", "A", "table"]["column_rank_correlation"] == 1
+    assert cells["size", "A", "all"]["measured"] < cells["size", "C", "all"]["measured"]
     assert (cells["size", "D", "all"]["measured"], cells["size", "D", "all"]["note"]) == (None, "No code.")
     assert cells["speed", "A", "ENC"]["measured"] == plain.instructions
     assert "--max-cycles" in cells["speed", "C", "ENC"]["note"]
