@@ -67,8 +67,13 @@ def sampled_pairs(m, count):
     ]
 
 
-@pytest.mark.parametrize("modulus", MODULI, ids=hex)
-@pytest.mark.parametrize("operation", ["ffmul", "ffinv", "ffsqr"])
+@pytest.mark.parametrize(
+    "operation, modulus",
+    [
+        pytest.param(*circuit, marks=[pytest.mark.long] * (circuit == ("ffmul", 0x11B)))
+        for circuit in itertools.product(["ffmul", "ffinv", "ffsqr"], MODULI)
+    ],
+)
 def test_each_circuit_alone_exhaustively_up_to_eight_bits(operation, modulus, tmp_path):
     name, m = f"{operation}.{modulus:x}", degree(modulus)
     seconds = range(2**m) if operation == "ffmul" else [0]
@@ -110,6 +115,7 @@ def flex_cases(modulus, products, xlen=32):
     return cases
 
 
+@pytest.mark.long
 def test_gf_flex_reduces_every_product_of_the_eight_bit_fields(tmp_path):
     expected = [case for modulus in (0x11B, 0x11D) for case in flex_cases(modulus, range(2**15))]
     check(Variant("gf-flex", knobs=(("degree", 8),)), expected, tmp_path)
