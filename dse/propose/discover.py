@@ -20,6 +20,7 @@ from dse.store.workspace import Workspace
 from dse.tools.synthesis import area_per_ge
 
 WORTH_MEASURING = 0.01  # the share of a point's cycles that a proposal should save by estimate
+MAX_TRIALS = 130
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,7 @@ def discover(
         for standing, record in starts
         for trial in _trials(standing, record, proposals, sites[record.id])
     ]
-    if budget is not None:
-        trials = _most_promising(trials, workspace, budget)
+    trials = _thinned(trials) if budget is None else _most_promising(trials, workspace, budget)
     records = workspace.measure([trial.point for trial in trials], "measuring proposals")
     results = [Result(trial, record) for trial, record in zip(trials, records, strict=True) if record.ok]
     gains = [result for result in results if result.speedup > 1]
@@ -118,6 +118,20 @@ def _trials(
     alone = [each for each in alone if each.estimate <= start.figure("cycles") * (1 - WORTH_MEASURING)]
     needed = in_use([each.proposals[0] for each in alone], sites)
     return [*alone, trial(needed)] if len(needed) > 1 else alone
+
+
+def _thinned(trials: list[Trial]) -> list[Trial]:
+    """The best for each proposal and algorithm, and then those with the largest gains up to a limit."""
+    by_gain = sorted(trials, key=lambda trial: trial.estimate / trial.baseline.figure("cycles"))
+    best: dict[object, Trial] = {}
+    for trial in by_gain:
+        best.setdefault(trial.proposals[0] if len(trial.proposals) == 1 else None, trial)
+    for trial in sorted(trials, key=lambda trial: trial.estimate):
+        best.setdefault((trial.standing.algorithm, len(trial.proposals) > 1), trial)
+    essential = {trial.point for trial in best.values()}
+    others = [trial.point for trial in by_gain if trial.point not in essential]
+    kept = essential.union(others[: max(0, MAX_TRIALS - len(essential))])
+    return [trial for trial in trials if trial.point in kept]
 
 
 def _most_promising(trials: list[Trial], workspace: Workspace, budget: int) -> list[Trial]:
