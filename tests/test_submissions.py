@@ -317,7 +317,8 @@ def test_a_hash_alone_and_beside_a_cipher(tmp_path):
     files = {"api.h": API + "#define CRYPTO_BYTES 4\n", "hash.c": HASH, "../LWC_HASH_KAT_32.txt": hash_kat()}
     alone = measure_ok(write(tmp_path / "alone", {"mix.c": MIX} | files))
     assert (alone.job["ops"], alone.known_answers) == (["hash"], "vectors")
-    both = measure_ok(submission(tmp_path / "both", files), ["encrypt", "hash"])
+    placeholder = {"crypto_hash.h": "", "hash.c": '#include "api.h"' + HASH}
+    both = measure_ok(submission(tmp_path / "both", files | placeholder), ["encrypt", "hash"])
     assert (both.ops["hash"]["cycles"] > alone.cycles, both.known_answers) == (True, "vectors")
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from dse.catalog.files import Files
 from dse.catalog.knobs import Values
 from dse.catalog.source_tree import SourceTree
-from dse.catalog.submissions import Submission
+from dse.catalog.submissions import ENTRY_POINTS, Submission
 from dse.render.engine import render
 from dse.render.source import LTO_FLAG, Source, compiler_extensions
 
@@ -42,9 +42,21 @@ def submission_sources(kernel: Submission, values: Values) -> Iterator[Source]:
         extensions = compiler_extensions(values["ise"])
         yield Source(f"{home}/{name}", text, headers, (*flags, *own_main), extensions, tree.root)
 
-    adapter = render("adapter.c.j2", kernel.files, {**kernel.constants, "name": home, "kinds": kernel.kinds})
+    variables = {"name": home, "kinds": kernel.kinds, "interface_headers": _interface_headers(kernel)}
+    adapter = render("adapter.c.j2", kernel.files, {**kernel.constants, **variables})
     yield Source(f"{home}-adapter.c", adapter, headers, (*OWN_FLAGS, *SUBMISSION_FLAGS[1:], *searched))
     yield Source(f"{SUPPLIED}-runtime.c", kernel.files.texts["runtime.c"], {}, OWN_FLAGS)
+
+
+def _interface_headers(kernel: Submission) -> list[str]:
+    """The folder's own may rename the functions. But some are empty, only there for an `#include` to find."""
+    headers = []
+    for kind in kernel.kinds:
+        name = f"crypto_{kind}.h"
+        own = [text for path, text in kernel.tree.texts.items() if posixpath.basename(path) == name]
+        declares = any(re.search(rf"\b{ENTRY_POINTS[kind][0]}\s*\(", text) for text in own)
+        headers += [name] if declares else [name] * bool(own) + [f"{SUPPLIED}/{name}"]
+    return headers
 
 
 @lru_cache(4)
