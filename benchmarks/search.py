@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.search FOLDER    (a results folder; only what it lacks is measured)
 """
 
+import math
 import statistics
 import sys
 import time
@@ -67,23 +68,23 @@ class Problem:
     """A space as `explore` opens it on an empty store, with the answer for each point."""
 
     truths: dict[Arena, Truth]
+    scored: list[Arena]
 
     @classmethod
-    def measure(cls, workspace: Workspace, space_file: str | Path) -> "Problem":
+    def measure(
+        cls, workspace: Workspace, space_file: str | Path, max_seconds: float = math.inf
+    ) -> "Problem":
         space, kernels, unnamed = open_space(workspace, (), space_file, Scope())
         plan = Plan(None, unnamed=unnamed, hints=published_points(workspace.catalog))
         explore(workspace, space, kernels, plan)
         with TemporaryDirectory() as empty:
             arenas = open_arenas(Workspace(Path(empty)), space, kernels, plan)
-        return cls({arena: Truth(arena, workspace, plan) for arena in arenas})
+        truths = {arena: Truth(arena, workspace, plan) for arena in arenas}
+        return cls(truths, [arena for arena in arenas if truths[arena].seconds < max_seconds])
 
     @property
     def points(self) -> int:
         return sum(len(arena.points) for arena in self.truths)
-
-    @property
-    def scored(self) -> list[Arena]:
-        return [arena for arena, truth in self.truths.items() if truth.seconds < MAX_SECONDS]
 
     def replay(self, sampler: SamplerName, seed: int, marks: Sequence[int]) -> Iterator[float]:
         """The mean share that one worker has found after each of these numbers of points."""
@@ -122,7 +123,8 @@ def main(
 ) -> None:
     """Measures what FOLDER lacks of the two spaces, then replays the samplers."""
     with Workspace(folder, workers=workers) as workspace:
-        aes, everything = (Problem.measure(workspace, space) for space in (AES_SPACE, "default"))
+        aes = Problem.measure(workspace, AES_SPACE)
+        everything = Problem.measure(workspace, "default", MAX_SECONDS)
     searched = BUDGET - share_of(BUDGET)
     tables = [
         (
