@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dse import names
@@ -83,7 +84,7 @@ def evaluate(
     ad_bytes: int | None = None,
     exact: bool = False,
     objectives: Names = (),
-    include: Sequence[Location] = (),
+    include: Location | Sequence[Location] = (),
     liberty: Location | None = None,
     max_cycles: int | None = None,
     results: Location = DEFAULT_RESULTS,
@@ -93,7 +94,7 @@ def evaluate(
     options = Options(exact, Liberty.read(Path(liberty)) if liberty else None, max_cycles, toggles=toggles)
     with Workspace(Path(results), options) as workspace:
         catalog = workspace.catalog
-        for folder in include:
+        for folder in _items(include):
             catalog.include(Path(folder))
         kernel = catalog.kernel(str(algorithm))
         settings = check_settings(_settings(knobs), [kernel], catalog.platform, "knobs")
@@ -131,5 +132,6 @@ def _items(value: Location | Sequence[Location]) -> list[str]:
 
 
 def _settings(knobs: Knobs | None) -> dict[str, list[Value]]:
-    listed = {name: [value] if isinstance(value, Value) else value for name, value in (knobs or {}).items()}
-    return {name: [spell(value) for value in values] for name, values in listed.items()}
+    """A value taken from a frame is a NumPy scalar, and a float where its column has gaps."""
+    listed = {name: np.array(value, dtype=object).ravel() for name, value in (knobs or {}).items()}
+    return {name: [spell(value).removesuffix(".0") for value in values] for name, values in listed.items()}

@@ -105,7 +105,40 @@ def test_a_wrong_vectors_file_changes_no_stored_record(dse, toy, tmp_path):
     assert dse("eval", toy, "--vectors", "bad.json", status=1).json["status"] == "wrong"
     assert [record["status"] for record in dse("pareto", "--all").json] == ["ok"]
     (tmp_path / "other.json").write_text(json.dumps({"vectors": [{"op": "hash", "input": "", "output": ""}]}))
-    assert "no vector there fits" in dse("eval", toy, "--vectors", "other.json", status=2).stderr
+    assert (
+        "unknown op 'hash'; choose from: encrypt"
+        in dse("eval", toy, "--vectors", "other.json", status=2).stderr
+    )
+
+
+def test_a_misspelled_vector_is_not_skipped(dse, toy, tmp_path):
+    misspelled = {name.replace("output", "ouput"): value for name, value in TOY_VECTORS[1].items()}
+    (tmp_path / "v.json").write_text(json.dumps({"vectors": [TOY_VECTORS[0], misspelled]}))
+    assert "'ouput'; did you mean 'output'?" in dse("eval", toy, "--vectors", "v.json", status=2).stderr
+
+
+def test_the_call_that_checks_a_key_adds_to_no_figure(dse, tmp_path):
+    toy = write_toy_kernel(tmp_path / "toy", leaky="addi sp, sp, -48\nbnez t1, 1f\nnop\n1: addi sp, sp, 48")
+    record = dse("eval", toy, "--set", "extra=leaky", "--ops", "setkey").json
+    assert (record["stack_bytes"], record["constant_time"]) == (0, True)
+
+
+def test_without_a_secret_there_is_no_verdict_on_constant_time(dse, toy):
+    with (toy / "kernel.toml").open("a") as file:
+        file.write("[fields]\nkey.secret = false\ninput.secret = false\n")
+    assert dse("eval", toy).json["constant_time"] is None
+
+
+def test_records_follow_a_project_that_moves(dse, tmp_path):
+    record = dse("eval", write_toy_kernel(tmp_path / "old" / "toy"), "--results", "old/results").json
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert dse("pareto", "--results", "new/results").json == [record]
+
+
+def test_of_two_folders_with_one_name_the_later_counts(dse, tmp_path):
+    dse("eval", write_toy_kernel(tmp_path / "first" / "toy"))
+    later = dse("eval", write_toy_kernel(tmp_path / "second" / "toy", paddings=[5])).json
+    assert dse("pareto").json == [later]
 
 
 def test_a_low_cycle_limit_does_not_replace_a_good_record(dse, toy):

@@ -100,6 +100,7 @@ def test_a_mistake_in_a_space_is_named_with_its_line(tmp_path, text, message):
         ("eval sha256 --set ise=bitmanp", "did you mean 'bitmanip'?"),
         ("eval sha256 --set lang=asm --set opt=Os", "opt applies only when lang == 'c'"),
         ("eval sha256 --set unroll=1,2", "choose one, or use `dse explore`"),
+        ("eval sha256 --set unroll=1-6", "unknown value of unroll '1-6'"),
         ("eval sha256 --set units=hsah", "did you mean 'hash'?"),
         ("eval aes128 --ops encrpyt", "did you mean 'encrypt'?"),
         ("eval aes128 --bytes 17", "takes whole blocks of 16 bytes, not 17; try 32"),

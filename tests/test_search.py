@@ -163,10 +163,13 @@ def test_a_broken_unit_makes_its_points_wrong_until_it_is_mended(dse, tmp_path):
     row = '{ name = "plus", encoding = "0000000 rs2 rs1 000 rd 1111011" }'
     (unit / "unit.toml").write_text(f'verilog = "adder.v"\nxlen = [32]\ninstructions = [{row}]')
     toy = write_toy_kernel(tmp_path / "toy", paddings=[0], unit="sub t0, t0, t1\nplus t0, t0, t1")
-    for operator, not_ok, measured in (("|", 1, 3), ("+", 0, 1)):
+    assert explore(dse, toy, "all")[0]["not_ok"] == 1  # its mnemonic is unknown without the unit
+    for operator, not_ok, measured in (("|", 1, 1), ("+", 0, 1)):
         (unit / "adder.v").write_text(UNIT.format(operator=operator))
         (outcome,) = explore(dse, toy, "all", "--include", unit)
         assert (outcome["not_ok"], outcome["measured"]) == (not_ok, measured)
+    assert [record["units"] for record in dse("pareto", "--set", "units=adder").json] == [["adder"]]
+    assert len(dse("pareto", "--all", "--set", "units=none").json) == 2
 
 
 def test_records_of_changed_templates_are_kept_but_count_as_missing(dse, toy):

@@ -63,8 +63,10 @@ class Kernel:
 
     @cached_property
     def vectors(self) -> tuple[Vector, ...]:
-        text = self.files.texts.get(VECTORS_FILE)
-        return parse_vectors(text, self.files.origin(VECTORS_FILE)) if text else ()
+        text, file = self.files.texts.get(VECTORS_FILE), self.files.origin(VECTORS_FILE)
+        vectors = parse_vectors(text, file) if text else ()
+        self.interface.check(vectors, file)
+        return vectors
 
 
 def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in: bool) -> Kernel:

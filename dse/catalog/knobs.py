@@ -42,6 +42,8 @@ class Knob:
         """The value meant, whatever its letter case or the order of its features."""
         if isinstance(self.default, bool):
             spelling = _BOOLEANS.get(str(spelling).lower(), spelling)
+        elif re.fullmatch(r"[\d\s+-]*\d", str(spelling).strip()):  # `1-6` is not 16
+            return next((value for value in self.values if str(value) == str(spelling).strip()), None)
         wanted = features(names.canonical(spelling))
         return next((value for value in self.values if features(names.canonical(value)) == wanted), None)
 

@@ -1,5 +1,6 @@
 """A kernel's interface: its functions, their arguments, and the default job."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,8 @@ from dse import names
 from dse.catalog.expressions import Expression
 from dse.catalog.knobs import Values
 from dse.catalog.reading import Table
+from dse.catalog.vectors import Vector
+from dse.errors import InputError
 
 JOB_VARIABLES = ("bytes", "ad_bytes")
 MAX_ARGUMENTS = 8
@@ -75,6 +78,24 @@ class Interface:
         """The fields that the operation's chain takes in one of `roles`."""
         args = [arg for name in op.chain for arg in self.ops[name].args]
         return list(dict.fromkeys(arg.field for arg in args if arg.role in roles))
+
+    def check(self, vectors: Iterable[Vector], file: str) -> None:
+        """Refuses a vector that no operation could answer, which would otherwise pass unseen."""
+        for vector in vectors:
+            place = f"{file}: {vector.label}"
+            answering = [op for op in self.ops.values() if op.vector == vector.op and not op.checked_by]
+            if not answering:
+                known = [op.vector for op in self.ops.values() if not (op.checked_by or op.part_of)]
+                raise names.unknown(vector.op, known, "op", place)
+            lacking = min((self.lacking(op, vector) for op in answering), key=len)
+            for name in vector.fields.keys() - self.fields.keys() if lacking else ():
+                raise names.unknown(name, self.fields, "field", place)
+            if lacking:
+                raise InputError(f"{place} lacks the field {lacking[0]!r}; add it, empty if need be")
+
+    def lacking(self, op: Operation, vector: Vector) -> list[str]:
+        roles = ("in", "len") if vector.rejected else ("in", "len", "out")
+        return [name for name in self.fields_of(op, *roles) if name not in vector.fields]
 
 
 def read_interface(table: Table, constants: Values) -> Interface:

@@ -106,8 +106,10 @@ def _vector(row: dict[str, object], place: str, label: str) -> Vector:
     label = str(row.pop("label", label))
     if not isinstance(op, str):
         raise InputError(f'{place} has no operation; add one, such as "op": "encrypt"')
+    if not isinstance(rejected, bool):
+        raise InputError(f"{place}: rejected is {rejected!r}; write true or false, without quotes")
     fields = {name: parse_hex(value, f"{place}: {name}") for name, value in row.items()}
-    return Vector(op.strip().lower(), fields, label, bool(rejected))
+    return Vector(op.strip().lower(), fields, label, rejected)
 
 
 def _lower_keys(row: dict[str, object]) -> dict[str, object]:

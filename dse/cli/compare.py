@@ -12,11 +12,13 @@ from dse.store.workspace import DEFAULT_RESULTS, Workspace
 
 def command(
     ids: Annotated[list[str], Argument(metavar="ID ID...", help="Stored points or picks.")],
+    include: flag.Include = None,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Put stored points or picks side by side. Speed-ups are over the first."""
     workspace = Workspace(results)
+    flag.include(workspace, include)
     entries = compare.compared(
         [stored_pick(workspace, each) or workspace.stored(each).to_json() for each in ids]
     )

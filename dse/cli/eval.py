@@ -51,10 +51,11 @@ def command(
     )
     request = workspace.request(point)
     given = read_vectors(vectors) if vectors else ()
+    request.kernel.interface.check(given, str(vectors))
     borrows_answers = bool(given) and not request.kernel.vectors
     if borrows_answers:
         request = replace(request, kernel=with_known_answers(request.kernel, given))
-    with progress(f"measuring {point.algorithm}", 1):
+    with workspace, progress(f"measuring {point.algorithm}", 1):
         record = evaluate(request)
         if record.ok or not borrows_answers:
             record = workspace.keep(record)
@@ -78,5 +79,5 @@ def _checked(record: Record, request: Request, vectors: Sequence[Vector], file: 
         )
     if not count:
         raise InputError(f"{file}: no vector there fits {request.point.job}; check its op and field names")
-    remark(f"{count} vectors of {file.name} pass")
+    remark(f"{count} of the {len(vectors)} vectors of {file.name} fit the job, and pass")
     return record

@@ -35,6 +35,7 @@ def command(
     ops: flag.Ops = None,
     length: flag.Bytes = None,
     ad_length: flag.AdBytes = None,
+    include: flag.Include = None,
     liberty: flag.LibertyFile = None,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
@@ -42,6 +43,7 @@ def command(
     """Print the front of each algorithm, job, memory timing and cell library. Limits apply first."""
     figures = parse_objectives(flag.split(objectives))
     workspace = Workspace(results, Options(liberty=flag.read_liberty(liberty)))
+    flag.include(workspace, include)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     selection = Selection(flag.split(algs), scope, parse_limits(limit or ()), constant_time, True)
     selected = select(workspace, selection)

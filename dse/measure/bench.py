@@ -12,7 +12,7 @@ from dse.measure.locate import source_line
 from dse.measure.program import Assemblies, Program
 from dse.measure.reference import reference_for
 from dse.measure.request import Request
-from dse.measure.script import Script
+from dse.measure.script import Call, Script
 from dse.measure.simulator import Reply, Simulator
 from dse.render.software import Source, render_sources
 
@@ -56,6 +56,12 @@ class Bench:
         """Each timed operation, and the job's operation that it counts towards."""
         owners = {name: self.kernel.interface.ops[name].part_of or name for name in self.ops}
         return {name: owner for name, owner in owners.items() if owner in self.job.ops}
+
+    def own_calls(self, script: Script) -> list[Call]:
+        """The job's calls and their set-up, without those that only give an output to check."""
+        ops = self.kernel.interface.ops
+        own = {name for timed in self.counted_as for name in (timed, *ops[timed].needs)}
+        return [call for call in script.calls if call.op.name in own]
 
     @cached_property
     def program(self) -> Program:

@@ -1,16 +1,17 @@
 """Measures one point."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from dse.design.hardware import Hardware
 from dse.errors import CycleLimit, PointFailure, WrongAnswer
 from dse.measure.area import flat_area_ge, measure_area
 from dse.measure.bench import WHOLE_JOB, Bench
-from dse.measure.fingerprints import fingerprints
+from dse.measure.fingerprints import fingerprints, table_fingerprint
 from dse.measure.record import GENERIC_LIBRARY, Record
 from dse.measure.reference import ALL_ONES, ALL_ZEROS
 from dse.measure.request import Request
-from dse.measure.script import Script
+from dse.measure.script import Call, Script
 from dse.measure.toggles import measure_toggles
 from dse.tools.programs import versions
 from dse.tools.synthesis import Liberty
@@ -32,6 +33,8 @@ def evaluate(request: Request) -> Record:
         _add_figures(record, bench)
     except PointFailure as error:
         record = _describe(request, hardware)
+        if hardware is bench.forced_hardware:
+            record.fingerprints |= table_fingerprint(request.platform)
         record.status = "wrong" if isinstance(error, WrongAnswer) else "failed"
         record.reason = str(error)
         record.cycle_limit = request.max_cycles if isinstance(error, CycleLimit) else None
@@ -89,7 +92,9 @@ def _add_figures(record: Record, bench: Bench) -> None:
     whole = sizes[WHOLE_JOB]
     record.code_bytes, record.library_code_bytes = whole.code, whole.library_code
     record.static_bytes, record.build = whole.static, whole.digest
-    peaks = [max(call.reply[part] for call in script.calls) for part in ("context", "stack", "heap")]
+    peaks = [
+        max(call.reply[part] for call in bench.own_calls(script)) for part in ("context", "stack", "heap")
+    ]
     record.context_bytes, record.stack_bytes, record.heap_bytes = peaks
     record.ram_bytes = sum(peaks)
     record.known_answers = "vectors" if bench.has_known_answers else "host build"
@@ -107,17 +112,21 @@ def _add_figures(record: Record, bench: Bench) -> None:
         record.flat_area_ge = flat_area_ge(bench.design, options.liberty)
 
 
-def _is_constant_time(bench: Bench, timed: Script) -> bool:
-    return all(_behaviour(bench.timed_run(secret)) == _behaviour(timed) for secret in OTHER_SECRETS)
+def _is_constant_time(bench: Bench, timed: Script) -> bool | None:
+    """None for a kernel that has no secret to vary."""
+    if bench.timed_script(OTHER_SECRETS[-1]).text == timed.text:
+        return None
+    runs = (bench.own_calls(bench.timed_run(secret)) for secret in OTHER_SECRETS)
+    return all(_behaviour(calls) == _behaviour(bench.own_calls(timed)) for calls in runs)
 
 
 def _compare_with_separate_models(bench: Bench, whole: Script) -> None:
     request = bench.request
     separate = Bench(replace(request, options=replace(request.options, exact=False))).timed_run()
-    if _behaviour(separate) != _behaviour(whole):
+    if _behaviour(separate.calls) != _behaviour(whole.calls):
         cycles = [sum(call.reply["cycles"] for call in script.calls) for script in (whole, separate)]
         raise PointFailure("the whole RTL takes {} cycles, and core and units apart {}".format(*cycles))
 
 
-def _behaviour(script: Script) -> list[tuple[int, int]]:
-    return [(call.reply["cycles"], call.reply["trace"]) for call in script.calls]
+def _behaviour(calls: Iterable[Call]) -> list[tuple[int, int]]:
+    return [(call.reply["cycles"], call.reply["trace"]) for call in calls]

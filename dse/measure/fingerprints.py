@@ -9,6 +9,7 @@ from dse.tools.programs import versions
 
 METHOD_VERSION = 1  # raise it when a change to the Python code can change a figure
 DIGITS = 12
+WHOLE_TABLE = "instructions"
 
 
 def fingerprints(kernel: Kernel, platform: Platform, core: str, units: Iterable[str]) -> dict[str, str]:
@@ -23,3 +24,10 @@ def hardware_fingerprints(platform: Platform, core: str, units: Iterable[str]) -
         **{f"unit {unit}": platform.units[unit].files.digest for unit in units},
     }
     return {name: digest[:DIGITS] for name, digest in found.items()}
+
+
+def table_fingerprint(platform: Platform) -> dict[str, str]:
+    """For a point that did not link, and so has no units yet: any unit may be the one that it lacked."""
+    return {
+        WHOLE_TABLE: names.digest({name: unit.files.digest for name, unit in platform.units.items()})[:DIGITS]
+    }

@@ -38,10 +38,7 @@ class Script:
         return "".join(f"{line}\n" for line in self._lines)
 
     def can_answer(self, op: Operation, vector: Vector) -> bool:
-        roles = ("in", "len") if vector.rejected else ("in", "len", "out")
-        return vector.op == op.vector and set(self.kernel.interface.fields_of(op, *roles)) <= set(
-            vector.fields
-        )
+        return vector.op == op.vector and not self.kernel.interface.lacking(op, vector)
 
     def add(self, op: Operation, vector: Vector, timed: Collection[str] = ()) -> None:
         """Calls the operation's chain on the vector."""

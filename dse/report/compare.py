@@ -49,6 +49,9 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
         found.append("the jobs differ, so the speed-up compares cycles per byte")
     if len(libraries := sorted({entry["library"] for entry in entries})) > 1:
         found.append(f"the areas come from different cell libraries: {', '.join(libraries)}")
+    timings = {tuple(e["knobs"].get(f"core.{bus}_wait", 0) for bus in ("code", "data")) for e in entries}
+    if len(timings) > 1:
+        found.append("the memories' wait states differ")
     return found
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from dse import names
 from dse.catalog.knobs import Value
+from dse.catalog.platform import Platform
+from dse.design.hardware import groups_from_json, split_units, unit_choices
 from dse.design.job import Job
 from dse.design.settings import check_settings, hardware_knobs
 from dse.design.space import Scope
@@ -33,7 +35,8 @@ def select(workspace: Workspace, selection: Selection) -> list[Record]:
     settings = check_settings(scope.settings, kernels, catalog.platform)
     all_ops = dict.fromkeys(op for kernel in kernels for op in kernel.interface.ops)
     ops = {names.choose(op, all_ops, "operation", "--ops") for op in scope.job.ops}
-    defaults: dict[str, Value] = {"units": "", "proposals": ""}
+    units = settings.pop("units", None)
+    defaults: dict[str, Value] = {"proposals": ""}
     defaults |= {knob.name: knob.default for knob in reversed(hardware_knobs(catalog.platform))}
 
     def is_selected(record: Record) -> bool:
@@ -46,11 +49,19 @@ def select(workspace: Workspace, selection: Selection) -> list[Record]:
             and scope.job.bytes in (None, job.bytes)
             and scope.job.ad_bytes in (None, job.ad_bytes)
             and all(name not in knobs or knobs[name] in values for name, values in settings.items())
+            and (units is None or any(_has_units(record, str(value), catalog.platform) for value in units))
             and (record.constant_time or not selection.constant_time)
             and all(_is_within(getattr(record, name), limit) for name, limit in selection.limits.items())
         )
 
     return list(filter(is_selected, records))
+
+
+def _has_units(record: Record, text: str, platform: Platform) -> bool:
+    """Whether the hardware has some of each unit, group or extension named; for `none`, no unit."""
+    present = groups_from_json(record.groups)
+    choices = unit_choices(platform, int(record.changes.get("core.xlen", 32)))
+    return all(present & choices.get(word, set()) for word in split_units(text)) if text else not present
 
 
 def _is_within(figure: float | None, limit: float) -> bool:

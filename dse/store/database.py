@@ -81,9 +81,7 @@ class Store:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise MachineFault(
-                f"cannot make {self.path.parent} ({error.strerror}); see --results"
-            ) from None
+            raise MachineFault(f"cannot make {self.path.parent} ({error.strerror}); see --results") from None
         with self._connection() as connection:
             connection.execute(statement, values)
 
@@ -102,7 +100,7 @@ class Store:
                 yield connection
         except sqlite3.OperationalError as error:
             raise MachineFault(
-                f"{self.path}: {error}; check the disk's free space and the file's permissions, then run again. "
+                f"{self.path}: {error}; check the free space and the file's permissions, then run again. "
                 "Finished records are kept"
             ) from None
         except sqlite3.DatabaseError as error:

@@ -1,7 +1,7 @@
 """The driver's view: a catalog, a store, and workers for what the store lacks."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -12,7 +12,7 @@ from dse.catalog.platform import Platform
 from dse.design.point import Point
 from dse.errors import InputError
 from dse.measure.evaluate import library_name
-from dse.measure.fingerprints import fingerprints
+from dse.measure.fingerprints import WHOLE_TABLE, fingerprints, table_fingerprint
 from dse.measure.record import Record
 from dse.measure.request import Options, Request
 from dse.store.database import Store
@@ -80,7 +80,7 @@ class Workspace:
 
     def records(self, algorithm: str | None = None, *, stale: bool = False) -> list[Record]:
         """The current records of every cell library; with `stale` the others too, marked as such."""
-        records = [self._marked(record) for record in self.store.records(algorithm)]
+        records = self._marked(self.store.records(algorithm))
         return [record for record in records if stale or not record.stale]
 
     def known(self, algorithm: str, max_cycles: int | None = None) -> dict[str, Record]:
@@ -88,7 +88,7 @@ class Workspace:
         return {record.id: record for record in self.records(algorithm) if self._suffices(record, max_cycles)}
 
     def lookup(self, point: Point) -> Record | None:
-        records = map(self._marked, self.store.records_with_id(point.id))
+        records = self._marked(self.store.records_with_id(point.id))
         return next((record for record in records if not record.stale and self._suffices(record)), None)
 
     def stored(self, point_id: str) -> Record:
@@ -102,9 +102,8 @@ class Workspace:
             raise InputError(str(problem).partition(" Choose")[0] + " (`dse pareto --all` lists the ids)")
         if len(ids := {record.id for record in records}) > 1:
             raise InputError(f"{point_id} starts the ids {', '.join(sorted(ids))}; give more digits")
-        for folder in records[-1].folders:
-            self.catalog.include(Path(folder))
-        return min(map(self._marked, reversed(records)), key=lambda record: record.stale)
+        self._include_folders(records[-1])
+        return min(reversed(self._marked(records)), key=lambda record: record.stale)
 
     def keep(self, record: Record) -> Record:
         """Stores a record, without losing what an earlier measurement of the same thing knew."""
@@ -154,19 +153,38 @@ class Workspace:
         }
         return all(getattr(record, figure) is not None for figure, needed in wanted.items() if needed)
 
-    def _marked(self, record: Record) -> Record:
-        key = (record.algorithm, record.core, *record.units, *record.folders)
-        if key not in self._fingerprints:
-            self._fingerprints[key] = self._fingerprints_today(record)
-        record.stale = record.fingerprints != self._fingerprints[key]
-        return record
+    def _marked(self, records: list[Record]) -> list[Record]:
+        """Newest first: of two folders with one name the later counts, and a point has one current record."""
+        current = set()
+        for record in reversed(records):
+            unlinked = len(self.catalog.platform.units) if WHOLE_TABLE in record.fingerprints else None
+            key = (record.algorithm, record.core, unlinked, *record.units, *record.folders)
+            if key not in self._fingerprints:
+                self._fingerprints[key] = self._fingerprints_today(record)
+            record.stale = (
+                record.fingerprints != self._fingerprints[key] or (record.id, record.library) in current
+            )
+            if not record.stale:
+                current.add((record.id, record.library))
+        return records
 
     def _fingerprints_today(self, record: Record) -> dict[str, str] | None:
         """None if the record's kernel, core or one of its units is gone or broken."""
         try:
-            for folder in record.folders:
-                self.catalog.include(Path(folder))
-            kernel = self.catalog.kernel(record.algorithm)
-            return fingerprints(kernel, self.platform_for(record.point), str(record.core), record.units)
+            with suppress(InputError):  # another folder has the name; the fingerprints say if it is alike
+                self._include_folders(record)
+            kernel, platform = self.catalog.kernel(record.algorithm), self.platform_for(record.point)
+            table = table_fingerprint(platform) if WHOLE_TABLE in record.fingerprints else {}
+            return fingerprints(kernel, platform, str(record.core), record.units) | table
         except (InputError, KeyError):
             return None
+
+    def _include_folders(self, record: Record) -> None:
+        """A folder that is gone may have moved together with the results folder."""
+        for folder in map(Path, record.folders):
+            beside = (
+                self.results.absolute().parent.joinpath(*folder.parts[n:])
+                for n in range(1, len(folder.parts))
+            )
+            if found := next(filter(Path.is_dir, [folder, *beside]), None):
+                self.catalog.include(found)

@@ -1,6 +1,8 @@
 """Gate-level netlists in Yosys's JSON form: their longest paths, and a short form to keep."""
 
-from collections.abc import Collection, Iterable, Mapping
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypedDict
 
@@ -32,40 +34,79 @@ def essentials(module: Mapping[str, Any]) -> Netlist:
     )
 
 
-def depths(
-    module: Mapping[str, Any], storage: Collection[str], boxes: Mapping[str, Mapping[str, int]]
-) -> tuple[int, dict[str, int]]:
-    """The gate levels of the longest path, and of the longest from each input port.
+@dataclass(frozen=True)
+class Timing:
+    """The longest paths of a module, in gate levels. A path ends at an output or a storage cell."""
 
-    Paths end at outputs and at cells of the `storage` types. A cell whose type is in `boxes` delays each of
-    its inputs by the levels given there, and ignores the rest; any other is one gate.
-    """
-    feeds: dict[Net, list[tuple[int, str]]] = {}  # the cells that each net feeds, and their delay
-    outputs: dict[str, list[Net]] = {}
+    longest: int
+    from_input: dict[str, int]
+    through: dict[str, int]  # from each input that reaches an output, to the outputs alone
+    from_storage: int | None  # to the outputs
+
+
+def timing(module: Mapping[str, Any], storage: Collection[str], boxes: Mapping[str, Timing]) -> Timing:
+    """A cell is one gate, unless its type is in `storage` or in `boxes`."""
+    feeds: dict[Net, list[tuple[int, str]]] = {}  # the cells that each net passes through, and their delay
+    inside_boxes: dict[Net, float] = {}  # the longest path from each net that ends within a box
+    outputs = {name: _pins(cell, "output") for name, cell in module["cells"].items()}
+    launches: list[tuple[int, str]] = []
     for name, cell in module["cells"].items():
+        box = boxes.get(cell["type"])
         if cell["type"] in storage:
-            continue
-        outputs[name] = []
-        for pin, nets in cell["connections"].items():
-            if cell["port_directions"][pin] == "output":
-                outputs[name] += nets
-                continue
-            delay = boxes[cell["type"]].get(pin) if cell["type"] in boxes else 1
-            for net in nets if delay is not None else ():
-                feeds.setdefault(net, []).append((delay or 0, name))
+            launches.append((0, name))
+        elif box is None:
+            for net in _pins(cell, "input"):
+                feeds.setdefault(net, []).append((1, name))
+        else:
+            launches += [] if box.from_storage is None else [(box.from_storage, name)]
+            for pin, depth in box.from_input.items():
+                for net in cell["connections"].get(pin, ()):
+                    inside_boxes[net] = max(inside_boxes.get(net, 0), depth)
+                    feeds.setdefault(net, []).extend([(box.through[pin], name)] if pin in box.through else [])
 
-    tail: dict[str, int] = {}  # levels that follow each cell
+    ports = essentials(module)
+    at_outputs = {net: 0.0 for nets in ports["outputs"].values() for net in nets}
+    to_any, to_output = (
+        _levels(feeds, outputs, inside_boxes, 0),
+        _levels(feeds, outputs, at_outputs, -math.inf),
+    )
+    launched = max((delay + to_output(outputs[name]) for delay, name in launches), default=-math.inf)
+    return Timing(
+        longest=int(max([to_any(feeds), *(delay + to_any(outputs[name]) for delay, name in launches)])),
+        from_input={name: int(to_any(nets)) for name, nets in ports["inputs"].items()},
+        through={
+            name: int(to_output(nets)) for name, nets in ports["inputs"].items() if to_output(nets) >= 0
+        },
+        from_storage=int(launched) if launched >= 0 else None,
+    )
 
-    def levels_from(nets: Iterable[Net]) -> int:
-        return max((delay + tail[cell] for net in nets for delay, cell in feeds.get(net, ())), default=0)
+
+def _pins(cell: Mapping[str, Any], direction: str) -> list[Net]:
+    connections = cell["connections"].items()
+    return [net for pin, nets in connections if cell["port_directions"][pin] == direction for net in nets]
+
+
+def _levels(
+    feeds: Mapping[Net, Sequence[tuple[int, str]]],
+    outputs: Mapping[str, Sequence[Net]],
+    ends: Mapping[Net, float],
+    elsewhere: float,
+) -> Callable[[Iterable[Net]], float]:
+    """The longest path from some nets. Ending at a net adds its value in `ends`, or `elsewhere`."""
+    behind: dict[str, float] = {}
+
+    def from_net(net: Net) -> float:
+        return max([ends.get(net, elsewhere), *(delay + behind[cell] for delay, cell in feeds.get(net, ()))])
+
+    def from_nets(nets: Iterable[Net]) -> float:
+        return max(map(from_net, nets), default=elsewhere)
 
     followers = {
         name: {cell for net in nets for _, cell in feeds.get(net, ())} for name, nets in outputs.items()
     }
     try:
         for name in TopologicalSorter(followers).static_order():
-            tail[name] = levels_from(outputs[name])
+            behind[name] = from_nets(outputs[name])
     except CycleError:
         raise PointFailure("the logic has a combinational loop; break it with a register") from None
-    ports = {name: port["bits"] for name, port in module["ports"].items() if port["direction"] == "input"}
-    return levels_from(feeds), {name: levels_from(nets) for name, nets in ports.items()}
+    return from_nets

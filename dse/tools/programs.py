@@ -54,15 +54,23 @@ def yosys_version() -> str:
 
 
 def picolibc_version() -> str:
-    def ask(_: Path) -> str:
-        command = [GCC.program, "--specs=picolibc.specs", "-E", "-P", "-"]
+    """Read from its header each time: an upgrade of picolibc alone changes no program."""
+
+    def find_header(_: Path) -> str:
         try:
-            return run(command, stdin="#include <picolibc.h>\n__PICOLIBC_VERSION__\n").strip().strip('"')
+            return run(
+                [GCC.program, "--specs=picolibc.specs", "-M", "-xc", "-"], stdin="#include <picolibc.h>\n"
+            )
         except PointFailure:
-            remedy = "install it (on Debian: apt-get install picolibc-riscv64-unknown-elf)"
             raise MachineFault(f"{GCC.program} does not find picolibc; {remedy}") from None
 
-    return str(cached_json("version", ["picolibc", shutil.which(GCC.program), GCC.version()], ask))
+    remedy = "install it (on Debian: apt-get install picolibc-riscv64-unknown-elf)"
+    header = cached_json("version", ["picolibc.h", shutil.which(GCC.program), GCC.version()], find_header)
+    path = Path(header.split()[-1])
+    version = re.search(r'PICOLIBC_VERSION_*\s+"(.*)"', path.read_text()) if path.is_file() else None
+    if version is None:
+        raise MachineFault(f"{path} is gone or names no version of picolibc; {remedy}")
+    return version[1]
 
 
 @cache

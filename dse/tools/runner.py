@@ -9,9 +9,10 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from dse.errors import MachineFault, PointFailure
+from dse.errors import InputError, MachineFault, PointFailure
 
 DEFAULT_TIMEOUT = 1800.0
+LONGEST_TIMEOUT = 2e6  # the system counts milliseconds in 31 bits
 SHOWN_LINES = 25
 _RESOURCE_MESSAGES = (
     "No space left on device",
@@ -43,7 +44,7 @@ def run(
     program = Path(words[0]).name
     if shutil.which(words[0]) is None:
         raise MachineFault(f"{program} is not on PATH; `dse doctor` says how to install it")
-    timeout = float(os.environ.get("DSE_TOOL_TIMEOUT") or DEFAULT_TIMEOUT + extra_seconds)
+    timeout = _chosen_timeout() or DEFAULT_TIMEOUT + extra_seconds
     with subprocess.Popen(
         [*_die_with_parent(), *words],
         cwd=folder,
@@ -74,6 +75,13 @@ def write_files(folder: Path, texts: Mapping[str, str]) -> None:
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
+
+
+def _chosen_timeout() -> float:
+    text = os.environ.get("DSE_TOOL_TIMEOUT", "").strip() or "0"
+    if not text.replace(".", "", 1).isdecimal():
+        raise InputError(f"DSE_TOOL_TIMEOUT={text}: write a plain number of seconds")
+    return min(float(text), LONGEST_TIMEOUT)
 
 
 @cache

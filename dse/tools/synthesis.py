@@ -11,6 +11,7 @@ from dse.errors import InputError, PointFailure
 from dse.tools import netlist, yosys
 from dse.tools.cache import cached
 from dse.tools.liberty import Cell, as_liberty, read_cells
+from dse.tools.netlist import Timing
 from dse.tools.programs import versions
 
 TRANSISTORS_PER_GE = 4
@@ -64,9 +65,12 @@ class Liberty:
 class Synthesis:
     area: float  # in gate equivalents, or in the cell library's own unit
     cells: dict[str, int]
-    depth: int
-    input_depths: dict[str, int]
+    timing: Timing
     netlist: Path = field(compare=False)  # a `Netlist` as JSON, in the cache
+
+    @property
+    def depth(self) -> int:
+        return self.timing.longest
 
 
 @dataclass(frozen=True)
@@ -95,19 +99,13 @@ def synthesize(
 ) -> Synthesis:
     boxes = boxes or {}
     box_files = {f"{module}.box.v": box.verilog for module, box in boxes.items()}
-    # A memory's answer reaches a unit late in any case, and is not a path of the port.
-    delays = {
-        module: {
-            pin: depth for pin, depth in box.synthesis.input_depths.items() if not pin.startswith("mem_")
-        }
-        for module, box in boxes.items()
-    }
+    delays = {module: box.synthesis.timing for module, box in boxes.items()}
     commands = [
         *(f"read_verilog -lib {name}" for name in box_files),
         *flat_script(files, top, LIBERTY_MAPPING if liberty else GENERIC_MAPPING),
         "write_json netlist.json",
     ]
-    kept = ["result.json", "gates.json"]
+    kept = ["figures.json", "gates.json"]
 
     def measure(folder: Path) -> list[str]:
         library = {"cells.lib": as_liberty(liberty.cells)} if liberty else {}
@@ -116,24 +114,24 @@ def synthesize(
         cells = Counter(cell["type"] for cell in module["cells"].values() if cell["type"] not in delays)
         _refuse_latches(module)
         area, storage = _library_area(cells, liberty) if liberty else _generic_area(cells)
-        depth, input_depths = netlist.depths(module, storage - delays.keys(), delays)
+        timing = netlist.timing(module, storage - delays.keys(), delays)
         named = {cell.strip("$_"): count for cell, count in sorted(cells.items())}
-        (folder / "result.json").write_text(json.dumps([area, named, depth, input_depths]))
+        (folder / "figures.json").write_text(json.dumps([area, named, vars(timing)]))
         (folder / "gates.json").write_text(json.dumps(netlist.essentials(module), separators=(",", ":")))
         return kept
 
     inputs = [
         files,
         box_files,
-        delays,
+        {module: vars(timing) for module, timing in delays.items()},
         commands,
         liberty and as_liberty(liberty.cells),
         TRANSISTORS,
         versions()["yosys"],
     ]
     entry = cached("synthesize", [*inputs, kept], measure)
-    area, cells, depth, input_depths = json.loads((entry / "result.json").read_text())
-    return Synthesis(area, cells, depth, input_depths, entry / "gates.json")
+    area, cells, timing = json.loads((entry / "figures.json").read_text())
+    return Synthesis(area, cells, Timing(**timing), entry / "gates.json")
 
 
 def area_per_ge(liberty: Liberty | None) -> float:
