@@ -300,7 +300,7 @@ def test_assembly_needs_known_answers_and_takes_them_from_vectors(dse, tmp_path)
     write(tmp_path, {"answers.txt": aead_kat()})
     done = dse("eval", folder, "--vectors", "answers.txt", "--set", "lto=true")
     assert (done.json["known_answers"], done.json["timed_answer"]) == ("vectors", "simulated build")
-    assert "81 vectors of answers.txt pass" in done.stderr
+    assert "81 of the 81 vectors of answers.txt fit the job, and pass" in done.stderr
 
 
 def test_vectors_runs_those_that_a_point_leaves_out(dse, tmp_path):

@@ -14,6 +14,8 @@ MAX_FILE_BYTES = 64 << 20
 
 T = TypeVar("T")
 _REQUIRED: Any = object()
+# Beside `core = "pipe5"`, TOML allows `core.m = "fast"` only with its key in quotes.
+_CORE_KNOB = re.compile(r"^([ \t]*)(core\.[\w-]+)(?=[ \t]*=)", re.MULTILINE | re.IGNORECASE)
 _TYPE_NAMES: dict[type, str] = {
     str: "text in quotes",
     int: "a whole number",
@@ -47,7 +49,7 @@ def read_toml(path: Path) -> "Table":
 
 def parse_toml(text: str, file: str) -> "Table":
     try:
-        return Table(tomllib.loads(text), file, text)
+        return Table(tomllib.loads(_CORE_KNOB.sub(r'\1"\2"', text)), file, text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{file}: not valid TOML: {error}; correct that line") from None
 
