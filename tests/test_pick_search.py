@@ -12,7 +12,7 @@ from dse.pick.candidates import Feature, Variant
 from dse.pick.merging import ImageFile, merge
 from dse.pick.search import Search
 from dse.pick.workload import Limit, Task
-from dse.render.software import Source
+from dse.render.source import Source
 
 FEATURES = [Feature(unit, group) for unit in "abc" for group in "xy"]
 

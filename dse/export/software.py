@@ -11,7 +11,7 @@ from dse.design.hardware import Hardware
 from dse.export.subject import Subject
 from dse.measure.script import ALIGNMENT
 from dse.render import mnemonics
-from dse.render.software import Source
+from dse.render.source import Source
 from dse.tools import gnu
 
 FOLDER = "sw"

@@ -14,7 +14,8 @@ from dse.measure.reference import reference_for
 from dse.measure.request import Request
 from dse.measure.script import Call, Script
 from dse.measure.simulator import Reply, Simulator
-from dse.render.software import Source, render_sources
+from dse.render.software import render_sources
+from dse.render.source import Source
 
 WHOLE_JOB = "*"
 

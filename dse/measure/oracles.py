@@ -16,7 +16,8 @@ from dse.measure import program
 from dse.measure.design import Design
 from dse.measure.script import Script
 from dse.measure.simulator import Reply, Simulator
-from dse.render.software import Source, render_sources
+from dse.render.software import render_sources
+from dse.render.source import Source
 from dse.tools.host import run_on_host
 
 

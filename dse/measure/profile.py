@@ -21,7 +21,6 @@ class Executed:
     address: int
     count: int
     stalls: dict[str, int]
-    loaded: range | None  # from the lowest to the highest address that a load read
 
     @property
     def cycles(self) -> int:
@@ -52,7 +51,6 @@ def trace(bench: Bench) -> list[Executed]:
             row["address"],
             row["count"],
             {cause: cycles for cause, cycles in zip(STALL_CAUSES, row["stalls"], strict=True) if cycles},
-            range(row["lowest"], row["highest"] + 1) or None,
         )
         for row in sorted(rows, key=lambda row: row["address"])
     ]
@@ -105,6 +103,6 @@ def _mnemonics(elf: Elf, bench: Bench) -> dict[int, str]:
     words = dict(elf.instructions())
     added, known = hardware.platform.decode(words.values(), hardware.xlen), gnu.disassemble(elf.path)
     return {
-        address: added[word].name if word in added else known.get(address, ("?", ""))[0]
+        address: added[word].name if word in added else known.get(address, "?")
         for address, word in words.items()
     }

@@ -21,7 +21,7 @@ ALL_ZEROS, ALL_ONES = 1, 2
 class Reference:
     """`fallback` is the hardware that answers where the host cannot, as for a submission with assembly."""
 
-    def __init__(self, kernel: Kernel, platform: Platform, fallback: Hardware | None = None) -> None:
+    def __init__(self, kernel: Kernel, platform: Platform, fallback: Hardware | None) -> None:
         self.kernel = kernel
         self.oracle: Oracle = HostBuild(kernel, platform)
         self._fallback = fallback
@@ -95,7 +95,7 @@ def _filling(field: str, size: int, secret: int) -> bytes:
 _references: dict[object, Reference] = {}
 
 
-def reference_for(kernel: Kernel, platform: Platform, hardware: Hardware | None = None) -> Reference:
+def reference_for(kernel: Kernel, platform: Platform, hardware: Hardware) -> Reference:
     """All points of a kernel share one reference, and with it the samples already made."""
     fallback = hardware if isinstance(kernel, Submission) else None
     core = fallback and (fallback.core.name, *fallback.core_values.values())

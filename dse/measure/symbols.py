@@ -9,7 +9,8 @@ from dse.design.hardware import Hardware
 from dse.errors import PointFailure
 from dse.measure import program
 from dse.measure.request import Request
-from dse.render.software import Source, render_sources
+from dse.render.software import render_sources
+from dse.render.source import Source
 from dse.tools.elf import Elf
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dse.render.software import Source
+from dse.render.source import Source
 
 _SYMBOL = re.compile(r"[A-Za-z_][\w$]*")
 _GLOBAL = re.compile(r"^\s*\.globa?l\s+([^#\n]+)", re.MULTILINE)

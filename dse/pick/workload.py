@@ -1,6 +1,5 @@
 """A workload file: the jobs of a product, the hardware that they may run on, and its limits."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -82,7 +81,6 @@ class Part:
 @dataclass(frozen=True)
 class Workload:
     name: str
-    description: str
     hardware: Settings
     parts: tuple[Part, ...]
     limits: Limits
@@ -97,7 +95,7 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     """Reads a workload, and adds the folders that it includes to the catalog."""
     path = shipped_file(name, "workloads")
     table = read_toml(path)
-    description = table.get("description", str, "")
+    table.optional("description", str)
     include_folders(table, path, catalog)
     other_cycles = _number(table, "other_cycles") or 0
     hardware_table, limits_table, rows = table.table("hardware"), table.table("limits"), table.tables("job")
@@ -120,7 +118,7 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
         limits |= own_limits
         if not parts[kernel.name].has_points(catalog.platform):
             raise row.error("", str(variants.no_point_error(kernel, catalog.platform, settings)))
-    return Workload(path.stem, description, hardware, tuple(parts.values()), limits, other_cycles)
+    return Workload(path.stem, hardware, tuple(parts.values()), limits, other_cycles)
 
 
 def _read_limits(table: Table) -> dict[Limit, float]:
@@ -170,7 +168,7 @@ def _number(table: Table, key: str) -> float | None:
     value = table.optional(key, float)
     if value is None:
         return None
-    if math.isnan(value) or not 0 <= value <= MAX_NUMBER:
+    if not 0 <= value <= MAX_NUMBER:  # NaN too
         raise table.error(
             key, f"{key} = {value:g} is out of range; give 0 to {MAX_NUMBER:g}, or leave it out"
         )

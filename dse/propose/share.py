@@ -26,8 +26,8 @@ def spend(workspace: Workspace, space: Space, kernels: Sequence[Kernel], budget:
     turns = {}
     for kernel in kernels:
         tried = sum(KNOB in record.changes for record in workspace.records(kernel.name))
-        turns[kernel.name] = (tried, families[kernel.family or kernel.name])
-        families[kernel.family or kernel.name] += 1
+        turns[kernel.name] = (tried, families[kernel.family])
+        families[kernel.family] += 1
     chosen = sorted(kernels, key=lambda kernel: turns[kernel.name])[: -(-budget // POINTS_PER_ALGORITHM)]
     standings = stored_standings(workspace, space, chosen)
     return discover(workspace, standings, PROPOSALS, None, budget).records if standings else []

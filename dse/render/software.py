@@ -15,8 +15,6 @@ from dse.render.schedule import schedule
 from dse.render.source import Source, compiler_extensions
 from dse.render.submissions import submission_sources
 
-__all__ = ["Source", "render_sources"]
-
 
 def render_sources(kernel: Kernel, values: Values, platform: Platform) -> list[Source]:
     """The kernel's sources, and those of the kernels that it uses."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dse.measure.record import DEFAULT_OBJECTIVES, Record
+from dse.measure.record import Record
 
 
 def flat_row(record: Record) -> dict[str, object]:
@@ -16,7 +16,7 @@ def flat_row(record: Record) -> dict[str, object]:
     return {**row, "ops": job["ops"], "bytes": job["bytes"], "ad_bytes": job["ad_bytes"], **per_op}
 
 
-def summary_row(record: Record, figures: Sequence[str] = DEFAULT_OBJECTIVES) -> dict[str, object]:
+def summary_row(record: Record, figures: Sequence[str]) -> dict[str, object]:
     row = {
         "id": record.id,
         **{figure: getattr(record, figure) for figure in figures},

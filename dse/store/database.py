@@ -53,9 +53,6 @@ class Store:
     def records_with_id(self, start: str) -> list[Record]:
         return self._records("WHERE id >= ? AND id < ?", start, start + "~")
 
-    def algorithms(self) -> list[str]:
-        return [row[0] for row in self._read("SELECT DISTINCT algorithm FROM records ORDER BY algorithm")]
-
     def put_document(self, kind: str, name: str, document: object) -> None:
         self._write("REPLACE INTO documents VALUES (?, ?, ?)", kind, name, json.dumps(document))
 

@@ -107,11 +107,11 @@ def link(objects: Sequence[Path], roots: Sequence[str], script: Path, target: Ta
     run([f"{TARGET}-ld", *options, *required, "-T", script, "-o", output, *objects, *libraries])
 
 
-def disassemble(program: Path) -> dict[int, tuple[str, str]]:
-    """The mnemonic and operands at each address, as far as binutils knows them."""
+def disassemble(program: Path) -> dict[int, str]:
+    """The mnemonic at each address, as far as binutils knows them."""
     text = run([f"{TARGET}-objdump", "--disassemble", "--no-show-raw-insn", "-Mno-aliases", program])
-    rows = re.findall(r"^\s*([0-9a-f]+):\s+(\S+)[ \t]*(.*)$", text, re.MULTILINE)
-    return {int(address, 16): (mnemonic, operands) for address, mnemonic, operands in rows}
+    rows = re.findall(r"^\s*([0-9a-f]+):\s+(\S+)", text, re.MULTILINE)
+    return {int(address, 16): mnemonic for address, mnemonic in rows}
 
 
 def source_line(program: Path, address: int) -> str:
