@@ -7,9 +7,8 @@ from pathlib import Path
 from dse import names, paths
 from dse.catalog.catalog import Catalog
 from dse.catalog.files import Files
-from dse.catalog.instructions import XLENS
 from dse.catalog.units import folder_name
-from dse.design.hardware import unit_choices
+from dse.design.hardware import unit_words
 from dse.errors import InputError
 from dse.render.engine import render
 
@@ -24,7 +23,7 @@ def write_kernel(folder: Path, kind: str) -> list[Path]:
 def write_unit(folder: Path) -> list[Path]:
     """The folder is a kernel too, which uses the unit."""
     catalog = Catalog()
-    words = [word for xlen in XLENS for word in unit_choices(catalog.platform, xlen)]
+    words = unit_words(catalog.platform)
     name = _free_name(folder, [*catalog.algorithms, *catalog.platform.cores, *words, "core", "none"])
     bits = f"{zlib.crc32(name.encode()) % 1024:010b}"  # so that two examples rarely clash
     same = {file: file for file in ("unit.toml", "kernel.toml", "simon.c.j2", "vectors.json")}

@@ -29,6 +29,10 @@ class Platform:
             check_table(instruction for unit in merged.values() for instruction in unit.instructions)
         return replace(self, units=merged)
 
+    @property
+    def stateful_units(self) -> list[str]:
+        return [unit.name for unit in self.units.values() if unit.stateful]
+
     def instructions(self, xlen: int) -> list[Instruction]:
         return [instruction for unit in self.units.values() for instruction in unit.instructions_at(xlen)]
 

@@ -97,8 +97,7 @@ def chosen_point(
         point, name = record.point, record.algorithm
         if not flags and job == JobChoice([]):
             return point
-        stored_job = JobChoice(point.job.ops, point.job.bytes, point.job.ad_bytes)
-        base = Scope({knob: [value] for knob, value in point.changes.items()}, stored_job)
+        base = Scope({knob: [value] for knob, value in point.changes.items()}, JobChoice.of(point.job))
     kernel = workspace.catalog.kernel(str(name))
     check_own_units(workspace.catalog.platform)  # a kernel's folder may hold one
     wanted = scope(workspace, [kernel], flags, job).over(base)

@@ -12,7 +12,7 @@ from dse.measure.request import Options
 from dse.propose import report
 from dse.propose.discover import discover
 from dse.propose.page import write_proposals_page
-from dse.propose.starts import check_settings, standings
+from dse.propose.starts import check_start_settings, standings
 from dse.rewrite.unit.build import MAX_PROPOSALS
 from dse.store.workspace import DEFAULT_RESULTS, Workspace
 
@@ -44,7 +44,7 @@ def command(
     """Discover new instructions in the fastest code, build and prove them, and measure the gain."""
     options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
-    check_settings(scope.settings)
+    check_start_settings(scope.settings)
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
         opened, kernels, unnamed = open_space(workspace, flag.split(algs), space, scope)

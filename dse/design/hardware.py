@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 from dse import names
 from dse.catalog.cores import DEFAULT_CORE, Core
-from dse.catalog.instructions import Instruction
+from dse.catalog.instructions import XLENS, Instruction
 from dse.catalog.knobs import Value, Values
 from dse.catalog.platform import Platform
 from dse.catalog.units import Unit
 from dse.errors import InputError
 
+T = TypeVar("T")
 Group = tuple[str, str]  # a unit, and one of its instruction groups
 
 # Shorthands of the scalar cryptography specification, for reading -march strings.
@@ -71,6 +73,10 @@ class Hardware:
     def groups_of(self, unit: Unit) -> list[str]:
         return [group for group in unit.groups_at(self.xlen) if (unit.name, group) in self.groups]
 
+    @property
+    def groups_by_unit(self) -> dict[str, list[str]]:
+        return {unit.name: self.groups_of(unit) for unit in self.units}
+
     def values_of(self, unit: Unit) -> dict[str, Value]:
         return {
             name: self.knobs.get(f"{unit.name}.{name}", knob.default) for name, knob in unit.knobs.items()
@@ -90,6 +96,11 @@ class Hardware:
         return [row for row in self.platform.instructions(self.xlen) if {row.name, row.within} & decoded]
 
     @property
+    def added_instructions(self) -> list[dict[str, str]]:
+        """As records and picks list them."""
+        return [{"name": row.name, "status": row.status} for row in self.instructions]
+
+    @property
     def base_isa(self) -> str:
         return f"rv{self.xlen}i" + "m" * (self.variables["m"] != "none") + "c" * bool(self.variables["c"])
 
@@ -104,6 +115,16 @@ class Hardware:
     @property
     def isa(self) -> str:
         return "_".join([self.base_isa, *self.extensions])
+
+
+def core_knobs(knobs: Mapping[str, T]) -> dict[str, T]:
+    """Just `core` and each `core.NAME`."""
+    return {name: value for name, value in knobs.items() if name.partition(".")[0] == "core"}
+
+
+def wait_states(knobs: Values) -> tuple[int, int]:
+    """Of the code and the data memory. Points that differ in these have separate fronts."""
+    return int(knobs.get("core.code_wait", 0)), int(knobs.get("core.data_wait", 0))
 
 
 def parse_units(text: str, platform: Platform, xlen: int) -> set[Group]:
@@ -131,6 +152,11 @@ def unit_choices(platform: Platform, xlen: int) -> dict[str, set[Group]]:
         for word in (row.unit, f"{row.unit}:{row.group}", *row.extensions, *bundles):
             choices.setdefault(word, set()).add((row.unit, row.group))
     return choices
+
+
+def unit_words(platform: Platform) -> list[str]:
+    """The words that `units` accepts at some XLEN."""
+    return [word for xlen in XLENS for word in unit_choices(platform, xlen)]
 
 
 def isa_knobs(isa: str) -> dict[str, Value]:

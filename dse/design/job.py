@@ -51,6 +51,10 @@ class JobChoice:
     ad_bytes: int | None = None
     place: str = ""
 
+    @classmethod
+    def of(cls, job: Job) -> "JobChoice":
+        return cls(job.ops, job.bytes, job.ad_bytes)
+
     def over(self, base: "JobChoice") -> "JobChoice":
         return JobChoice(
             self.ops or base.ops,

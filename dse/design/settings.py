@@ -4,12 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from dse import names
 from dse.catalog.cores import DEFAULT_CORE
-from dse.catalog.instructions import XLENS
 from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Knob, Value, spell
 from dse.catalog.platform import Platform
 from dse.catalog.reading import Table
-from dse.design.hardware import split_units, unit_choices
+from dse.design.hardware import split_units, unit_words
 from dse.errors import InputError
 
 Settings = Mapping[str, Sequence[Value]]  # each knob, and the values that it may take
@@ -82,6 +81,6 @@ def _value(knobs: list[Knob], spelling: Value, place: str) -> Value:
 def _name_set(knob: str, text: str, platform: Platform, place: str) -> Value:
     words = split_units(text)
     if knob == "units":
-        known = [word for xlen in XLENS for word in unit_choices(platform, xlen)]
+        known = unit_words(platform)
         words = [names.choose(word, known, "unit, group or extension", place) for word in words]
     return "+".join(sorted(set(words)))

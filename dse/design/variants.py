@@ -20,7 +20,7 @@ def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> 
         for values in _kernel_choices(kernel, settings, hardware.variables):
             own = {name: values[name] for name, knob in kernel.knobs.items() if values[name] != knob.default}
             units = {unit for unit, when in kernel.unit_conditions if when(values)}
-            for unit_changes in unit_choices(hardware, settings, units):
+            for unit_changes in _unit_knob_choices(hardware, settings, units):
                 yield Point(kernel.name, {**own, **hardware.knobs, **unit_changes}, job)
 
 
@@ -45,7 +45,7 @@ def one_point(kernel: Kernel, platform: Platform, settings: Settings, job: Job) 
 def one_hardware(platform: Platform, settings: Settings) -> Hardware:
     wanted = single_values(settings)
     for hardware in hardware_choices(platform, settings):
-        unit_changes = next(unit_choices(hardware, settings, set()))
+        unit_changes = next(_unit_knob_choices(hardware, settings, set()))
         return Hardware.of(platform, {**hardware.knobs, **unit_changes})
     raise InputError(f"no core has {spell_all(wanted)}; `dse list cores` shows their knobs")
 
@@ -71,7 +71,7 @@ def hardware_choices(platform: Platform, settings: Settings) -> Iterator[Hardwar
             )
 
 
-def unit_choices(hardware: Hardware, settings: Settings, used: set[str]) -> Iterator[dict[str, Value]]:
+def _unit_knob_choices(hardware: Hardware, settings: Settings, used: set[str]) -> Iterator[dict[str, Value]]:
     """Each choice of the knobs of the units that are forced or `used`."""
     units = [unit for unit in hardware.platform.units.values() if unit.name in used] + hardware.units
     return _changes({f"{u.name}.{name}": knob for u in units for name, knob in u.knobs.items()}, settings)

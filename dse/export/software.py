@@ -139,5 +139,4 @@ def _prototype(symbol: str, op: Operation) -> str:
 
 
 def _intrinsics(rows: Iterable[Instruction], hardware: Hardware) -> str:
-    stateful = [unit.name for unit in hardware.platform.units.values() if unit.stateful]
-    return mnemonics.intrinsics_header(rows, stateful)
+    return mnemonics.intrinsics_header(rows, hardware.platform.stateful_units)

@@ -66,8 +66,8 @@ def _describe(request: Request, hardware: Hardware) -> Record:
         core=hardware.core.name,
         isa=hardware.isa,
         units=units,
-        groups={unit.name: hardware.groups_of(unit) for unit in hardware.units},
-        added_instructions=[{"name": row.name, "status": row.status} for row in hardware.instructions],
+        groups=hardware.groups_by_unit,
+        added_instructions=hardware.added_instructions,
         changes=dict(point.changes),
         folders=list(
             dict.fromkeys([*kernel.folders, *(unit.folder for unit in hardware.units if unit.folder)])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dse.design.hardware import Hardware
 from dse.measure import program
 from dse.measure.program import Program
-from dse.render.source import Source
+from dse.render.source import Source, real_folders
 from dse.tools import gnu
 from dse.tools.elf import Elf
 
@@ -15,7 +15,7 @@ def source_line(
     address: int, stopped: Program, sources: Sequence[Source], functions: Sequence[str], hardware: Hardware
 ) -> str | None:
     """`file:line`, from a second build with debugging information, provided that its code is the same."""
-    origins = {source.name.partition("/")[0]: source.origin for source in sources if source.origin}
+    origins = real_folders(sources)
     if not origins:
         return None
     debuggable = [replace(source, flags=(*source.flags, "-g1")) for source in sources]

@@ -14,7 +14,7 @@ from dse.design.job import Job
 from dse.errors import PointFailure
 from dse.render import mnemonics
 from dse.render.engine import render
-from dse.render.source import LTO_FLAG, Source
+from dse.render.source import LTO_FLAG, Source, real_folders
 from dse.tools import gnu
 from dse.tools.cache import cached
 from dse.tools.elf import Elf
@@ -70,7 +70,7 @@ def naming_originals(sources: Sequence[Source]) -> Iterator[None]:
         yield
     except PointFailure as error:
         message = str(error)
-        for home, origin in {s.name.partition("/")[0]: s.origin for s in sources if s.origin}.items():
+        for home, origin in real_folders(sources).items():
             message = gnu.with_real_paths(message, home, origin)
         error.args = (message,)
         raise

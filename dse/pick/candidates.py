@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dse.catalog.knobs import Value, Values
 from dse.catalog.platform import Platform
-from dse.design.hardware import Group, groups_from_json
+from dse.design.hardware import Group, core_knobs, groups_from_json
 from dse.design.point import Point
 from dse.measure.record import Record
 from dse.pick.workload import Part, Task
@@ -54,8 +54,14 @@ class Variant:
         return sum(task.weight * record.figure(figure) for task, record in self.runs)
 
 
+def records_of(variants: Iterable[Variant]) -> list[Record]:
+    """One for each job, in the workload's order."""
+    runs = (run for variant in variants for run in variant.runs)
+    return [record for _, record in sorted(runs, key=lambda run: run[0].index)]
+
+
 def core_key(knobs: Values) -> CoreKey:
-    return frozenset((name, value) for name, value in knobs.items() if name.partition(".")[0] == "core")
+    return frozenset(core_knobs(knobs).items())
 
 
 def as_features(groups: Iterable[Group]) -> Features:

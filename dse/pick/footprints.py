@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from dse import names
-from dse.pick.candidates import Variant
+from dse.pick.candidates import Variant, records_of
 from dse.pick.image import Image, Selection
 from dse.pick.memo import Memo
 from dse.store.workspace import Workspace
@@ -46,8 +46,7 @@ class Footprints:
         return {f"calls of {owner}": variant.weighted(figure)}
 
     def _linked(self, variants: Sequence[Variant]) -> Mapping[str, Any]:
-        runs = sorted((run for variant in variants for run in variant.runs), key=lambda run: run[0].index)
-        records = [record for _, record in runs]
+        records = records_of(variants)
 
         def measure() -> object:
             image = Image(self._workspace, Selection.of_records(self._workspace, records))

@@ -26,12 +26,12 @@ class Survey:
 
     def __init__(self, workspace: Workspace, part: Part) -> None:
         self.workspace, self.part, self.jobs = workspace, part, part.jobs
-        platform, lead = workspace.catalog.platform, self.jobs[0]
+        platform = workspace.catalog.platform
         default = read_space("default", workspace.catalog).scope(part.kernel).settings
         unit_knobs = {
             name: values for name, values in default.items() if name.split(".")[0] in platform.units
         }
-        scope = Scope({**unit_knobs, **part.settings}, JobChoice(lead.ops, lead.bytes, lead.ad_bytes))
+        scope = Scope({**unit_knobs, **part.settings}, JobChoice.of(self.jobs[0]))
         self.space = Space([part.kernel.name], scope, {})
         self.points = self.space.points(part.kernel, platform)
         self.known: dict[str, Record] = {}

@@ -26,7 +26,7 @@ class ImageFile:
 
     @property
     def assembly_name(self) -> str:
-        return self.source.name.removesuffix(".s") + ".s"
+        return self.source.assembly_name
 
     @property
     def exports(self) -> set[str]:

@@ -14,7 +14,7 @@ from functools import cache
 from itertools import count
 
 from dse.measure.record import Record
-from dse.pick.candidates import Features, Variant, by_unit, in_order
+from dse.pick.candidates import Features, Variant, by_unit, in_order, records_of
 from dse.pick.footprints import Footprints
 from dse.pick.packing import Domain, Packer
 from dse.pick.subsets import DEPTH_FIGURES, HARDWARE_FIGURES, Costs, Subsets
@@ -38,9 +38,7 @@ class Choice:
 
     @property
     def records(self) -> list[Record]:
-        """One for each job, in order."""
-        runs = (run for variant in self.variants for run in variant.runs)
-        return [record for _, record in sorted(runs, key=lambda run: run[0].index)]
+        return records_of(self.variants)
 
     def figure(self, name: str) -> float:
         if name == SUMMED_AREA.name:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dse.design.hardware import Hardware
+from dse.design.hardware import Hardware, core_knobs
 from dse.design.point import Point
 from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.design import Design
@@ -143,10 +143,8 @@ def _most_promising(trials: list[Trial], workspace: Workspace, budget: int) -> l
 
 def _cost(proposal: Proposal, point: Point, workspace: Workspace) -> Cost:
     (unit,) = units_of([proposal])
-    core = {name: value for name, value in point.changes.items() if name.partition(".")[0] == "core"}
-    hardware = Hardware(workspace.catalog.platform.with_units([unit]), core).with_groups(
-        [(unit.name, unit.name)]
-    )
+    platform = workspace.catalog.platform.with_units([unit])
+    hardware = Hardware(platform, core_knobs(point.changes)).with_groups([(unit.name, unit.name)])
     liberty = workspace.options.liberty
     area = measure_area(Design(hardware), liberty)
     own = round(synthesize_unit(unit, hardware, liberty).area / area_per_ge(liberty), 2)

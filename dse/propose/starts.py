@@ -7,6 +7,7 @@ from itertools import chain, islice, zip_longest
 from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Value
 from dse.design import variants
+from dse.design.hardware import core_knobs
 from dse.design.point import Point
 from dse.design.settings import Settings
 from dse.design.space import Space
@@ -43,7 +44,7 @@ def fastest(records: Iterable[Record], wanted: Callable[[Record], bool] = bool) 
     return min(good, key=lambda record: (record.cycles, record.area_ge, record.code_bytes), default=None)
 
 
-def check_settings(settings: Settings) -> None:
+def check_start_settings(settings: Settings) -> None:
     for name, values in settings.items():
         if name.lower() == KNOB:
             raise InputError(
@@ -86,7 +87,7 @@ class _Search:
         hardware.pop(KNOB, None)
         own = {name: values for name, values in scope.settings.items() if name in kernel.knobs}
         job = scope.job.for_kernel(kernel)
-        core = {name: values for name, values in hardware.items() if name.partition(".")[0] == "core"}
+        core = core_knobs(hardware)
         self.kernel = kernel
 
         def points(settings: Settings) -> list[Point]:

@@ -90,5 +90,4 @@ def _headers(text: str, kernel: Kernel, values: Values, platform: Platform) -> d
                 headers[name] = _render_c(file, kernel, values, platform)
                 unread.append(headers[name])
     used = mnemonics.mentioned(platform.instructions(int(values["xlen"])), [text, *headers.values()])
-    stateful = [unit.name for unit in platform.units.values() if unit.stateful]
-    return {**headers, "intrinsics.h": mnemonics.intrinsics_header(used, stateful)}
+    return {**headers, "intrinsics.h": mnemonics.intrinsics_header(used, platform.stateful_units)}

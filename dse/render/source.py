@@ -1,5 +1,6 @@
 """A file to compile or assemble."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dse.catalog.expressions import features
@@ -24,6 +25,11 @@ class Source:
     @property
     def assembly_name(self) -> str:
         return self.name.removesuffix(".s") + ".s"
+
+
+def real_folders(sources: Iterable[Source]) -> dict[str, str]:
+    """Each folder of copies that the tools see, and the user's folder that it stands for."""
+    return {source.name.partition("/")[0]: source.origin for source in sources if source.origin}
 
 
 def compiler_extensions(ise: object) -> tuple[str, ...]:

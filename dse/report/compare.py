@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from dse.design.hardware import wait_states
 from dse.design.job import Job
 from dse.measure.record import FIGURES
 
@@ -49,8 +50,7 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
         found.append("the jobs differ, so the speed-up compares cycles per byte")
     if len(libraries := sorted({entry["library"] for entry in entries})) > 1:
         found.append(f"the areas come from different cell libraries: {', '.join(libraries)}")
-    timings = {tuple(e["knobs"].get(f"core.{bus}_wait", 0) for bus in ("code", "data")) for e in entries}
-    if len(timings) > 1:
+    if len({wait_states(entry["knobs"]) for entry in entries}) > 1:
         found.append("the memories' wait states differ")
     return found
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from dse.design.hardware import wait_states
 from dse.design.job import Job
 from dse.measure.objectives import front
 from dse.measure.record import GENERIC_LIBRARY, Record
@@ -18,7 +19,7 @@ class Conditions:
 
     @classmethod
     def of(cls, record: Record) -> "Conditions":
-        code_wait, data_wait = (int(record.changes.get(f"core.{bus}_wait", 0)) for bus in ("code", "data"))
+        code_wait, data_wait = wait_states(record.changes)
         return cls(record.algorithm, Job.from_json(record.job), code_wait, data_wait, record.library)
 
     def __str__(self) -> str:

@@ -66,7 +66,7 @@ class _Rivals:
     def __init__(self, fixed: Point, workspace: Workspace, *, base_only: bool) -> None:
         self._workspace, self._algorithm, self._base_only = workspace, fixed.algorithm, base_only
         kernel, platform = workspace.catalog.kernel(fixed.algorithm), workspace.catalog.platform
-        job = Scope(job=JobChoice(fixed.job.ops, fixed.job.bytes, fixed.job.ad_bytes))
+        job = Scope(job=JobChoice.of(fixed.job))
         self._points = read_space("default", workspace.catalog).overridden(job).points(kernel, platform)
         self._fingerprints = fingerprints(kernel, platform, DEFAULT_CORE, list(platform.units))
         kept: dict[str, Any] = workspace.store.document("sketches", fixed.algorithm) or {}

@@ -7,6 +7,7 @@ from itertools import groupby
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
 from dse.design import variants
+from dse.design.hardware import wait_states
 from dse.design.point import Point
 from dse.design.space import Space
 from dse.measure.record import DEFAULT_OBJECTIVES, Record
@@ -17,7 +18,6 @@ from dse.store.progress import progress
 from dse.store.workspace import Workspace
 
 LONG_CYCLES = 20_000_000
-WAIT_KNOBS = ("core.code_wait", "core.data_wait")  # points that differ in these have separate fronts
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def open_arenas(workspace: Workspace, space: Space, kernels: Sequence[Kernel], p
             raise variants.no_point_error(kernel, platform, space.scope(kernel).settings)
         timings: dict[object, list[Point]] = {}
         for point in points:
-            timings.setdefault(tuple(map(point.changes.get, WAIT_KNOBS)), []).append(point)
+            timings.setdefault(wait_states(point.changes), []).append(point)
         known = workspace.known(kernel.name, cycle_cap(plan, kernel.name))
         arenas += [_open_arena(kernel, platform, own, known, plan) for own in timings.values()]
     return arenas

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
+from dse.render.listing import LOAD_BYTES
 from dse.rewrite.algebra import words
 from dse.rewrite.algebra.operations import MEMO, address_parts, masked, swapped
 from dse.rewrite.algebra.semantics import evaluated
 from dse.rewrite.algebra.words import SYMBOLIC, Word, ones
 from dse.rewrite.code import registers
-from dse.rewrite.code.instructions import LOADS, Instruction, Kind
+from dse.rewrite.code.instructions import Instruction, Kind
 from dse.rewrite.code.program import Block, Program
 from dse.rewrite.code.registers import ALL, RESERVED, members
 
@@ -30,7 +31,7 @@ def fact_of(instruction: Instruction, operands: list[Word], xlen: int) -> Word:
     """What is known of an instruction's result."""
     anything = words.register(0, xlen)
     if instruction.kind is Kind.LOAD and instruction.mnemonic.endswith("u"):
-        return masked(anything, ones(8 * LOADS[instruction.mnemonic]))
+        return masked(anything, ones(8 * LOAD_BYTES[instruction.mnemonic]))
     if instruction.kind is not Kind.PURE or instruction.formula is None:
         return anything
     a, b = [*operands, anything, anything][:2]

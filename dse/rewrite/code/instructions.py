@@ -8,13 +8,12 @@ from functools import cached_property
 
 from dse.catalog.instructions import REGISTER_POSITIONS
 from dse.catalog.instructions import Instruction as Row
+from dse.render.listing import LOAD_BYTES, REGISTERS, STORE_BYTES
 from dse.rewrite.algebra.semantics import Address, Formula, formula_of
 from dse.rewrite.code.numbers import number
-from dse.rewrite.code.registers import NAMES, NUMBERS, RESERVED, mask_of
+from dse.rewrite.code.registers import NUMBERS, RESERVED, mask_of
 
 SYMBOL = r"[A-Za-z_.$][\w.$]*"
-LOADS = {"lb": 1, "lbu": 1, "lh": 2, "lhu": 2, "lw": 4, "lwu": 4, "ld": 8}
-STORES = ("sb", "sh", "sw", "sd")
 MULTIPLIES = re.compile(r"(mul(h|hu|hsu)?|divu?|remu?)w?")
 BRANCHES = re.compile(r"b(eq|ne|lt|ge|gt|le)[uz]?")
 JUMPS = ("j", "jal", "jr", "jalr", "jump", "call", "tail", "auipc")
@@ -51,7 +50,7 @@ class Instruction:
 
     @property
     def text(self) -> str:
-        return self.template.format(*(NAMES[number] for number in (self.writes, *self.reads)))
+        return self.template.format(*(REGISTERS[number] for number in (self.writes, *self.reads)))
 
     @cached_property
     def read_mask(self) -> int:
@@ -88,7 +87,7 @@ class Reader:
     def _data(self, mnemonic: str, operands: list[str]) -> Instruction | None:
         if mnemonic == "nop":
             return Instruction(Kind.EFFECT, mnemonic, mnemonic)
-        if mnemonic in LOADS or mnemonic in STORES:
+        if mnemonic in LOAD_BYTES or mnemonic in STORE_BYTES:
             return _memory(mnemonic, operands)
         roles = self._roles.get(mnemonic, ["rd", "rs1", "rs2"])
         places = {role: n for n, role in enumerate(roles[: len(operands)]) if operands[n] in NUMBERS}
@@ -143,7 +142,7 @@ def _memory(mnemonic: str, operands: list[str]) -> Instruction | None:
     if access is None or access[2] not in NUMBERS or operands[0] not in NUMBERS:
         return None
     offset, base, data = access[1].strip(), NUMBERS[access[2]], NUMBERS[operands[0]]
-    if mnemonic in STORES:
+    if mnemonic in STORE_BYTES:
         return Instruction(Kind.EFFECT, mnemonic, f"{mnemonic} {{1}}, {offset}({{2}})", 0, (data, base))
     distance = number(offset or "0")
     address = None if distance is None else ("add", "a", distance)

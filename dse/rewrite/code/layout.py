@@ -7,10 +7,11 @@ and removing instructions can put a load right before its use.
 from collections import defaultdict
 from dataclasses import dataclass
 
+from dse.render.listing import REGISTERS
 from dse.rewrite.code.graph import ENTRIES, Graph
 from dse.rewrite.code.instructions import Instruction, Kind
 from dse.rewrite.code.program import Line
-from dse.rewrite.code.registers import ALL, NAMES, RESERVED, members
+from dse.rewrite.code.registers import ALL, RESERVED, members
 
 REACH = 12  # how far to look for an instruction that can follow a load
 
@@ -98,10 +99,10 @@ def _moves(sources: dict[int, int]) -> list[str]:
     while sources:
         to = next((number for number in sources if number not in sources.values()), None)
         if to is not None:
-            lines.append(f"mv {NAMES[to]}, {NAMES[sources.pop(to)]}")
+            lines.append(f"mv {REGISTERS[to]}, {REGISTERS[sources.pop(to)]}")
             continue
         to, source = sources.popitem()
-        a, b = NAMES[to], NAMES[source]
+        a, b = REGISTERS[to], REGISTERS[source]
         lines += [f"xor {a}, {a}, {b}", f"xor {b}, {b}, {a}", f"xor {a}, {a}, {b}"]
         renamed = {other: source if old == to else old for other, old in sources.items()}
         sources = {other: old for other, old in renamed.items() if other != old}

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from dse.render.listing import LOAD_BYTES
 from dse.rewrite.algebra import words
 from dse.rewrite.algebra.operations import (
     MEMO,
@@ -24,7 +25,7 @@ from dse.rewrite.algebra.semantics import evaluated
 from dse.rewrite.algebra.words import SYMBOLIC, Word, ones
 from dse.rewrite.code.flow import is_known
 from dse.rewrite.code.graph import ENTRIES, Graph
-from dse.rewrite.code.instructions import LOADS, Kind
+from dse.rewrite.code.instructions import Kind
 from dse.rewrite.code.program import Program
 from dse.rewrite.code.rodata import Table
 
@@ -164,7 +165,7 @@ def _loaded(
 
 @lru_cache(1 << 12)
 def looked_up(table: Table, offset: int, index: Word, mnemonic: str) -> Word | None:
-    width, values, entries = LOADS[mnemonic], index_values(index), []
+    width, values, entries = LOAD_BYTES[mnemonic], index_values(index), []
     for value in values or []:
         entry = table.entry(offset + value, width)
         if entry is None or (table.start + offset + value) % width:

@@ -1,14 +1,10 @@
-"""Register names, and sets of registers as bit masks."""
+"""Register numbers, and sets of registers as bit masks."""
 
 from collections.abc import Iterable
 
-NAMES = (
-    *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),
-    *(f"a{n}" for n in range(8)),
-    *(f"s{n}" for n in range(2, 12)),
-    *(f"t{n}" for n in range(3, 7)),
-)
-NUMBERS = {name: n for n, name in enumerate(NAMES)} | {f"x{n}": n for n in range(32)} | {"fp": 8}
+from dse.render.listing import REGISTERS
+
+NUMBERS = {name: n for n, name in enumerate(REGISTERS)} | {f"x{n}": n for n in range(32)} | {"fp": 8}
 
 
 def mask_of(numbers: Iterable[int]) -> int:
@@ -20,7 +16,7 @@ def members(mask: int) -> list[int]:
 
 
 def _named(*prefixes: str) -> int:
-    return mask_of(number for number, name in enumerate(NAMES) if name.startswith(prefixes))
+    return mask_of(number for number, name in enumerate(REGISTERS) if name.startswith(prefixes))
 
 
 ALL = (1 << 32) - 1

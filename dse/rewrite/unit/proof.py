@@ -12,10 +12,10 @@ from typing import cast
 
 from dse.errors import PointFailure
 from dse.render.engine import render
+from dse.render.listing import LOAD_BYTES
 from dse.rewrite.algebra.operations import subsets
 from dse.rewrite.algebra.semantics import Formula
 from dse.rewrite.algebra.words import runs
-from dse.rewrite.code.instructions import LOADS
 from dse.rewrite.code.replace import Claim
 from dse.rewrite.code.sequence import Load
 from dse.rewrite.proposal import IMMEDIATE, Proposal
@@ -103,7 +103,7 @@ class _Miter:
 
     def _read(self, mnemonic: str, load: Load, address: str) -> str:
         """The proof also fails if the address can lie outside the entries read here."""
-        xlen, width, rows = self.xlen, LOADS[mnemonic], list[tuple[str, str]]()
+        xlen, width, rows = self.xlen, LOAD_BYTES[mnemonic], list[tuple[str, str]]()
         distance = self._add(f"{address} - {literal(load.lowest, xlen)}")
         self.conditions.append(f"({distance} & ~{literal(load.varying, xlen)}) == 0")
         for index, step in enumerate(subsets(load.varying)):
