@@ -8,6 +8,7 @@ from dse.catalog.kernels import Kernel
 from dse.design.settings import check_settings
 from dse.design.space import Scope, Space, read_space
 from dse.errors import InputError
+from dse.measure.record import Record
 from dse.measure.unit_check import check_own_units
 from dse.propose.share import share_of, spend
 from dse.reproduce.papers import published_points
@@ -38,15 +39,7 @@ def run_exploration(
         return outcomes
     proposed = spend(workspace, space, kernels, share_of(share + sum(each.measured for each in outcomes)))
     rest = explore(workspace, space, kernels, replace(plan, budget=share - len(proposed)))
-    return [
-        replace(
-            last,
-            measured=first.measured + last.measured + len(own),
-            not_ok=last.not_ok + sum(not record.ok for record in own),
-        )
-        for first, last in zip(outcomes, rest, strict=True)
-        for own in [[record for record in proposed if record.algorithm == last.algorithm]]
-    ]
+    return [_joined(first, proposed, last) for first, last in zip(outcomes, rest, strict=True)]
 
 
 def open_space(
@@ -66,6 +59,16 @@ def open_space(
     )
     check_own_units(catalog.platform, space.overrides.over(space.common).settings)
     return space, _able_to_do_the_job(kernels, space, unnamed), unnamed
+
+
+def _joined(first: Outcome, proposed: Sequence[Record], last: Outcome) -> Outcome:
+    """One algorithm's two searches, and its points with proposals between them."""
+    own = [record for record in proposed if record.algorithm == last.algorithm]
+    return replace(
+        last,
+        measured=first.measured + last.measured + len(own),
+        not_ok=last.not_ok + sum(not record.ok for record in own),
+    )
 
 
 def _able_to_do_the_job(kernels: Sequence[Kernel], space: Space, unnamed: set[str]) -> list[Kernel]:

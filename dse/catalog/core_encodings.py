@@ -3,8 +3,15 @@
 OPCODE, FUNCT3, FUNCT6, FUNCT7 = 0x7F, 0x7000, 0xFC000000, 0xFE000000
 OP_IMM, OP_IMM_32, OP, OP_32 = 0b0010011, 0b0011011, 0b0110011, 0b0111011
 WHOLE_OPCODES = {
-    **{0b0000011: "the loads", 0b0100011: "the stores", 0b1100011: "the branches", 0b1101111: "jal"},
-    **{0b1100111: "jalr", 0b0110111: "lui", 0b0010111: "auipc", 0b0001111: "fence", 0b1110011: "ecall"},
+    0b0000011: "the loads",
+    0b0100011: "the stores",
+    0b1100011: "the branches",
+    0b1101111: "jal",
+    0b1100111: "jalr",
+    0b0110111: "lui",
+    0b0010111: "auipc",
+    0b0001111: "fence",
+    0b1110011: "ecall",
 }
 _ANY_FUNCT7 = OPCODE | FUNCT3
 _SHIFTS = ((0, 1), (0, 5), (0b0100000, 5))  # funct7 and funct3

@@ -41,8 +41,8 @@ class Expression:
         if not all(isinstance(node, _ALLOWED) for node in nodes):
             raise InputError(f"{place}: {text!r} may only compare and compute; simplify it")
         used = {"ise" if node.id == "has" else node.id for node in nodes if isinstance(node, ast.Name)}
-        for name in sorted(used - {*variables, *constants}):
-            raise names.unknown(name, [*variables, *constants], "name", place)
+        if unknown := used - {*variables, *constants}:
+            raise names.unknown(min(unknown), [*variables, *constants], "name", place)
         return cls(
             text,
             place,

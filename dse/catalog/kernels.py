@@ -128,7 +128,7 @@ def _with_inheritance(folder: Path) -> tuple[Table, str | None, Files]:
     if kind := table.optional("kind", str):
         kinds = {path.stem: path for path in (paths.data_folder("templates") / "kinds").glob("*.toml")}
         table = table.over(read_toml(kinds[names.choose(kind, sorted(kinds), "kind", table.place("kind"))]))
-    table.optional("kind", str)
+    table.optional("kind", str)  # the merged table must know the key too, or `close` would refuse it
     files = Files()
     for key in ("borrows", "family"):
         for name in table.items(key, str):

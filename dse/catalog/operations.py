@@ -88,8 +88,8 @@ class Interface:
                 known = [op.vector for op in self.ops.values() if not (op.checked_by or op.part_of)]
                 raise names.unknown(vector.op, known, "op", place)
             lacking = min((self.lacking(op, vector) for op in answering), key=len)
-            for name in vector.fields.keys() - self.fields.keys() if lacking else ():
-                raise names.unknown(name, self.fields, "field", place)
+            if lacking and (unknown := vector.fields.keys() - self.fields.keys()):
+                raise names.unknown(min(unknown), self.fields, "field", place)
             if lacking:
                 raise InputError(f"{place} lacks the field {lacking[0]!r}; add it, empty if need be")
 

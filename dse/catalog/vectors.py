@@ -11,6 +11,8 @@ from dse.catalog.reading import read_text
 from dse.errors import InputError
 
 SAMPLE_SIZE = 16
+# Lengths of the input and the associated data, around the usual block sizes.
+EDGE_LENGTHS = ((1, 1), (16, 16), (15, 17), (17, 15), (8, 7), (7, 8), (31, 0), (32, 0), (33, 0), (64, 0))
 
 
 @dataclass(frozen=True)
@@ -68,17 +70,7 @@ def _varied(vectors: Sequence[Vector], count: int) -> list[Vector]:
     """First the lengths at which padding goes wrong. Then, one by one, the vector least like the others."""
     shapes = [(len(vector.fields.get("input", b"")), len(vector.fields.get("ad", b""))) for vector in vectors]
     longest, longest_ad = map(max, zip(*shapes, strict=True))
-    edges = [
-        (0, 0),
-        (longest, longest_ad),
-        (0, longest_ad),
-        (longest, 0),
-        (1, 1),
-        (16, 16),
-        (15, 17),
-        (17, 15),
-    ]
-    edges += [(8, 7), (7, 8), (31, 0), (32, 0), (33, 0), (64, 0)]
+    edges = [(0, 0), (longest, longest_ad), (0, longest_ad), (longest, 0), *EDGE_LENGTHS]
     chosen = list(dict.fromkeys(shapes.index(edge) for edge in edges if edge in shapes))[:count] or [0]
     distances = dict.fromkeys(range(len(vectors)), float("inf"))
     for position in range(min(count, len(vectors))):
@@ -87,9 +79,8 @@ def _varied(vectors: Sequence[Vector], count: int) -> list[Vector]:
         del distances[chosen[position]]
         length, ad_length = shapes[chosen[position]]
         for index, nearest in distances.items():
-            distances[index] = min(
-                nearest, abs(shapes[index][0] - length) + abs(shapes[index][1] - ad_length)
-            )
+            distance = abs(shapes[index][0] - length) + abs(shapes[index][1] - ad_length)
+            distances[index] = min(nearest, distance)
     return [vectors[index] for index in sorted(chosen)]
 
 

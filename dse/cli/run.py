@@ -65,9 +65,8 @@ def _design(workspace: Workspace, isa: str | None, point_id: str | None, flags: 
     if isa and point_id:
         raise InputError("--isa and --point each name the hardware; give one of them")
     if point_id:
-        return Bench(
-            workspace.request(flag.chosen_point(workspace, None, point_id, flags, JobChoice([])))
-        ).design
+        point = flag.chosen_point(workspace, None, point_id, flags, JobChoice([]))
+        return Bench(workspace.request(point)).design
     platform = workspace.catalog.platform
     implied = check_settings({k: [v] for k, v in isa_knobs(isa or "rv32i").items()}, [], platform, "--isa")
     settings = {**implied, **flag.scope(workspace, [], flags).settings}

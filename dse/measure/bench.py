@@ -121,14 +121,13 @@ class Bench:
         try:
             replies = self.simulator.run_script(self.program.path, script.text, self.request.max_cycles, mode)
         except PointFailure as error:
+            if not error.address:
+                raise
             functions = list(map(self.kernel.function, self.ops))
-            if error.address and (
-                line := source_line(
-                    error.address, self.program, self.sources, functions, self.forced_hardware
-                )
-            ):
-                raise type(error)(f"{line}: {error}") from None
-            raise
+            line = source_line(error.address, self.program, self.sources, functions, self.forced_hardware)
+            if not line:
+                raise
+            raise type(error)(f"{line}: {error}") from None
         script.receive(replies)
         script.check()
         return replies

@@ -82,8 +82,10 @@ def _add_figures(record: Record, bench: Bench) -> None:
     script = bench.timed_run()
     record.ops = {op: {"cycles": 0, "instructions": 0, "code_bytes": sizes[op].code} for op in bench.job.ops}
     for call in script.calls:
-        for figure in ("cycles", "instructions") if call.timed else ():
-            record.ops[bench.counted_as[call.op.name]][figure] += call.reply[figure]
+        if call.timed:
+            figures = record.ops[bench.counted_as[call.op.name]]
+            figures["cycles"] += call.reply["cycles"]
+            figures["instructions"] += call.reply["instructions"]
     record.cycles = sum(op["cycles"] for op in record.ops.values())
     record.instructions = sum(op["instructions"] for op in record.ops.values())
     if record.cycles <= CONSTANT_TIME_MAX_CYCLES or options.constant_time:

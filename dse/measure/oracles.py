@@ -104,6 +104,5 @@ class SimulatedBuild(Oracle):
         built = program.link_program(objects, list(map(kernel.function, op.chain)), {}, hardware)
         length = sum(map(len, vector.fields.values()))
         limit = int(kernel.interface.max_cycles({"bytes": length, "ad_bytes": 0}))
-        return Simulator(Design(program.with_used_groups(hardware, built))).run_script(
-            built.path, script, limit
-        )
+        simulator = Simulator(Design(program.with_used_groups(hardware, built)))
+        return simulator.run_script(built.path, script, limit)

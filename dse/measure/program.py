@@ -45,15 +45,14 @@ def compile_sources(sources: Sequence[Source], hardware: Hardware) -> dict[str, 
     def flags(source: Source) -> list[str]:
         return [*target.c_flags(source.extensions), *source.flags]
 
+    def assembly(source: Source) -> str:
+        if source.name.endswith(".s"):
+            return source.text
+        return gnu.compile_to_assembly(source.name, source.texts, flags(source))
+
     joined = [source for source in sources if LTO_FLAG in source.flags and source.name.endswith(".c")]
     with naming_originals(sources):
-        assemblies = {
-            source.assembly_name: source.text
-            if source.name.endswith(".s")
-            else gnu.compile_to_assembly(source.name, source.texts, flags(source))
-            for source in sources
-            if source not in joined
-        }
+        assemblies = {source.assembly_name: assembly(source) for source in sources if source not in joined}
         if joined:
             assemblies[f"{joined[0].name.partition('/')[0]}-lto.s"] = gnu.optimize_together(
                 {source.name: flags(source) for source in joined},

@@ -106,9 +106,8 @@ def allows(part: Part, record: Record, platform: Platform) -> bool:
 
 
 def _needs(record: Record, platform: Platform) -> Features:
-    units = [
-        platform.units[name] for name in record.units if name in platform.units
-    ]  # proposals have no knobs
+    # The platform lacks the proposals, which have no knobs.
+    units = [platform.units[name] for name in record.units if name in platform.units]
     settings = [
         Feature(unit.name, name, record.changes.get(f"{unit.name}.{name}", knob.default))
         for unit in units

@@ -46,9 +46,9 @@ class Survey:
 
     def missing(self, variant: Values) -> list[Point]:
         """Its points that are still to be measured: none, once one of them has failed."""
-        return (
-            [] if self.failure(variant) else [p for p in self._points_of(variant) if p.id not in self.known]
-        )
+        if self.failure(variant):
+            return []
+        return [point for point in self._points_of(variant) if point.id not in self.known]
 
     def failure(self, variant: Values) -> Record | None:
         records = (self.known.get(point.id) for point in self._points_of(variant))
@@ -58,7 +58,7 @@ class Survey:
         return [Point(self.part.kernel.name, variant, job) for job in self.jobs]
 
     def landmarks(self) -> list[Values]:
-        """On each core: the base ISA, each `ise`, and each knob value with and without added instructions."""
+        """Each `ise` on each core, and each knob value with and without added instructions."""
         kernel, platform = self.part.kernel, self.workspace.catalog.platform
         by_ise: dict[object, Point] = {}
         by_value: dict[object, Point] = {}

@@ -65,11 +65,9 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
         advance("the ladder")
         rungs = [report.stored(rung) for rung in explain.ladder(solver, limits, choice)]
         if Limit("toggles") in limits:
-            selection, weights = Selection.from_json(result["selection"]), [t.weight for t in workload.tasks]
-            result = {
-                **result,
-                "toggles_with_idle_units": toggles_with_idle_units(workspace, selection, weights),
-            }
+            weights = [task.weight for task in workload.tasks]
+            toggles = toggles_with_idle_units(workspace, Selection.from_json(result["selection"]), weights)
+            result = {**result, "toggles_with_idle_units": toggles}
         advance("")
     return {
         **result,
@@ -102,11 +100,8 @@ class _Report:
         return document
 
     def _document(self, choice: Choice) -> Json:
-        hardware, records, other = (
-            choice.subsets.hardware(choice.features),
-            choice.records,
-            self._workload.other_cycles,
-        )
+        hardware = choice.subsets.hardware(choice.features)
+        records, other = choice.records, self._workload.other_cycles
         selection = Selection(hardware.knobs, hardware.groups, tuple(record.point for record in records))
         figures = [name for name in FIGURES if all(getattr(record, name) is not None for record in records)]
         folders = [

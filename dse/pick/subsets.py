@@ -161,9 +161,13 @@ class Subsets:
 
 
 def _costs(area: float, ise_area: float, ise_depth: float, core_depth: float) -> dict[str, float]:
-    return dict(
-        zip(HARDWARE_FIGURES, (area, ise_area, core_depth, ise_depth, ise_depth - core_depth), strict=True)
-    )
+    return {
+        "area_ge": area,
+        "ise_area_ge": ise_area,
+        "core_depth": core_depth,
+        "ise_depth": ise_depth,
+        EXCESS_DEPTH: ise_depth - core_depth,
+    }
 
 
 def _is_contradictory(features: Features) -> bool:

@@ -131,19 +131,19 @@ def _ladder_rows(rungs: Sequence[Pick]) -> list[dict[str, object]]:
 def _change(rung: Pick, cheaper: Pick | None) -> str:
     """What a rung has that the one below lacks, and the other way round."""
     before = cheaper or {"groups": {}, "knobs": {}}
-    gained, lost = (
-        _groups(
-            {
-                unit: [g for g in row if g not in b["groups"].get(unit, ())]
-                for unit, row in a["groups"].items()
-            }
-        )
-        for a, b in ((rung, before), (before, rung))
-    )
+    gained, lost = _groups_beyond(rung, before), _groups_beyond(before, rung)
     changed = dict.fromkeys(_knobs(before), "default") | _knobs(rung)
     knobs = spell_all({name: value for name, value in changed.items() if value != before["knobs"].get(name)})
     parts = [gained and f"adds {gained}", lost and f"drops {lost}", knobs]
     return "; ".join(filter(None, parts)) or ("other code" if cheaper else "no units")
+
+
+def _groups_beyond(pick: Pick, other: Pick) -> str:
+    extra = {
+        unit: [group for group in groups if group not in other["groups"].get(unit, ())]
+        for unit, groups in pick["groups"].items()
+    }
+    return _groups(extra)
 
 
 def _knobs(pick: Pick) -> dict[str, Any]:

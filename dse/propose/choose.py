@@ -149,14 +149,11 @@ class _Chooser:
         covers = {
             site: site.cover(patterns) for site, at in self.patterns_at.items() if not at.isdisjoint(uses)
         }
-        gains = [
-            sum(
-                s.weight * (len(covers[s].removed) - len(self.covers[s].removed))
-                for s in sites
-                if s in covers
-            )
-            for sites in self.points
-        ]
+
+        def gain(site: Site) -> float:
+            return site.weight * (len(covers[site].removed) - len(self.covers[site].removed))
+
+        gains = [sum(gain(site) for site in sites if site in covers) for sites in self.points]
         proposal = _trimmed(whole, covers.values(), self.patterns) if max(gains) >= WORTHWHILE else None
         return Candidate(proposal, sum(gains), covers) if proposal else None
 

@@ -16,13 +16,12 @@ class Example(NamedTuple):
 
 def example(proposal: Proposal, sites: Iterable[Site]) -> Example:
     """The replacement that saves most. The lines between its instructions are left out."""
-    found = [
-        (site.weight * len(gone), site, match, gone)
-        for site in sites
-        for plan in [site.cover(proposal.uses.keys())]
-        for match in plan.chosen.values()
-        for gone in [plan.removed & match.cut.cone]
-    ]
+    found = []
+    for site in sites:
+        plan = site.cover(proposal.uses.keys())
+        for match in plan.chosen.values():
+            gone = plan.removed & match.cut.cone
+            found.append((site.weight * len(gone), site, match, gone))
     _, site, match, gone = max(found, key=lambda entry: entry[0])
     lines = {node: site.graph.instruction(node).text for node in sorted(match.cut.cone) if node >= ENTRIES}
     kept = [text for node, text in lines.items() if node not in gone and node != match.root]

@@ -88,6 +88,6 @@ def _place(error: Exception, files: Files) -> str | None:
 def _cause(error: Exception) -> str:
     if isinstance(error, jinja2.TemplateNotFound):
         return f"there is no template {error.name}"
-    return (
-        str(error.message) if isinstance(error, jinja2.TemplateError) else f"{type(error).__name__}: {error}"
-    )
+    if isinstance(error, jinja2.TemplateError):
+        return str(error.message)
+    return f"{type(error).__name__}: {error}"

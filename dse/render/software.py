@@ -77,9 +77,8 @@ def _render_c(file: str, kernel: Kernel, values: Values, platform: Platform) -> 
 
 def _headers(text: str, kernel: Kernel, values: Values, platform: Platform) -> dict[str, str]:
     """The headers that the text includes, directly or not, and the intrinsics that any of them uses."""
-    available = {name: f"c/{name}" for name in platform.shared.under("c/")} | {
-        n: n for n in kernel.files.texts
-    }
+    available = {name: f"c/{name}" for name in platform.shared.under("c/")}
+    available |= {name: name for name in kernel.files.texts}
     headers: dict[str, str] = {}
     unread = [text]
     while unread:

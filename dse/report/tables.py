@@ -76,11 +76,11 @@ def as_markdown(table: Table) -> str:
 
 
 def as_latex(table: Table) -> str:
+    def escape(text: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in text)
+
     def row(cells: Sequence[str]) -> str:
-        return (
-            " & ".join("".join(_LATEX.get(character, character) for character in cell) for cell in cells)
-            + r" \\"
-        )
+        return " & ".join(map(escape, cells)) + r" \\"
 
     alignment = "".join("r" if table.is_numeric(column) else "l" for column in table.columns)
     body = [r"\hline", row(table.columns), r"\hline", *map(row, table.cells()), r"\hline"]

@@ -35,9 +35,8 @@ def write_figures(path: Path, paper: Paper, comparisons: Sequence[Comparison]) -
 def _bars(figure: Figure, shown: list[Comparison]) -> go.Figure:
     series: dict[str, list[Comparison]] = {}
     for found in shown:
-        series.setdefault(found.cell.key.column if figure.along == "row" else found.cell.key.row, []).append(
-            found
-        )
+        name = found.cell.key.column if figure.along == "row" else found.cell.key.row
+        series.setdefault(name, []).append(found)
     chart = go.Figure()
     for (name, members), color in zip(series.items(), cycle(COLORS)):
         for side in SIDES:

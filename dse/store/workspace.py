@@ -72,10 +72,8 @@ class Workspace:
         return self.proposals.platform_for(point, self.catalog.platform)
 
     def request(self, point: Point) -> Request:
-        kernel, rewrite = (
-            self.catalog.kernel(point.algorithm),
-            self.proposals.rewriter_for(point, self.catalog.platform),
-        )
+        kernel = self.catalog.kernel(point.algorithm)
+        rewrite = self.proposals.rewriter_for(point, self.catalog.platform)
         return Request(point, kernel, self.platform_for(point), self.options, rewrite)
 
     def records(self, algorithm: str | None = None, *, stale: bool = False) -> list[Record]:
@@ -114,9 +112,8 @@ class Workspace:
                 if record.cycle_limit:
                     return record
                 if record.ok:
-                    record = replace(
-                        record, **{n: v for n, v in vars(earlier).items() if vars(record)[n] is None}
-                    )
+                    known = {name: old for name, old in vars(earlier).items() if vars(record)[name] is None}
+                    record = replace(record, **known)
         self.store.put(record)
         return record
 
@@ -181,10 +178,8 @@ class Workspace:
 
     def _include_folders(self, record: Record) -> None:
         """A folder that is gone may have moved together with the results folder."""
+        home = self.results.absolute().parent
         for folder in map(Path, record.folders):
-            beside = (
-                self.results.absolute().parent.joinpath(*folder.parts[n:])
-                for n in range(1, len(folder.parts))
-            )
+            beside = (home.joinpath(*folder.parts[n:]) for n in range(1, len(folder.parts)))
             if found := next(filter(Path.is_dir, [folder, *beside]), None):
                 self.catalog.include(found)

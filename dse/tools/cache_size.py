@@ -47,9 +47,8 @@ def entries() -> list[Entry]:
         folder = manifest.parent
         try:
             if _KEY.fullmatch(folder.name):
-                found.append(
-                    Entry(folder, sum(f.stat().st_size for f in os.scandir(folder)), folder.stat().st_mtime)
-                )
+                size = sum(file.stat().st_size for file in os.scandir(folder))
+                found.append(Entry(folder, size, folder.stat().st_mtime))
         except FileNotFoundError:  # another command trimmed it
             continue
     return found

@@ -95,8 +95,6 @@ class Elf:
             offset = 0
             while section.is_code and offset < len(section.data):
                 length = 4 if section.data[offset] & 3 == 3 else 2
-                yield (
-                    section.address + offset,
-                    int.from_bytes(section.data[offset : offset + length], "little"),
-                )
+                word = int.from_bytes(section.data[offset : offset + length], "little")
+                yield section.address + offset, word
                 offset += length

@@ -116,9 +116,8 @@ def disassemble(program: Path) -> dict[int, str]:
 
 def source_line(program: Path, address: int) -> str:
     """`file:line`, with question marks where the program has no debugging information."""
-    return (
-        run([f"{TARGET}-addr2line", "-e", program, f"{address:#x}"]).partition(" (discriminator")[0].strip()
-    )
+    line = run([f"{TARGET}-addr2line", "-e", program, f"{address:#x}"])
+    return line.partition(" (discriminator")[0].strip()
 
 
 @cache

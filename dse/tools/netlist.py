@@ -66,10 +66,8 @@ def timing(module: Mapping[str, Any], storage: Collection[str], boxes: Mapping[s
 
     ports = essentials(module)
     at_outputs = {net: 0.0 for nets in ports["outputs"].values() for net in nets}
-    to_any, to_output = (
-        _levels(feeds, outputs, inside_boxes, 0),
-        _levels(feeds, outputs, at_outputs, -math.inf),
-    )
+    to_any = _levels(feeds, outputs, inside_boxes, 0)
+    to_output = _levels(feeds, outputs, at_outputs, -math.inf)
     launched = max((delay + to_output(outputs[name]) for delay, name in launches), default=-math.inf)
     return Timing(
         longest=int(max([to_any(feeds), *(delay + to_any(outputs[name]) for delay, name in launches)])),

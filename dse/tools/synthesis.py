@@ -17,9 +17,22 @@ from dse.tools.programs import versions
 TRANSISTORS_PER_GE = 4
 # Yosys's own CMOS costs (`stat -tech cmos`), which marshall2021 also uses.
 GATE_TRANSISTORS = {
-    **{"$_BUF_": 1, "$_NOT_": 2, "$_NAND_": 4, "$_NOR_": 4, "$_AND_": 6, "$_OR_": 6, "$_ANDNOT_": 6},
-    **{"$_ORNOT_": 6, "$_AOI3_": 6, "$_OAI3_": 6, "$_AOI4_": 8, "$_OAI4_": 8, "$_NMUX_": 10, "$_MUX_": 12},
-    **{"$_XOR_": 12, "$_XNOR_": 12},
+    "$_BUF_": 1,
+    "$_NOT_": 2,
+    "$_NAND_": 4,
+    "$_NOR_": 4,
+    "$_AND_": 6,
+    "$_OR_": 6,
+    "$_ANDNOT_": 6,
+    "$_ORNOT_": 6,
+    "$_AOI3_": 6,
+    "$_OAI3_": 6,
+    "$_AOI4_": 8,
+    "$_OAI4_": 8,
+    "$_NMUX_": 10,
+    "$_MUX_": 12,
+    "$_XOR_": 12,
+    "$_XNOR_": 12,
 }
 # Yosys gives no cost for an asynchronous set or reset; we add two NAND gates to the plain flip-flop.
 STORAGE_TRANSISTORS = {

@@ -71,17 +71,16 @@ def rewrite(analysis: Analysis, proposals: Iterable[Proposal]) -> Rewritten:
         return Rewritten(analysis.texts, [])
     added = {use.proposal.name: ["rd", *use.proposal.registers] for use in uses.values()}
     reader = Reader(analysis.reader.xlen, analysis.reader.rows, added)
-    return Rewritten(
-        _without_idle_constants(analysis.program.texts(bodies), reader), list(dict.fromkeys(claims))
-    )
+    texts = _without_idle_constants(analysis.program.texts(bodies), reader)
+    return Rewritten(texts, list(dict.fromkeys(claims)))
 
 
 def new_step(match: Match, use: Use, graph: Graph) -> Step:
     proposal, old = use.proposal, graph.block.body[match.root - ENTRIES]
     operands = tuple(0 if source is None else match.sources[source] for source in use.binding)
-    fields = [f"{{{n}}}" for n in range(len(operands) + 1)] + [str(use.immediate)] * bool(
-        proposal.immediate_bits
-    )
+    fields = [f"{{{n}}}" for n in range(len(operands) + 1)]
+    if proposal.immediate_bits:
+        fields.append(str(use.immediate))
     reads = tuple(node if node < ENTRIES else graph.instruction(node).writes for node in operands)
     template = f"{proposal.name} {', '.join(fields)}"
     instruction = Instruction(Kind.PURE, proposal.name, template, old.instruction.writes, reads)
@@ -134,12 +133,10 @@ def _steps(graph: Graph, plan: Cover, uses: Mapping[Word, Use]) -> tuple[list[St
     for node, line in enumerate(graph.block.body, ENTRIES):
         comments += line.above
         if node not in plan.removed:
-            match = plan.chosen.get(node)
-            step = (
-                new_step(match, uses[match.pattern], graph)
-                if match
-                else Step(node, graph.operands[node], line)
-            )
+            if match := plan.chosen.get(node):
+                step = new_step(match, uses[match.pattern], graph)
+            else:
+                step = Step(node, graph.operands[node], line)
             steps.append(replace(step, line=replace(step.line, above=tuple(comments))))
             comments = []
     return steps, comments

@@ -156,6 +156,6 @@ def _wire(sources: tuple[Net, ...], lane: Lane) -> Net:
 
 
 def _xor(parts: list[Net]) -> Net:
-    return (
-        parts[0] if len(parts) == 1 else Net("xor", tuple(parts), (), _union(part.support for part in parts))
-    )
+    if len(parts) == 1:
+        return parts[0]
+    return Net("xor", tuple(parts), (), _union(part.support for part in parts))

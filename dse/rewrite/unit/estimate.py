@@ -31,11 +31,9 @@ def _demand(net: Net, position: int, bits: int, xlen: int) -> int:
         for arg, rotation, mask in chain.from_iterable(net.choices):
             demand |= rotated(bits & mask, -rotation, xlen) if arg == position else 0
         return demand
-    return (
-        bits
-        if net.op in ("xor", "and", "or")
-        else ones(bits.bit_length() if net.op in ("add", "sub") else xlen)
-    )
+    if net.op in ("xor", "and", "or"):
+        return bits
+    return ones(bits.bit_length() if net.op in ("add", "sub") else xlen)
 
 
 def _area(net: Net, bits: int, xlen: int) -> float:

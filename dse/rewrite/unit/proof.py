@@ -35,9 +35,8 @@ def prove(proposal: Proposal, claims: Iterable[Claim], unit_verilog: str | None 
     for claim in claims:
         batches[claim if any(step.load for step in claim.sequence.operations) else None].append(claim)
     for batch in batches.values():
-        for claim, holds in zip(
-            batch, _solve(proposal, batch, unit_verilog or build.verilog(proposal)), strict=True
-        ):
+        verdicts = _solve(proposal, batch, unit_verilog or build.verilog(proposal))
+        for claim, holds in zip(batch, verdicts, strict=True):
             if not holds:
                 replaced = "; ".join(operation.mnemonic for operation in claim.sequence.operations)
                 use = f"{proposal.name} with {IMMEDIATE}={claim.use.immediate}"

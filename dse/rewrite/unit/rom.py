@@ -13,9 +13,8 @@ Entries = tuple[int, ...]
 class Rom:
     index_bits: int
     stored: list[int]  # columns: bit i of each is its value at index i
-    derived: dict[
-        int, list[int]
-    ]  # each other column, and the stored ones whose XOR it is; -1 is a constant 1
+    # Each other column, and the stored ones whose XOR it is; -1 is a constant 1.
+    derived: dict[int, list[int]]
     layouts: dict[Entries, list[int]]  # the column of each bit of each table
 
 
