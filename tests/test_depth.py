@@ -1,4 +1,4 @@
-"""Longest paths, on netlists small enough to count by eye."""
+"""Longest paths, on netlists of a few gates."""
 
 from dse.tools.netlist import Timing, timing
 

@@ -310,7 +310,7 @@ def test_clashes_with_picorv32s_interrupts_are_found(tmp_path):
         "sm4 --set ise=accel --set core=pipe2 --ops encrypt,decrypt",
         "aes128-gcm --set ise=zkn --set ghash_ise=bitmanip+clmul",
         "sha256 --set lang=c --set ise=bitmanip --set core.m=small",
-        "present80 --set ise=bitmanip+draft --set core.isolate=true",
+        "present80 --set ise=bitmanip+draft+xperm --set core.isolate=true",
     ],
 )
 def test_points_pass_in_their_recorded_cycles(dse, tmp_path, built, arguments):
