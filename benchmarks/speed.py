@@ -129,7 +129,7 @@ def simulation_speed(folder: Path, algorithm: str, ise: str) -> float:
 
 def interrupt_seconds(results: Path) -> float:
     process = start("explore", "--results", results, "--budget", "all", *LARGE_SPACE)
-    while not Store(results).records():
+    while process.poll() is None and not Store(results).records():
         time.sleep(0.5)
     began = time.perf_counter()
     os.killpg(process.pid, signal.SIGINT)

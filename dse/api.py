@@ -45,6 +45,7 @@ def explore(
     sampler: str = "guided",
     seed: int = 0,
     propose: bool = True,
+    include: Location | Sequence[Location] = (),
     workers: int | None = None,
     ray_address: str | None = None,
     liberty: Location | None = None,
@@ -61,6 +62,8 @@ def explore(
     with Workspace(
         Path(results), options, workers=workers, ray_address=ray_address, quiet=quiet
     ) as workspace:
+        for folder in _items(include):
+            workspace.catalog.include(Path(folder))
         outcomes = run_exploration(
             workspace,
             _items(algs),
@@ -83,6 +86,7 @@ def evaluate(
     bytes: int | None = None,
     ad_bytes: int | None = None,
     exact: bool = False,
+    constant_time: bool = False,
     objectives: Names = (),
     include: Location | Sequence[Location] = (),
     liberty: Location | None = None,
@@ -91,7 +95,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Measures and stores one point. Returns its record as `dse eval` prints it; check its `status`."""
     toggles = "toggles" in parse_objectives(_items(objectives), "objectives")
-    options = Options(exact, Liberty.read(Path(liberty)) if liberty else None, max_cycles, toggles=toggles)
+    library = Liberty.read(Path(liberty)) if liberty else None
+    options = Options(exact, library, max_cycles, constant_time, toggles)
     with Workspace(Path(results), options) as workspace:
         catalog = workspace.catalog
         for folder in _items(include):

@@ -55,9 +55,9 @@ class Selection:
         ]
         return {"knobs": dict(self.knobs), "groups": groups, "points": points}
 
-    @property
-    def id(self) -> str:
-        return names.digest(self.to_json())[:ID_DIGITS]
+    def pick_id(self, *terms: object) -> str:
+        """`terms` are whatever else a pick's figures depend on, so that one pick never replaces another."""
+        return names.digest(self.to_json(), *terms)[:ID_DIGITS]
 
     def hardware(self, workspace: Workspace) -> Hardware:
         return hardware_of(workspace, self.knobs, self.groups)

@@ -108,9 +108,10 @@ class _Report:
             *(f for record in records for f in record.folders),
             *(unit.folder for unit in hardware.units),
         ]
+        weights = [task.weight for task in self._workload.tasks]
         verdicts = {record.constant_time for record in records}
         return {
-            "id": selection.id,
+            "id": selection.pick_id(weights, self._workload.other_cycles, self._workspace.library),
             "workload": self._workload.name,
             "core": hardware.core.name,
             "knobs": dict(hardware.knobs),

@@ -28,8 +28,14 @@ def select(workspace: Workspace, selection: Selection) -> list[Record]:
     records = workspace.records(stale=True)  # first, so that the catalog knows the user's stored kernels
     catalog, scope = workspace.catalog, selection.scope
     stored = {record.algorithm for record in records}
-    chosen = [name for name in selection.algorithms or ["all"] if name.lower() != "all"]
-    wanted = {names.find(name, stored) or catalog.kernel(name, "--algs").name for name in chosen} or stored
+    wanted: set[str] = set()
+    for name in selection.algorithms or ["all"]:
+        if name.lower() == "all":
+            wanted |= stored
+        elif found := names.find(name, stored):  # its kernel may be gone
+            wanted.add(found)
+        else:
+            wanted |= {kernel.name for kernel in catalog.kernels([name], "--algs")}
     known = sorted(wanted & set(catalog.algorithms)) or ["all"]
     kernels = catalog.kernels(known) if scope.settings or scope.job.ops else []
     settings = check_settings(scope.settings, kernels, catalog.platform)

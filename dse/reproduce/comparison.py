@@ -124,7 +124,12 @@ class _Sheet:
 
     def _value(self, key: Key) -> Any:
         peers = self._peers(self._paper.cells[key])
-        return self._raw(key) / max(map(self._raw, peers)) if peers else self._raw(key)
+        if not peers:
+            return self._raw(key)
+        values = [self._raw(peer) for peer in peers]
+        if any(isinstance(value, str) for value in values) or not max(values):
+            raise _Empty("Its column has no number above 0 to normalise by.")
+        return self._raw(key) / max(values)
 
     def _evaluate(self, key: Key) -> Any:
         cell = self._paper.cells[key]

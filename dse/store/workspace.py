@@ -109,7 +109,8 @@ class Workspace:
         key = (record.library, record.fingerprints)
         for earlier in self.store.records_with_id(record.id):
             if earlier.ok and (earlier.library, earlier.fingerprints) == key:
-                if record.cycle_limit:
+                # A low cycle limit, or toggles that cannot be counted, take nothing from the other figures.
+                if record.cycle_limit or (record.status == "failed" and self.options.toggles):
                     return record
                 if record.ok:
                     known = {name: old for name, old in vars(earlier).items() if vars(record)[name] is None}
@@ -157,7 +158,8 @@ class Workspace:
         current = set()
         for record in reversed(records):
             unlinked = len(self.catalog.platform.units) if WHOLE_TABLE in record.fingerprints else None
-            key = (record.algorithm, record.core, unlinked, *record.units, *record.folders)
+            proposals = record.changes.get("proposals")
+            key = (record.algorithm, record.core, unlinked, proposals, *record.units, *record.folders)
             if key not in self._fingerprints:
                 self._fingerprints[key] = self._fingerprints_today(record)
             record.stale = (

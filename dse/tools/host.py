@@ -19,7 +19,8 @@ def run_on_host(sources: Sequence[HostSource], prefix: str, harness: Mapping[str
     def replies(folder: Path) -> str:
         return run([_runner(harness), _library(sources, prefix)], folder, stdin=script, accept=(0, 3))
 
-    return str(cached_json("answer", [sources, C_FLAGS, script], replies))
+    inputs = [sources, C_FLAGS, HOST_COMPILER.version(), harness["script.h"], harness["host.cpp"], script]
+    return str(cached_json("answer", inputs, replies))
 
 
 def _library(sources: Sequence[HostSource], prefix: str) -> Path:
