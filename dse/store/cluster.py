@@ -9,10 +9,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, lru_cache
 from typing import Any
 
-from dse.catalog.kernels import Kernel
-from dse.catalog.platform import Platform
 from dse.errors import DseError, MachineFault
 from dse.measure.evaluate import evaluate
 from dse.measure.record import Record
@@ -24,6 +23,9 @@ RETRIES = 5  # of a task whose worker or node died
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 # Without the first, Ray looks for a routable address to listen on.
 EMBEDDED = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
+# The API server asks cloud metadata addresses at start, even with the dashboard and statistics off.
+# The other two, the autoscaler and the forwarder of logs, would only take time from the workers.
+UNWANTED_PROCESSES = ("start_api_server", "start_monitor", "start_log_monitor")
 
 
 def import_ray(*, embedded: bool) -> Any:
@@ -36,8 +38,8 @@ def import_ray(*, embedded: bool) -> Any:
     import ray._private.node
 
     if embedded:
-        # The API server asks cloud metadata addresses at start, even with the dashboard and statistics off.
-        ray._private.node.Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+        for starter in UNWANTED_PROCESSES:
+            setattr(ray._private.node.Node, starter, lambda *_, **__: None)
     return ray
 
 
@@ -84,7 +86,7 @@ class RayPool:
         # Kernels and platforms are large and recur, so each goes to the object store once.
         parts = (self._share(request.kernel), self._share(request.platform))
         rest = replace(request, kernel=None, platform=None)  # type: ignore[arg-type]
-        self._running.append(self._task.remote(rest, *parts, _environment()))
+        self._running.append(self._task.remote(rest, parts, _environment()))
 
     def next_record(self) -> Record:
         done: list[Any] = []
@@ -106,11 +108,20 @@ class RayPool:
         return self._shared[id(value)][1]
 
 
+@cache
 def _environment() -> dict[str, str]:
     return {"dse": importlib.metadata.version("dse"), **versions()}
 
 
-def _work(rest: Request, kernel: Kernel, platform: Platform, expected: dict[str, str]) -> Record | DseError:
+@lru_cache(maxsize=256)
+def _fetch(reference: Any) -> Any:
+    """A worker unpickles each shared part once, and so keeps what that part has worked out about itself."""
+    import ray
+
+    return ray.get(reference)
+
+
+def _work(rest: Request, parts: tuple[Any, Any], expected: dict[str, str]) -> Record | DseError:
     try:
         for tool, version in _environment().items():
             if version != expected.get(tool):
@@ -118,6 +129,7 @@ def _work(rest: Request, kernel: Kernel, platform: Platform, expected: dict[str,
                     f"it has {tool} {version}, and the driver has {expected.get(tool)}; "
                     "install the same version there, or take it out of the cluster"
                 )
+        kernel, platform = map(_fetch, parts)
         return evaluate(replace(rest, kernel=kernel, platform=platform))
     except MachineFault as error:
         return MachineFault(f"worker {socket.gethostname()}: {error}")
