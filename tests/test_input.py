@@ -54,6 +54,7 @@ def test_algorithms_as_papers_spell_them(spelling, name):
     [
         codecs.BOM_UTF8 + SPACE.replace("\n", "\r\n").encode(),
         SPACE.encode("utf-16"),
+        SPACE.replace(" = ", "\u00a0=\u00a0").encode(),
         SPACE.upper().replace("TRUE", "true").encode(),
         SPACE.replace('"core.c"', "core.c")
         .replace("ad_bytes", "ad-bytes")

@@ -16,6 +16,7 @@ T = TypeVar("T")
 _REQUIRED: Any = object()
 # Beside `core = "pipe5"`, TOML allows `core.m = "fast"` only with its key in quotes.
 _CORE_KNOB = re.compile(r"^([ \t]*)(core\.[\w-]+)(?=[ \t]*=)", re.MULTILINE | re.IGNORECASE)
+_PASTED_SPACE = re.compile("^\u00a0+|\u00a0+(?==)|(?<==)\u00a0+", re.MULTILINE)
 _TYPE_NAMES: dict[type, str] = {
     str: "text in quotes",
     int: "a whole number",
@@ -49,7 +50,8 @@ def read_toml(path: Path) -> "Table":
 
 def parse_toml(text: str, file: str) -> "Table":
     try:
-        return Table(tomllib.loads(_CORE_KNOB.sub(r'\1"\2"', text)), file, text)
+        plain = _CORE_KNOB.sub(r'\1"\2"', _PASTED_SPACE.sub(" ", text))
+        return Table(tomllib.loads(plain), file, text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{file}: not valid TOML: {error}; correct that line") from None
 

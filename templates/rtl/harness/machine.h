@@ -100,8 +100,7 @@ private:
             hash(pc + (idle_cycles << 32));
             if (in_profile) {
                 for (unsigned cause : idle_causes) profile.stall(cause);
-                const auto instruction = board.memory.read<uint32_t>(pc);
-                profile.retire(pc, instruction, registers[instruction >> 15 & 31]);
+                profile.retire(pc);
             }
         }
         idle_cycles = 0;
