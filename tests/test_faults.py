@@ -125,6 +125,19 @@ def test_the_cache_is_shown_and_trimmed_and_other_files_are_spared(dse, own_cach
     assert bystander.exists()
 
 
+def test_measuring_trims_old_entries_once_an_hour(dse, toy, own_cache):
+    def old_entry(name):
+        entry = own_cache["DSE_CACHE_DIR"] / "link" / (name * 32)
+        entry.mkdir(parents=True)
+        (entry / "manifest.json").write_text("{}")
+        os.utime(entry, (0, 0))
+        dse("eval", toy, env={**own_cache, "DSE_CACHE_LIMIT": 0})
+        return entry
+
+    assert not old_entry("a").exists()
+    assert old_entry("b").exists()
+
+
 def with_assembler(tmp_path, script):
     """A PATH whose assembler tells its true version, and otherwise runs `script`."""
     fake = tmp_path / "bin" / "riscv64-unknown-elf-as"

@@ -58,7 +58,7 @@ class Workspace:
     def __exit__(self, exception: object, *_: object) -> None:
         self._cleanup.close()
         if self.measured and exception is None:
-            cache_size.trim(self._cache_limit, spare_recent=True)
+            cache_size.trim_if_due(self._cache_limit)
 
     def pool_for(self, count: int) -> Pool:
         """Where to measure `count` points: in this process if they are few, unless workers were asked for."""

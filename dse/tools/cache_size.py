@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from dse import paths
 from dse.errors import InputError
-from dse.tools.cache import MANIFEST, WORK_FOLDER
+from dse.tools.cache import LOCKS_FOLDER, MANIFEST, WORK_FOLDER
 
 DEFAULT_LIMIT = "2G"
 IN_USE_SECONDS = 3600
@@ -70,6 +71,15 @@ def trim(limit: int, *, spare_recent: bool = False) -> list[Entry]:
         excess -= entry.size
         removed.append(entry)
     return removed
+
+
+def trim_if_due(limit: int) -> None:
+    """At most once an hour: measuring a large cache takes longer than measuring a point."""
+    stamp = paths.cache_folder() / LOCKS_FOLDER / "trimmed"
+    with suppress(OSError):  # the results are stored; upkeep must not fail the command
+        if not stamp.exists() or time.time() - stamp.stat().st_mtime > IN_USE_SECONDS:
+            stamp.touch()
+            trim(limit, spare_recent=True)
 
 
 def _is_abandoned(folder: Path, now: float) -> bool:
