@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import subprocess
 from functools import cache
 
 import galois
@@ -10,9 +9,7 @@ import pytest
 
 from dse.catalog.platform import built_in_platform
 from dse.measure.area import synthesize_unit
-from dse.render.rtl import render_unit
-from dse.tools.verilog_ports import ports_by_pyverilog
-from tests.unit_bench import Case, Variant, run_cases
+from tests.unit_bench import Case, Variant, check_verilog, run_cases
 
 GENERATORS = {0x11B: 3, 0x11D: 2, 0x1009: 3, 0x13: 2, 0x1100B: 2}
 MODULI = list(GENERATORS)  # by `idx`
@@ -142,12 +139,7 @@ def test_gf_flex_reduces_at_every_degree(xlen, largest, tmp_path):
     ids=str,
 )
 def test_verilog_is_clean_and_within_pyverilogs_subset(variant, tmp_path):
-    verilog = render_unit(variant.unit, variant.hardware)
-    (tmp_path / "unit.v").write_text(verilog)
-    command = ["verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "unit.v"]
-    lint = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (lint.stderr, lint.returncode) == ("", 0)
-    assert "result" in [name for name, *_ in ports_by_pyverilog(verilog, variant.unit.module)]
+    check_verilog(variant, tmp_path)
 
 
 def test_a_field_costs_area_only_where_it_is_used():

@@ -8,9 +8,7 @@ from Crypto.Cipher import AES
 
 from dse.catalog.platform import built_in_platform
 from dse.measure.area import synthesize_unit
-from dse.render.rtl import render_unit
-from dse.tools.verilog_ports import ports_by_pyverilog
-from tests.unit_bench import Case, Variant, immediate_choices, simulate
+from tests.unit_bench import Case, Variant, check_verilog, immediate_choices, simulate
 from tests.unit_models import DECRYPT, ENCRYPT, MODELS, WORD, join, split
 
 UNITS = [
@@ -60,12 +58,7 @@ def test_instructions_match_their_models(variant, tmp_path):
 
 @pytest.mark.parametrize("variant", list(variants()))
 def test_verilog_is_clean_and_within_pyverilogs_subset(variant, tmp_path):
-    verilog = render_unit(variant.unit, variant.hardware)
-    (tmp_path / "unit.v").write_text(verilog)
-    command = ["verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "unit.v"]
-    lint = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (lint.stderr, lint.returncode) == ("", 0)
-    assert "result" in [name for name, *_ in ports_by_pyverilog(verilog, variant.unit.module)]
+    check_verilog(variant, tmp_path)
 
 
 def assemble(lines, march, folder):

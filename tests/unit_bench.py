@@ -10,6 +10,8 @@ from dse.catalog.instructions import Instruction
 from dse.catalog.platform import built_in_platform
 from dse.design.hardware import Hardware
 from dse.measure.design import Design
+from dse.render.rtl import render_unit
+from dse.tools.verilog_ports import ports_by_pyverilog
 from tests.unit_models import CIPHERS, join
 
 BENCH = Path(__file__).with_suffix(".v")
@@ -123,3 +125,13 @@ def run_cases(hardware, cases, folder):
         assert hit == "1", f"the decoder misses {case}"
         outcomes.append((case, int(result, 16), int(cycles)))
     return outcomes
+
+
+def check_verilog(variant, folder):
+    """The unit lints clean, and PyVerilog reads its ports."""
+    verilog = render_unit(variant.unit, variant.hardware)
+    (folder / "unit.v").write_text(verilog)
+    command = ["verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "unit.v"]
+    lint = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert (lint.stderr, lint.returncode) == ("", 0)
+    assert "result" in [name for name, *_ in ports_by_pyverilog(verilog, variant.unit.module)]
