@@ -32,10 +32,10 @@ def run_dse(folder, *arguments, status=0, env=None, command=DSE):
     return Finished(done.args, done.returncode, done.stdout, done.stderr)
 
 
-def wait_until(condition):
+def wait_until(condition, explain=str):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, explain()
         time.sleep(0.05)
 
 

@@ -50,6 +50,9 @@ class Exploration:
                 continue
         return found
 
+    def wait_until_no_process_is_left(self):
+        wait_until(lambda: not self.commands(), explain=self.commands)
+
 
 def listening_addresses(pids):
     sockets = {
@@ -75,7 +78,7 @@ def test_ctrl_c_keeps_finished_records_and_leaves_no_process(dse, tmp_path):
         os.killpg(run.process.pid, signal.SIGINT)
         assert "Traceback" not in run.process.communicate(timeout=PATIENCE_SECONDS)[1]
         assert run.process.returncode == 130
-        wait_until(lambda: not run.commands())
+        run.wait_until_no_process_is_left()
     assert [record["status"] for record in dse("pareto", "--all").json] == ["ok", "ok"]
 
 
@@ -85,7 +88,7 @@ def test_the_search_continues_after_kill_9(dse, tmp_path, workers):
     with Exploration(tmp_path, "--algs", toy, "--workers", workers) as run:
         wait_until(lambda: len(run.store.records()) >= 3)
         run.process.kill()
-        wait_until(lambda: not run.commands())
+        run.wait_until_no_process_is_left()
     kept = len(run.store.records())
     (outcome,) = dse("explore", "--algs", toy, "--budget", "all", "--workers", 1, "--no-propose").json
     assert (outcome["measured"], outcome["seen"], outcome["not_ok"]) == (41 - kept, 41, 0)

@@ -5,8 +5,8 @@ import shlex
 import shutil
 import signal
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from dse.errors import InputError, MachineFault, PointFailure
@@ -26,6 +26,9 @@ _RESOURCE_MESSAGES = (
 )
 _NOT_STARTED = {126, 127}
 _CRASHES = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT}
+# A closed pipe tells of its owner's death, where a signal could be missed. A subshell listens, because Ray
+# kills the direct children of a worker that it stops.
+_GUARD = "(read -r _ || kill -s KILL -- -$$); exit"
 
 
 def run(
@@ -45,16 +48,7 @@ def run(
     if shutil.which(words[0]) is None:
         raise MachineFault(f"{program} is not on PATH; `dse doctor` says how to install it")
     timeout = _chosen_timeout() or DEFAULT_TIMEOUT + extra_seconds
-    with subprocess.Popen(
-        [*_die_with_parent(), *words],
-        cwd=folder,
-        env={**os.environ, "LC_ALL": "C"},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        errors="replace",
-        start_new_session=True,  # so that a compiler's own children can be ended with it
-    ) as process:
+    with _guarded_group() as group, _start(words, folder, group) as process:
         try:
             output, messages = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
@@ -64,7 +58,7 @@ def run(
             ) from None
         finally:
             if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
+                os.killpg(group, signal.SIGKILL)
     if process.returncode not in accept:
         raise _failure(program, process.returncode, messages or output)
     return output
@@ -84,11 +78,30 @@ def _chosen_timeout() -> float:
     return min(float(text), LONGEST_TIMEOUT)
 
 
-@cache
-def _die_with_parent() -> tuple[str, ...]:
-    """A prefix that ends the program if this process is killed; `timeout` passes that on to its children."""
-    setpriv, relay = shutil.which("setpriv"), shutil.which("timeout")
-    return (setpriv, "--pdeathsig", "TERM", relay, "0") if setpriv and relay else ()
+@contextmanager
+def _guarded_group() -> Iterator[int]:
+    """A process group that is killed whole unless the block ends normally, even if this process is killed."""
+    with subprocess.Popen(["/bin/sh", "-c", _GUARD], stdin=subprocess.PIPE, process_group=0) as guard:
+        yield guard.pid
+        guard.communicate(b"\n")
+
+
+def _start(words: list[str], folder: Path | None, group: int) -> subprocess.Popen[str]:
+    try:
+        return subprocess.Popen(
+            words,
+            cwd=folder,
+            env={**os.environ, "LC_ALL": "C"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            errors="replace",
+            process_group=group,
+        )
+    except OSError as error:
+        raise MachineFault(
+            f"{words[0]} could not be started ({error.strerror}); `dse doctor` checks the tools"
+        ) from None
 
 
 def _failure(program: str, status: int, log: str) -> Exception:
