@@ -50,6 +50,15 @@ class Exploration:
                 continue
         return found
 
+    def runs(self, program):
+        return any(program in command for command in self.commands().values())
+
+    def press_ctrl_c_and_see_it_end(self):
+        os.killpg(self.process.pid, signal.SIGINT)
+        assert "Traceback" not in self.process.communicate(timeout=PATIENCE_SECONDS)[1]
+        assert self.process.returncode == 130
+        self.wait_until_no_process_is_left()
+
     def wait_until_no_process_is_left(self):
         wait_until(lambda: not self.commands(), explain=self.commands)
 
@@ -69,17 +78,20 @@ def listening_addresses(pids):
 def test_ctrl_c_keeps_finished_records_and_leaves_no_process(dse, tmp_path):
     toy = write_toy_kernel(tmp_path / "toy", paddings=[0], slow=SLOW)
     with Exploration(tmp_path, "--algs", toy, "--workers", 2, "--max-cycles", 10**11) as run:
-        wait_until(
-            lambda: len(run.store.records()) == 2 and any("model.bin" in c for c in run.commands().values())
-        )
+        wait_until(lambda: len(run.store.records()) == 2 and run.runs("model.bin"))
         loopback = {"0100007F", "0000000000000000FFFF00000100007F", "00000000000000000000000001000000"}
         assert set() < listening_addresses(run.commands()) <= loopback
-        assert not any("dashboard.py" in command for command in run.commands().values())
-        os.killpg(run.process.pid, signal.SIGINT)
-        assert "Traceback" not in run.process.communicate(timeout=PATIENCE_SECONDS)[1]
-        assert run.process.returncode == 130
-        run.wait_until_no_process_is_left()
+        assert not run.runs("dashboard.py")
+        run.press_ctrl_c_and_see_it_end()
     assert [record["status"] for record in dse("pareto", "--all").json] == ["ok", "ok"]
+
+
+@pytest.mark.parametrize("last_started", ["gcs_server", "raylet/raylet"])
+def test_ctrl_c_while_ray_starts_leaves_no_process(tmp_path, last_started):
+    toy = write_toy_kernel(tmp_path / "toy", paddings=[0], slow=SLOW)
+    with Exploration(tmp_path, "--algs", toy, "--workers", 2, "--max-cycles", 10**11) as run:
+        wait_until(lambda: run.runs(last_started))
+        run.press_ctrl_c_and_see_it_end()
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -4,23 +4,28 @@ import importlib.metadata
 import logging
 import os
 import secrets
+import signal
 import socket
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from subprocess import Popen
+from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 from dse.errors import DseError, MachineFault
 from dse.measure.evaluate import evaluate
 from dse.measure.record import Record
 from dse.measure.request import Request
+from dse.tools.lifetimes import guarded_group, interrupt_deferred
 from dse.tools.programs import versions
 
 OBJECT_STORE_BYTES = 100 << 20
 RETRIES = 5  # of a task whose worker or node died
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+NO_LOGS = {"logging_level": logging.ERROR, "log_to_driver": False}
 # Without the first, Ray looks for a routable address to listen on.
 EMBEDDED = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
 # The API server asks cloud metadata addresses at start, even with the dashboard and statistics off.
@@ -46,24 +51,40 @@ def import_ray(*, embedded: bool) -> Any:
 @contextmanager
 def ray_pool(workers: int | None, address: str | None) -> Iterator["RayPool"]:
     ray = import_ray(embedded=address is None)
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    with tempfile.TemporaryDirectory(prefix="dse-", ignore_cleanup_errors=True) as logs:
+    with ExitStack() as stack:
         try:
-            if address:
-                _check_reachable(address)
-                ray.init(address=address, **quiet)
-            else:
-                limits = {"num_cpus": workers, "num_gpus": 0, "object_store_memory": OBJECT_STORE_BYTES}
-                ray.init(address="local", include_dashboard=False, _temp_dir=logs, **limits, **quiet)
+            stack.enter_context(_joined(ray, address) if address else _embedded(ray, workers))
         except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-            ray.shutdown()
             raise MachineFault(
                 f"Ray did not start: {error}. With --workers 1, dse works without it"
             ) from None
+        yield RayPool(ray, workers or max(1, int(ray.cluster_resources().get("CPU", 1))))
+
+
+@contextmanager
+def _joined(ray: Any, address: str) -> Iterator[None]:
+    _check_reachable(address)
+    try:
+        ray.init(address=address, **NO_LOGS)
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _embedded(ray: Any, workers: int | None) -> Iterator[None]:
+    limits = {"num_cpus": workers, "num_gpus": 0, "object_store_memory": OBJECT_STORE_BYTES}
+    # Unguarded, Ray's agents would outlive a killed driver by a minute.
+    with TemporaryDirectory(prefix="dse-", ignore_cleanup_errors=True) as logs, guarded_group() as group:
+        in_group = patch("ray._private.services.ConsolePopen", partial(Popen, process_group=group))
         try:
-            yield RayPool(ray, workers or max(1, int(ray.cluster_resources().get("CPU", 1))))
+            with interrupt_deferred(), in_group:  # Ray crashes on a Ctrl-C while it starts, or swallows it
+                ray.init(address="local", include_dashboard=False, _temp_dir=logs, **limits, **NO_LOGS)
+            yield
         finally:
-            ray.shutdown()
+            with interrupt_deferred():
+                ray.shutdown()
+                os.killpg(group, signal.SIGKILL)
 
 
 class RayPool:

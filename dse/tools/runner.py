@@ -5,11 +5,11 @@ import shlex
 import shutil
 import signal
 import subprocess
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from dse.errors import InputError, MachineFault, PointFailure
+from dse.tools.lifetimes import guarded_group
 
 DEFAULT_TIMEOUT = 1800.0
 LONGEST_TIMEOUT = 2e6  # the system counts milliseconds in 31 bits
@@ -26,9 +26,6 @@ _RESOURCE_MESSAGES = (
 )
 _NOT_STARTED = {126, 127}
 _CRASHES = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT}
-# A closed pipe tells of its owner's death, where a signal could be missed. A subshell listens, because Ray
-# kills the direct children of a worker that it stops.
-_GUARD = "(read -r _ || kill -s KILL -- -$$); exit"
 
 
 def run(
@@ -48,7 +45,7 @@ def run(
     if shutil.which(words[0]) is None:
         raise MachineFault(f"{program} is not on PATH; `dse doctor` says how to install it")
     timeout = _chosen_timeout() or DEFAULT_TIMEOUT + extra_seconds
-    with _guarded_group() as group, _start(words, folder, group) as process:
+    with guarded_group() as group, _start(words, folder, group) as process:
         try:
             output, messages = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
@@ -76,14 +73,6 @@ def _chosen_timeout() -> float:
     if not text.replace(".", "", 1).isdecimal():
         raise InputError(f"DSE_TOOL_TIMEOUT={text}: write a plain number of seconds")
     return min(float(text), LONGEST_TIMEOUT)
-
-
-@contextmanager
-def _guarded_group() -> Iterator[int]:
-    """A process group that is killed whole unless the block ends normally, even if this process is killed."""
-    with subprocess.Popen(["/bin/sh", "-c", _GUARD], stdin=subprocess.PIPE, process_group=0) as guard:
-        yield guard.pid
-        guard.communicate(b"\n")
 
 
 def _start(words: list[str], folder: Path | None, group: int) -> subprocess.Popen[str]:

@@ -11,6 +11,7 @@ import pytest
 
 from dse.errors import MachineFault
 from dse.tools import runner
+from dse.tools.lifetimes import interrupt_deferred
 from tests.support import PATIENCE_SECONDS
 
 # The tool's child says that it runs, and then holds the pipe open for as long as it lives.
@@ -40,6 +41,18 @@ def test_the_children_of_a_tool_end_when_its_owner_is_killed(tmp_path, as_ray_do
         owner.kill()
         assert select.select([alive], [], [], PATIENCE_SECONDS)[0]
         assert alive.read(1) == b""
+
+
+@pytest.mark.parametrize(("presses", "finishes"), [(1, True), (2, False)])
+def test_one_ctrl_c_waits_for_the_block_and_a_second_does_not(presses, finishes):
+    finished = False
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt), interrupt_deferred():
+        for _ in range(presses):
+            signal.raise_signal(signal.SIGINT)
+        finished = True
+    assert signal.signal(signal.SIGINT, inherited) is signal.default_int_handler
+    assert finished == finishes
 
 
 def test_a_file_that_is_no_program_is_a_fault_of_the_machine(tmp_path):
