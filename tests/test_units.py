@@ -100,6 +100,12 @@ def test_extensions_and_encodings_agree_with_the_assembler(extension, xlen, tmp_
     assert run.stderr.count("Error: unrecognized opcode") == len(others), run.stderr
 
 
+@pytest.mark.parametrize("xlen", [32, 64])
+def test_custom_instructions_lie_in_custom_0_and_custom_1(xlen):
+    rows = built_in_platform().instructions(xlen)
+    assert {row.match & 0x7F for row in rows if row.status == "custom"} == {0b0001011, 0b0101011}
+
+
 def test_the_aes_models_encrypt_like_a_library():
     key, plaintext = bytes(range(16)), bytes(range(100, 116))
     low, high = split(int.from_bytes(key, "little"), 128, 64)
