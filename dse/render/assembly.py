@@ -17,15 +17,22 @@ class AssemblyHelpers:
     def __init__(self, xlen: int) -> None:
         self._word = xlen // 8
         self._labels = count()
+        self.given_out: set[str] = set()  # the template knows these by role, so others would do as well
 
     def variables(self) -> dict[str, object]:
         return {
             "function": self.function,
             "routine": routine,
             "region": region,
-            "registers": registers,
+            "registers": self.registers,
             "label": self.label,
         }
+
+    def registers(self, keep: str | Iterable[str] = "", **roles: int) -> SimpleNamespace:
+        given = registers(keep, **roles)
+        for names in vars(given).values():
+            self.given_out.update([names] if isinstance(names, str) else names)
+        return given
 
     def label(self, name: str = "label") -> str:
         return f".L{name}_{next(self._labels)}"

@@ -22,6 +22,7 @@ REGISTERS = (
 
 LOAD_BYTES = {"lb": 1, "lbu": 1, "lh": 2, "lhu": 2, "lw": 4, "lwu": 4, "ld": 8}
 STORE_BYTES = {"sb": 1, "sh": 2, "sw": 4, "sd": 8}
+CONTROL = re.compile(r"b(eq|ne|lt|ge|gt|le)[uz]?|j|jal|jalr|jr|ret|call|tail|ecall|ebreak|fence|auipc")
 
 REGION_TAG = re.compile(r"#\s*@([\w-]+)\s*$")
 REGION_SYMBOL = "dse.region."

@@ -5,10 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from dse.render import listing
-from dse.render.listing import LOAD_BYTES, REGISTERS, STORE_BYTES, Line
+from dse.render.listing import CONTROL, LOAD_BYTES, REGISTERS, STORE_BYTES, Line
 
 WINDOW = 48
-_CONTROL = re.compile(r"b(eq|ne|lt|ge|gt|le)[uz]?|j|jal|jalr|jr|ret|call|tail|ecall|ebreak|fence|auipc")
 _ALIASES = (
     {name: name for name in REGISTERS} | {f"x{n}": name for n, name in enumerate(REGISTERS)} | {"fp": "s0"}
 )
@@ -92,7 +91,7 @@ def _step(lines: tuple[Line, ...], pinned: Collection[str]) -> _Step:
     mnemonic = line.mnemonic
     used = [_ALIASES[word] for word in re.findall(r"[\w.]+", line.operands) if word in _ALIASES]
     fixed = (
-        bool(line.label or mnemonic in pinned or _CONTROL.fullmatch(mnemonic)) or not mnemonic[:1].isalpha()
+        bool(line.label or mnemonic in pinned or CONTROL.fullmatch(mnemonic)) or not mnemonic[:1].isalpha()
     )
     stores, loads = mnemonic in STORE_BYTES, mnemonic in LOAD_BYTES
     address = re.search(r",\s*(-?(?:0x[0-9a-f]+|[1-9]\d*|0))\((\w+)\)$", line.operands)

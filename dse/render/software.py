@@ -10,6 +10,7 @@ from dse.catalog.platform import Platform
 from dse.catalog.submissions import Submission
 from dse.render import listing, mnemonics, tables
 from dse.render.assembly import AssemblyHelpers
+from dse.render.compression import favour_compressible
 from dse.render.engine import render
 from dse.render.schedule import schedule
 from dse.render.source import Source, compiler_extensions
@@ -60,13 +61,11 @@ def _render_assembly(file: str, kernel: Kernel, values: Values, platform: Platfo
         for row in platform.instructions(xlen)
         if platform.units[row.unit].stateful or "rd" not in row.registers
     }
-    variables = {
-        "table": tables.assembly_table,
-        **AssemblyHelpers(xlen).variables(),
-        **_variables(kernel, values),
-    }
+    helpers = AssemblyHelpers(xlen)
+    variables = {"table": tables.assembly_table, **helpers.variables(), **_variables(kernel, values)}
     filters = {"schedule": partial(schedule, pinned=pinned)}
-    return listing.tidy(render(file, kernel.files, variables, platform.shared, filters))
+    text = render(file, kernel.files, variables, platform.shared, filters)
+    return listing.tidy(favour_compressible(text, helpers.given_out, pinned) if values["c"] else text)
 
 
 def _render_c(file: str, kernel: Kernel, values: Values, platform: Platform) -> str:
