@@ -262,6 +262,87 @@ def test_a_budget_counts_new_points(own):
     assert [measured(3), measured(0), measured(50)] == [2, 0, 2]
 
 
+def pick_in(folder, text, budget=None):
+    (folder / "work.toml").write_text(text)
+    with Workspace(folder / "results", workers=1, quiet=True) as workspace:
+        result = pick(workspace, read_workload(folder / "work.toml", workspace.catalog), budget)
+    return {**result, "measured": workspace.measured}
+
+
+def test_a_unit_that_switches_too_much_while_idle_is_not_chosen(dse, own):
+    write_toy_kernel(own / "other", paddings=[0])
+    jobs = """
+        include = ["deep", "toy", "other"]
+        hardware = { core = "pipe2" }
+        [[job]]
+        algorithm = "toy"
+        knobs = { lang = "asm", extra = ["slow", "own"] }
+        [[job]]
+        algorithm = "other"
+        weight = 100
+        knobs = { lang = "asm" }
+    """
+    loose = pick_in(own, "limits = { toggles = 1e12 }" + jobs)
+    forced = ("--include", "deep", "--set", "core=pipe2", "--set", "units=deep", "--objectives", "toggles")
+    beside_the_unit = dse("eval", "other", *forced, "--results", "apart").json["toggles"]
+    assert loose["units"] == ["deep"]
+    assert loose["toggles"] == loose["jobs"][0]["toggles"] + 100 * beside_the_unit
+
+    tight = pick_in(own, f"limits = {{ toggles = {loose['toggles'] - 1} }}" + jobs)
+    assert (tight["units"], [row["limit"] for row in tight["binding"]]) == ([], ["toggles"])
+    assert tight["toggles"] == sum(job["weight"] * job["toggles"] for job in tight["jobs"])
+    with pytest.raises(NothingFits, match=f"raise toggles from 1 to {tight['toggles']}$"):
+        pick_in(own, "limits = { toggles = 1 }" + jobs)
+
+
+def test_a_tight_limit_gets_the_smaller_form_of_a_unit(own):
+    """With 4 taps the unit is wrong, as too narrow a field is."""
+    with (own / "deep" / "unit.toml").open("a") as file:
+        file.write("[knobs.taps]\nvalues = [28, 8, 4]\n")
+    with (own / "toy" / "kernel.toml").open("a") as file:
+        file.write("[units]\ndeep = \"extra == 'own'\"\n")
+    (own / "deep" / "unit.toml").write_text((own / "deep" / "unit.toml").read_text().replace(".v", ".v.j2"))
+    verilog = DEEP.replace("i < 28", "i < {{ taps }}").replace("sum = 0", "sum = {{ (taps == 4) | int }}")
+    (own / "deep" / "deep.v.j2").write_text(verilog)
+
+    narrow = pick_in(own, OWN)
+    assert narrow["knobs"] == {"deep.taps": 8}
+    assert narrow["coverage"] == [{"algorithm": "toy", "seen": 3, "variants": 3, "not_ok": 0, "reason": None}]
+    limits = f"limits = {{ ise_area_ge = {narrow['ise_area_ge']} }}\n"
+    again = pick_in(own, limits + OWN)
+    assert (again["id"], again["measured"]) == (narrow["id"], 0)
+    assert pick_in(own, limits + 'hardware = { "deep.taps" = 28 }' + OWN)["units"] == []
+
+
+LONG_LOOP = "li t2, 400000\n1: addi t2, t2, -1\nbnez t2, 1b"
+LONG_JOB = """
+limits = { constant_time = true }
+[[job]]
+algorithm = "toy"
+knobs = { lang = "asm", extra = "long" }
+"""
+
+
+@pytest.mark.parametrize("has_secret", [True, False])
+def test_constant_time_of_a_long_job(tmp_path, has_secret):
+    manifest = write_toy_kernel(tmp_path / "toy", paddings=[0], long=LONG_LOOP) / "kernel.toml"
+    fields = "[fields]\nkey = { bytes = 4, secret = false }\ninput = { bytes = 4, secret = false }\n"
+    manifest.write_text(manifest.read_text() + fields * (not has_secret))
+    first = pick_in(tmp_path, LONG_JOB)
+    assert first["cycles"] > 1_000_000
+    assert (first["constant_time"], first["measured"]) == (has_secret or None, 1)
+    assert any("job 1 has no secret" in line for line in views.warnings(first)) != has_secret
+    assert pick_in(tmp_path, LONG_JOB) == {**first, "measured": 0}
+
+
+def test_a_least_value_works_with_fractional_weights(own):
+    jobs = OWN.replace("weight = 0.5", "weight = 0.1").replace('["encrypt"]', '["encrypt"]\nweight = 0.7')
+    with pytest.raises(NothingFits, match=r"to \d+(\.\d)?$") as refusal:
+        pick_in(own, "limits = { cycles = 0 }" + jobs)
+    least = refusal.value.remedies[0][0]["least"]
+    assert pick_in(own, f"limits = {{ cycles = {least} }}" + jobs)["cycles"] == least
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

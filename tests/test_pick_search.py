@@ -2,13 +2,16 @@
 
 import math
 import random
+from functools import cache
 from itertools import product
+from types import SimpleNamespace
 
 import pytest
 
 from dse.design.job import Job
 from dse.measure.record import Record
-from dse.pick.candidates import Feature, Variant
+from dse.pick.candidates import Feature, Variant, by_unit
+from dse.pick.energy import Energy
 from dse.pick.merging import ImageFile, merge
 from dse.pick.search import Search
 from dse.pick.workload import Limit, Task
@@ -55,6 +58,23 @@ class MadeUpCode:
         return padding + sum(max(row.get(name, 0) for row in pieces) for name in set().union(*pieces))
 
 
+class MadeUpEnergy(Energy):
+    """Each unit switches with each variant, the more so the more features it has; so does the core."""
+
+    def __init__(self, rng):
+        self._subsets = SimpleNamespace(built=lambda features: features)
+        self.rate = cache(lambda variant, feature: rng.randint(0, 8))
+
+    def activity(self, variant, features):
+        units = {
+            u: (row, sum(self.rate(variant, f) for f in sorted(row))) for u, row in by_unit(features).items()
+        }
+        return {**units, "core": (features, 5 * self.rate(variant, None) + len(features))}
+
+    def recorded(self, variant):
+        return self.activity(variant, variant.needs)
+
+
 def made_up_domain(rng, index, code):
     variants = []
     for _ in range(rng.randint(1, 6)):
@@ -72,25 +92,29 @@ def test_the_search_finds_what_brute_force_finds(first_seed):
     outcomes = set()
     for seed in range(first_seed, first_seed + 150):
         rng = random.Random(seed)
-        hardware, code = MadeUpHardware(rng), MadeUpCode()
+        hardware, code, energy = MadeUpHardware(rng), MadeUpCode(), MadeUpEnergy(rng)
         domains = [made_up_domain(rng, index, code) for index in range(4)]
         ranges = {
             "area_ge": (50, 300),
             "ise_depth": (5, 12),
+            "toggles": (80, 170),
             "code_bytes": (70, 130),
             "static_bytes": (70, 130),
         }
         limits = {name: rng.randint(*span) for name, span in ranges.items() if rng.random() < 0.6}
 
-        def fits(chosen, limits=limits, hardware=hardware, code=code):
-            costs = hardware.exact(frozenset().union(*(variant.needs for variant in chosen)))
+        def fits(chosen, limits=limits, hardware=hardware, code=code, energy=energy):
+            features = frozenset().union(*(variant.needs for variant in chosen))
+            costs = {**hardware.exact(features), "toggles": sum(energy.toggles(v, features) for v in chosen)}
             return all(
                 (costs[name] if name in costs else code.figure(chosen, name)) <= most
                 for name, most in limits.items()
             )
 
         fewest = min((sum(v.cycles for v in c) for c in product(*domains) if fits(c)), default=math.inf)
-        choice = Search(hardware, code, domains, {Limit(name): most for name, most in limits.items()}).run()
+        choice = Search(
+            hardware, code, energy, domains, {Limit(name): most for name, most in limits.items()}
+        ).run()
         assert (choice.cycles if choice else math.inf) == fewest, seed
         assert choice is None or fits(choice.variants)
         outcomes.add("none" if choice is None else fewest > sum(domain[0].cycles for domain in domains))

@@ -170,25 +170,6 @@ def test_toggles_are_measured_only_when_named(dse, toy):
     assert again["toggles"] == by_padding[0]["toggles"] == again["toggles_by_module"]["core"]
 
 
-def test_a_pick_counts_the_units_that_idle_during_a_job(dse, toy, tmp_path):
-    def pick(limit):
-        (tmp_path / "work.toml").write_text(f"""
-            hardware = {{ core = "pipe2", units = "logicn" }}
-            limits = {{ toggles = {limit} }}
-            [[job]]
-            algorithm = "toy"
-            weight = 10
-            knobs = {{ lang = "asm", extra = "none", padding = 0 }}
-        """)
-        return dse("pick", "work.toml", "--workers", 1)
-
-    forced = dse("eval", toy, "--set", "core=pipe2", "--set", "units=logicn", "--objectives", "toggles").json
-    loose = pick(10**9)
-    assert loose.json["toggles"] < loose.json["toggles_with_idle_units"] == 10 * forced["toggles"]
-    assert "above the limit" not in loose.stderr
-    assert "above the limit" in pick(loose.json["toggles"]).stderr
-
-
 def test_the_sm_space_has_every_kind_of_point_on_both_cores():
     catalog = Workspace().catalog
     space = read_space("sm", catalog)

@@ -9,14 +9,15 @@ from dse.errors import InputError
 from dse.measure.record import TOGGLES_CAVEAT
 from dse.measure.request import Options
 from dse.pick import views
-from dse.pick.measuring import DEFAULT_POINTS
+from dse.pick.measuring import DEFAULT_FORM_POINTS, DEFAULT_POINTS
 from dse.pick.picking import NothingFits, pick
 from dse.pick.workload import read_workload
 from dse.report.tables import Table
 from dse.store.workspace import DEFAULT_RESULTS, Workspace
 
 BUDGET_HELP = (
-    f"How many new points to measure. Default: until the store has {DEFAULT_POINTS} for the workload."
+    f"How many new points to measure. Default: until the store has {DEFAULT_POINTS} for the workload, "
+    f"and {DEFAULT_FORM_POINTS} on other forms of their units."
 )
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dse.pick.energy import TOGGLES
 from dse.pick.search import AREA, CYCLES, STEP, SUMMED_AREA, Choice
 from dse.pick.solver import Solver
 from dse.pick.subsets import EXCESS_DEPTH
@@ -12,6 +13,7 @@ from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits
 ISE_AREA = Limit("ise_area_ge")
 RUNG_AREA_RATIO = 0.85  # each rung of the ladder adds at most this share of the next one's area
 LEAST_RUNG_GAIN = 0.01
+TOGGLES_GROWTH = 1.001
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ def _least(solver: Solver, limits: Limits, limit: Limit) -> Relaxation:
         middle = (too_low + less) / 2
         found = amount_within(middle)
         too_low, enough = (middle, less) if found is None else (too_low, found)
+    while limit.name == TOGGLES and amount_within(enough) is None:  # synthesis made a bound too high
+        enough = math.ceil(enough * TOGGLES_GROWTH)
     return Relaxation(limit, enough)
 
 

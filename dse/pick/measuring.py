@@ -4,8 +4,10 @@ The limits play no part in which points are measured. So every limit is answered
 the ladder is as well founded as the choice.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, zip_longest
+from operator import sub
 
 from dse.catalog.knobs import Values
 from dse.design.job import JobChoice
@@ -14,11 +16,12 @@ from dse.design.space import Scope, Space, read_space
 from dse.measure.objectives import front
 from dse.measure.record import Record
 from dse.pick.candidates import allows, core_key
+from dse.pick.forms import OBJECTIVES, Forms
 from dse.pick.workload import BASE_ISE, Part
 from dse.store.workspace import Workspace
 
 DEFAULT_POINTS = 480
-OBJECTIVES = ("cycles", "code_bytes", "static_bytes", "ise_area_ge")
+DEFAULT_FORM_POINTS = 240
 
 
 class Survey:
@@ -34,6 +37,7 @@ class Survey:
         scope = Scope({**unit_knobs, **part.settings}, JobChoice.of(self.jobs[0]))
         self.space = Space([part.kernel.name], scope, {})
         self.points = self.space.points(part.kernel, platform)
+        self.forms = Forms(part, platform, self.points)
         self.known: dict[str, Record] = {}
         self.refresh()
 
@@ -41,8 +45,12 @@ class Survey:
         self.known = self.workspace.known(self.part.kernel.name)
 
     @property
-    def seen(self) -> int:
-        return sum(point.id in self.known for point in self.points)
+    def variants(self) -> list[Point]:
+        """Those of the search, and their forms."""
+        return [*self.points, *self.forms.usable(self.known)]
+
+    def count_known(self, points: Iterable[Point]) -> int:
+        return sum(point.id in self.known for point in points)
 
     def missing(self, variant: Values) -> list[Point]:
         """Its points that are still to be measured: none, once one of them has failed."""
@@ -99,31 +107,72 @@ class Survey:
 
 
 def fill_store(workspace: Workspace, parts: Sequence[Part], budget: float | None) -> list[Survey]:
-    """Measures `budget` new points. With None, it tops the store up to DEFAULT_POINTS for these parts."""
+    """Measures `budget` new points. With None, it tops the store up to the default numbers."""
     surveys = [Survey(workspace, part) for part in parts]
-    points: dict[Point, None] = {}
-    for missing in _essentials(surveys):
-        if budget is None or len(points.keys() | missing) <= budget:
-            points |= dict.fromkeys(missing)
-    workspace.measure(points)
-    for survey in surveys:
-        survey.refresh()
-
+    essentials = [[*survey.landmarks(), *survey.unfinished()] for survey in surveys]
+    left = math.inf if budget is None else budget
+    left -= _measure(workspace, surveys, essentials, left)
+    sizes, seen = [len(s.points) for s in surveys], [s.count_known(s.points) for s in surveys]
     if budget is None:
-        quotas = _shares(DEFAULT_POINTS, surveys, [len(survey.points) for survey in surveys])
-        counts = [quota - survey.seen for quota, survey in zip(quotas, surveys, strict=True)]
-    else:
-        counts = _shares(budget - len(points), surveys, [len(s.points) - s.seen for s in surveys])
-    for survey, count in zip(surveys, counts, strict=True):
-        if count > 0:
-            survey.search(count)
+        _search(surveys, map(sub, _shares(DEFAULT_POINTS, surveys, sizes), seen))
+        _measure_forms(workspace, surveys, _default_forms, left)
+        return surveys
+
+    left -= _measure_forms(workspace, surveys, _default_forms, left if math.isinf(left) else left // 3)
+    before = workspace.measured
+    _search(surveys, _shares(left, surveys, list(map(sub, sizes, seen))))
+    left -= workspace.measured - before
+    left -= _measure_forms(workspace, surveys, _default_forms, left)
+    _measure_forms(workspace, surveys, lambda _: [s.forms.usable(s.known) for s in surveys], left)
     return surveys
 
 
-def _essentials(surveys: Sequence[Survey]) -> Iterator[list[Point]]:
-    """The missing points of each variant that is measured before any search. The parts take turns."""
-    queues = [[*map(survey.missing, (*survey.landmarks(), *survey.unfinished()))] for survey in surveys]
-    return filter(None, chain.from_iterable(zip_longest(*queues)))
+def _search(surveys: Sequence[Survey], counts: Iterable[int]) -> None:
+    for survey, count in zip(surveys, counts, strict=True):
+        if count > 0:
+            survey.search(count)
+
+
+def _default_forms(surveys: Sequence[Survey]) -> list[list[Point]]:
+    rows = [survey.forms.promising(survey.known) for survey in surveys]
+    quotas = _shares(DEFAULT_FORM_POINTS, surveys, list(map(len, rows)))
+    return [row[:quota] for row, quota in zip(rows, quotas, strict=True)]
+
+
+def _measure_forms(
+    workspace: Workspace,
+    surveys: Sequence[Survey],
+    wanted: Callable[[Sequence[Survey]], list[list[Point]]],
+    budget: float,
+) -> int:
+    """Returns the number of new points. Each value is tried once first, since it may not suit the kernel."""
+    spent, tried = 0, set[Point]()
+    while True:
+        rows = wanted(surveys)
+        probes = [survey.forms.probes(row) for survey, row in zip(surveys, rows, strict=True)]
+        batch = rows if tried.issuperset(chain(*probes)) else probes
+        if tried.issuperset(chain(*batch)):
+            return spent
+        tried.update(*batch)
+        spent += _measure(
+            workspace, surveys, [[form.changes for form in row] for row in batch], budget - spent
+        )
+
+
+def _measure(
+    workspace: Workspace, surveys: Sequence[Survey], rows: Sequence[Sequence[Values]], budget: float
+) -> int:
+    """Each survey's row of variants, in turns and within the budget. Returns the number of points."""
+    queues = [list(map(survey.missing, row)) for survey, row in zip(surveys, rows, strict=True)]
+    points: dict[Point, None] = {}
+    for missing in filter(None, chain.from_iterable(zip_longest(*queues))):
+        if len(points.keys() | missing) <= budget:
+            points |= dict.fromkeys(missing)
+    if points:
+        workspace.measure(points)
+        for survey in surveys:
+            survey.refresh()
+    return len(points)
 
 
 def _shares(points: float, surveys: Sequence[Survey], room: Sequence[int]) -> list[int]:

@@ -9,6 +9,7 @@ from dse.pick.candidates import Variant
 from dse.pick.footprints import Pieces
 
 Domain = tuple[Variant, ...]  # the variants still open to one algorithm, the fastest first
+TOLERANCE = 1e-4  # a weighted sum depends on the order of its terms
 
 
 class Load(NamedTuple):
@@ -37,7 +38,7 @@ class Packer:
     def __init__(
         self, domains: Sequence[Domain], limits: Mapping[str, float], pieces: Callable[[Variant, str], Pieces]
     ) -> None:
-        self._limits = list(limits.values())
+        self._limits = [most + TOLERANCE for most in limits.values()]
         self._loads: dict[Variant, list[Load]] = {variant: [] for domain in domains for variant in domain}
         for figure in limits:
             users = Counter(name for d in domains for name in {n for v in d for n in pieces(v, figure)})
@@ -45,6 +46,9 @@ class Packer:
                 shared = {name: size for name, size in pieces(variant, figure).items() if users[name] > 1}
                 own = sum(size for name, size in pieces(variant, figure).items() if users[name] == 1)
                 loads.append(Load(own, shared))
+        self._is_never_above = cache(
+            lambda a, b: all(map(Load.is_never_above, self._loads[a], self._loads[b]))
+        )
         self._front, self._search = cache(self._non_dominated), cache(self._branch_and_bound)
 
     def fastest(self, domains: Sequence[Domain]) -> tuple[Variant, ...] | None:
@@ -57,8 +61,7 @@ class Packer:
     def _non_dominated(self, domain: Domain) -> Domain:
         kept: list[Variant] = []
         for variant in domain:
-            loads = self._loads[variant]
-            if not any(all(map(Load.is_never_above, self._loads[faster], loads)) for faster in kept):
+            if not any(self._is_never_above(faster, variant) for faster in reversed(kept)):
                 kept.append(variant)
         return tuple(kept)
 

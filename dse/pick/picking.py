@@ -7,16 +7,16 @@ from typing import Any
 
 from dse.errors import DseError, InputError
 from dse.measure.record import FIGURES
-from dse.measure.request import Options
 from dse.measure.unit_check import check_own_units
 from dse.pick import explain
-from dse.pick.energy import toggles_with_idle_units
+from dse.pick.energy import TOGGLES
 from dse.pick.explain import Relaxation
 from dse.pick.image import DOCUMENT_KIND, Selection
 from dse.pick.measuring import Survey, fill_store
 from dse.pick.search import Choice
+from dse.pick.secrets import with_verdicts
 from dse.pick.solver import Solver
-from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits, Workload
+from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Workload
 from dse.store.progress import progress
 from dse.store.workspace import Workspace
 from dse.tools.programs import versions
@@ -41,10 +41,11 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
     """`budget` is the number of new points to measure: see `fill_store`."""
     platform, limits = workspace.catalog.platform, workload.limits
     check_own_units(platform, workload.hardware)
-    workspace.options = _able_to_check(workspace.options, limits)
+    workspace.options = replace(workspace.options, toggles=Limit(TOGGLES) in limits)
     base_parts = tuple(part.with_base_code(platform) for part in workload.parts)
     extra_parts = [part for part in base_parts if part not in workload.parts and part.has_points(platform)]
     surveys = fill_store(workspace, [*workload.parts, *extra_parts], budget)
+    workload = with_verdicts(workspace, workload)
 
     solver = Solver(workspace, workload)
     if solver.fastest({}) is None:
@@ -55,7 +56,8 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
             raise NothingFits(workload, explain.remedies(solver, limits))
         advance("the base core")
         same_core = {name: [value] for name, value in choice.subsets.core}
-        base_solver = Solver(workspace, replace(workload, hardware=same_core, parts=base_parts))
+        base_workload = with_verdicts(workspace, replace(workload, hardware=same_core, parts=base_parts))
+        base_solver = Solver(workspace, base_workload)
         base, base_limits = explain.baseline(base_solver, limits)
         report = _Report(workspace, workload, base)
         advance("binding limits")
@@ -64,10 +66,6 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
         keeper = explain.keeping_the_clock(solver, limits) if result["slows_clock"] else None
         advance("the ladder")
         rungs = [report.stored(rung) for rung in explain.ladder(solver, limits, choice)]
-        if Limit("toggles") in limits:
-            weights = [task.weight for task in workload.tasks]
-            toggles = toggles_with_idle_units(workspace, Selection.from_json(result["selection"]), weights)
-            result = {**result, "toggles_with_idle_units": toggles}
         advance("")
     return {
         **result,
@@ -76,15 +74,9 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
         "binding": [{**_limit(workload, limit), "cycles_without": _plain(c)} for limit, c in binding.items()],
         "keeps_clock": keeper and _brief(report.stored(keeper)),
         "ladder": _ladder(rungs, result["id"]),
+        "jobs_without_secret": [task.index + 1 for task in workload.tasks if not task.has_secret],
         "coverage": [_coverage(survey) for survey in surveys[: len(workload.parts)]],
     }
-
-
-def _able_to_check(options: Options, limits: Limits) -> Options:
-    """What is measured only on request has an option of its own name."""
-    limited = {limit.name for limit in limits} & {*FIGURES, CONSTANT_TIME}
-    switches: Json = dict.fromkeys(limited & vars(options).keys(), True)
-    return replace(options, **switches)
 
 
 class _Report:
@@ -103,7 +95,7 @@ class _Report:
         hardware = choice.subsets.hardware(choice.features)
         records, other = choice.records, self._workload.other_cycles
         selection = Selection(hardware.knobs, hardware.groups, tuple(record.point for record in records))
-        figures = [name for name in FIGURES if all(getattr(record, name) is not None for record in records)]
+        figures = [name for name in FIGURES if name != TOGGLES or Limit(TOGGLES) in self._workload.limits]
         folders = [
             *(f for record in records for f in record.folders),
             *(unit.folder for unit in hardware.units),
@@ -159,11 +151,11 @@ def _ladder(rungs: Sequence[Json], chosen: str) -> list[Json]:
 
 
 def _coverage(survey: Survey) -> Json:
-    failed = [record for point in survey.points if (record := survey.failure(point.changes))]
+    failed = [record for point in survey.variants if (record := survey.failure(point.changes))]
     return {
         "algorithm": survey.part.kernel.name,
-        "seen": survey.seen,
-        "variants": len(survey.points),
+        "seen": survey.count_known(survey.variants),
+        "variants": len(survey.variants),
         "not_ok": len(failed),
         "reason": failed[0].reason if failed else None,
     }
@@ -173,7 +165,7 @@ def _unmeasured(workload: Workload, solver: Solver, surveys: Sequence[Survey]) -
     for measured, survey in zip(solver.variants, surveys, strict=False):
         if not measured and (reason := _coverage(survey)["reason"]):
             return DseError(f"no measured variant of {survey.part.kernel.name} is right; the first: {reason}")
-    if all(survey.seen == len(survey.points) for survey in surveys):
+    if all(survey.count_known(survey.variants) == len(survey.variants) for survey in surveys):
         return InputError(
             f"{workload.name}: no one hardware suits all jobs; loosen [hardware] or their knobs"
         )

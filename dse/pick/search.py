@@ -3,7 +3,8 @@
 A node is a set of variants for each algorithm. Its fastest combination, hardware aside, bounds its cycles.
 Nodes are opened in that order, so the first combination that really fits is the best, and only contenders are
 synthesized and linked. Where the hardware does not fit, every other answer must do without one of its
-features; where the image does not fit, without one of its variants.
+features; where the image does not fit, without one of its variants. Where idle units switch too much, what
+they showed raises the bounds of every node that has them.
 """
 
 import heapq
@@ -11,11 +12,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import count
+from itertools import chain, count
 
 from dse.measure.record import Record
 from dse.pick.candidates import Features, Variant, by_unit, in_order, records_of
-from dse.pick.footprints import Footprints
+from dse.pick.energy import TOGGLES, Energy
+from dse.pick.footprints import Footprints, Pieces
 from dse.pick.packing import Domain, Packer
 from dse.pick.subsets import DEPTH_FIGURES, HARDWARE_FIGURES, Costs, Subsets
 from dse.pick.workload import DEMANDS, Limit, Limits
@@ -23,6 +25,8 @@ from dse.pick.workload import DEMANDS, Limit, Limits
 AREA, CYCLES = Limit("area_ge"), Limit("cycles")
 SUMMED_AREA = Limit("summed_area_ge")  # on the lower bound of area_ge, which needs no synthesis of the port
 STEP = 0.005  # less than any two figures differ by
+ROUNDING = 0.5  # toggles are whole numbers
+DIGITS = 6  # of a weighted sum, so that weights such as 0.1 leave no trace of binary fractions
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,11 @@ class Choice:
     features: Features
     subsets: Subsets
     footprints: Footprints
+    energy: Energy
 
     @property
     def cycles(self) -> float:
-        return sum(variant.cycles for variant in self.variants)
+        return round(sum(variant.cycles for variant in self.variants), DIGITS)
 
     @property
     def records(self) -> list[Record]:
@@ -45,7 +50,9 @@ class Choice:
             return self.subsets.summed(self.features)[AREA.name]
         if name in HARDWARE_FIGURES:
             return self.subsets.exact(self.features)[name]
-        return self.footprints.figure(self.variants, name)
+        if name == TOGGLES:
+            return round(sum(self.energy.toggles(variant, self.features) for variant in self.variants))
+        return round(self.footprints.figure(self.variants, name), DIGITS)
 
     def amount(self, limit: Limit) -> float:
         """What the choice has of a limit that is a number."""
@@ -57,15 +64,22 @@ Node = tuple[Features, Sequence[Domain]]  # the features that its answers have, 
 
 class Search:
     def __init__(
-        self, subsets: Subsets, footprints: Footprints, domains: Sequence[Domain], limits: Limits
+        self,
+        subsets: Subsets,
+        footprints: Footprints,
+        energy: Energy,
+        domains: Sequence[Domain],
+        limits: Limits,
     ) -> None:
-        self._subsets, self._footprints, self._all = subsets, footprints, domains
+        self._subsets, self._footprints, self._energy, self._all = subsets, footprints, energy, domains
         figures = {limit.name: most for limit, most in limits.items() if limit.job is None}
         self._max_cycles = figures.pop(CYCLES.name, math.inf)
         self._max_sum = figures.pop(SUMMED_AREA.name, math.inf)
+        self._max_toggles = figures.pop(TOGGLES, None)
         self._on_hardware = {name: most for name, most in figures.items() if name in HARDWARE_FIGURES}
         self._on_code = {n: most for n, most in figures.items() if n not in (*HARDWARE_FIGURES, *DEMANDS)}
         self._packer = Packer(domains, self._on_code, footprints.pieces)
+        self._activities = cache(lambda variant: [energy.recorded(variant)])
         self._may_fit = cache(lambda features: self._is_bound_within(subsets.floor(features)))
 
     def run(self) -> Choice | None:
@@ -75,24 +89,63 @@ class Search:
         while True:
             for required, domains in nodes:
                 left = [tuple(v for v in domain if self._may_fit(required | v.needs)) for domain in domains]
-                if (choice := self._relaxed(left)) and choice.cycles <= self._max_cycles:
+                if (choice := self._relaxed(required, left)) and choice.cycles <= self._max_cycles:
                     heapq.heappush(heap, (choice.cycles, next(serial), (required, left), choice))
             if not heap:
                 return None
             *_, node, choice = heapq.heappop(heap)
+            if self._is_ruled_out(node[0], choice):
+                nodes = iter([node])
+                continue
             features = self._fitting_hardware(choice.features)
             if features is None:
                 nodes = self._without_a_feature(node, choice.features)
             elif any(choice.figure(name) > most for name, most in self._on_code.items()):
                 nodes = _without_a_variant(node, choice.variants)
+            elif self._switches_too_much(replace(choice, features=features)):
+                nodes = self._with_less_switching(node, choice)
             else:
                 return replace(choice, features=features)
 
-    def _relaxed(self, domains: Sequence[Domain]) -> Choice | None:
-        chosen = self._packer.fastest(domains)
+    def _relaxed(self, required: Features, domains: Sequence[Domain]) -> Choice | None:
+        def pieces(variant: Variant, figure: str) -> Pieces:
+            if figure != TOGGLES:
+                return self._footprints.pieces(variant, figure)
+            return {variant.records[0].algorithm: self._least_toggles(variant, required)}
+
+        packer = self._packer
+        if self._max_toggles is not None and all(domains):
+            packer = Packer(domains, {**self._on_code, TOGGLES: self._max_toggles + ROUNDING}, pieces)
+        chosen = packer.fastest(domains)
         if chosen is None:
             return None
-        return Choice(chosen, _union(chosen), self._subsets, self._footprints)
+        return Choice(chosen, _union(chosen), self._subsets, self._footprints, self._energy)
+
+    def _is_ruled_out(self, required: Features, choice: Choice) -> bool:
+        """By the bounds on toggles, which every replay raises."""
+        if self._max_toggles is None:
+            return False
+        floors = (self._least_toggles(variant, required) for variant in choice.variants)
+        return sum(floors) > self._max_toggles + 2 * ROUNDING
+
+    def _least_toggles(self, variant: Variant, required: Features) -> float:
+        return self._energy.floor(self._activities(variant), required | variant.needs)
+
+    def _switches_too_much(self, choice: Choice) -> bool:
+        """A replay takes seconds, so the bounds come first."""
+        if self._max_toggles is None:
+            return False
+        return self._is_ruled_out(choice.features, choice) or choice.figure(TOGGLES) > self._max_toggles
+
+    def _with_less_switching(self, node: Node, choice: Choice) -> Iterator[Node]:
+        """Without one of its features; or with all of them, where the bounds then rule this choice out."""
+        required, domains = node
+        if not self._is_ruled_out(choice.features, choice):
+            for variant in choice.variants:
+                self._activities(variant).append(self._energy.activity(variant, choice.features))
+        if choice.features <= required and not self._is_ruled_out(required, choice):
+            return _without_a_variant(node, choice.variants)
+        return chain(self._without_a_feature(node, choice.features), [(required | choice.features, domains)])
 
     def _fitting_hardware(self, features: Features) -> Features | None:
         """The features, if they fit. Synthesis is noisy, so a measured superset may fit where they do not."""

@@ -6,12 +6,13 @@ from functools import cache
 
 from dse.design import variants
 from dse.pick.candidates import CoreKey, Features, Variant, as_features, core_key, measured_variants
+from dse.pick.energy import Energy
 from dse.pick.footprints import LINKED_FIGURES, Footprints
 from dse.pick.memo import Memo
 from dse.pick.packing import Domain
 from dse.pick.search import AREA, CYCLES, STEP, Choice, Search
 from dse.pick.subsets import Subsets
-from dse.pick.workload import CONSTANT_TIME, DEADLINE, STANDARD_ONLY, Limit, Limits, Workload
+from dse.pick.workload import DEADLINE, STANDARD_ONLY, Limit, Limits, Workload
 from dse.store.workspace import Workspace
 
 
@@ -28,6 +29,7 @@ class Solver:
             for hardware in variants.hardware_choices(platform, workload.hardware)
         ]
         self._subsets = cache(lambda core: Subsets(workspace, core, workload.hardware, memo))
+        self._energy = cache(lambda core: Energy(self._subsets(core)))
         self._domains = cache(self._fitted_variants)
 
     def best(self, limits: Limits) -> Choice | None:
@@ -46,7 +48,9 @@ class Solver:
             domains = self._domains(core, forced, Limit(STANDARD_ONLY) in limits)
             admitted = [tuple(variant for variant in d if _admits(variant, limits)) for d in domains]
             if all(admitted):
-                found = Search(self._subsets(core), self._footprints, admitted, limits).run()
+                found = Search(
+                    self._subsets(core), self._footprints, self._energy(core), admitted, limits
+                ).run()
                 if found and (best is None or found.cycles < best.cycles):
                     best, limits = found, {**limits, CYCLES: found.cycles}
         return best
@@ -72,8 +76,7 @@ class Solver:
 def _admits(variant: Variant, limits: Limits) -> bool:
     """Whether each of its records keeps the limits on its own."""
     for task, record in variant.runs:
-        is_secret = Limit(CONSTANT_TIME) in limits and not task.may_leak
-        if (is_secret or Limit(CONSTANT_TIME, task.index) in limits) and not record.constant_time:
+        if task.has_secret and task.needs_constant_time(limits) and not record.constant_time:
             return False
         if record.figure("cycles") > limits.get(Limit(DEADLINE, task.index), math.inf):
             return False

@@ -55,6 +55,17 @@ class Subsets:
             knobs["proposals"] = "+".join(sorted(proposals))
         return hardware_of(self.workspace, knobs, as_groups(features))
 
+    def built(self, features: Features) -> Features:
+        """Less the special cases of instructions that are there in their general form."""
+        return features - {special for special, general in self._general_forms.items() if general <= features}
+
+    def identity(self, hardware: Hardware) -> list[object]:
+        """All that the hardware's figures depend on."""
+        prints = hardware_fingerprints(
+            hardware.platform, hardware.core.name, [u.name for u in hardware.units]
+        )
+        return [dict(hardware.knobs), sorted(hardware.groups), prints, self.workspace.library]
+
     def add_pieces(self, needs: Iterable[Features]) -> None:
         """Notes the units of measured variants. They have been synthesized, so floors come free."""
         for features in needs:
@@ -102,8 +113,7 @@ class Subsets:
         return self._measured("subset", self.hardware(features), measure)
 
     def _added(self, features: Features, unit_cost: Callable[[Features], Costs]) -> Costs:
-        covered = {special for special, general in self._general_forms.items() if general <= features}
-        pieces = by_unit(features - covered)
+        pieces = by_unit(self.built(features))
         costs = list(map(unit_cost, pieces.values()))
         area = sum(cost["area"] for cost in costs)
         if costs:
@@ -153,11 +163,7 @@ class Subsets:
         return {**costs, "library_area": area.library_area}
 
     def _measured(self, what: str, hardware: Hardware, measure: Callable[[Hardware], object]) -> Costs:
-        prints = hardware_fingerprints(
-            hardware.platform, hardware.core.name, [u.name for u in hardware.units]
-        )
-        inputs = [what, dict(hardware.knobs), sorted(hardware.groups), prints, self.workspace.library]
-        return dict(self._memo.get(inputs, lambda: measure(hardware)))
+        return dict(self._memo.get([what, *self.identity(hardware)], lambda: measure(hardware)))
 
 
 def _costs(area: float, ise_area: float, ise_depth: float, core_depth: float) -> dict[str, float]:

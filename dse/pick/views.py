@@ -34,11 +34,7 @@ def summary(pick: Pick) -> dict[str, object]:
         "-march": pick["isa"],
         "units": _groups(pick["groups"]) or "none",
         **by_status,
-        **{
-            name: pick[name]
-            for name in (*FIGURES, "toggles_with_idle_units", "constant_time")
-            if name in pick
-        },
+        **{name: pick[name] for name in (*FIGURES, "constant_time") if name in pick},
         **library,
         "speed-up": _speedup(pick),
         "binding limit": _binding(pick),
@@ -81,12 +77,11 @@ def warnings(pick: Pick) -> list[str]:
             )
         depths = f"the units are {pick['ise_depth']} gates deep and the core {pick['core_depth']}"
         found.append(f"{depths}, so they slow the clock; {alternative}")
-    most = next((row["value"] for row in pick["limits"] if row["limit"] == "toggles"), None)
-    if most is not None and (toggles := pick["toggles_with_idle_units"]) > most:
-        found.append(
-            f"with its idle units this hardware takes {show(toggles)} toggles, above the limit; "
-            'set "core.isolate" = true under [hardware], or lower the limit'
-        )
+    found += [
+        f"job {number} has no secret input, so constant_time says nothing about it; "
+        "if it has one, mark that field `secret = true` in kernel.toml"
+        for number in pick["jobs_without_secret"]
+    ]
     return found
 
 

@@ -43,6 +43,11 @@ class Task:
     job: Job
     weight: float
     may_leak: bool  # it has `constant_time = false`, whatever `[limits]` says
+    has_secret: bool = True
+
+    def needs_constant_time(self, limits: Limits) -> bool:
+        is_general = Limit(CONSTANT_TIME) in limits and not self.may_leak
+        return is_general or Limit(CONSTANT_TIME, self.index) in limits
 
 
 @dataclass(frozen=True)
