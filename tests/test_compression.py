@@ -55,7 +55,7 @@ def test_code_whose_registers_cannot_be_followed_stays(line):
 
 @pytest.mark.parametrize(
     ("name", "knobs"),
-    [("hight", {}), ("camellia128", {}), ("aes128", {"sbox": ["computed"]}), ("ghash", {})],
+    [("hight", {}), ("camellia128", {}), ("aes128", {"sbox": ["computed"]}), ("ghash", {}), ("chacha20", {})],
 )
 def test_kernels_get_smaller_with_the_same_instructions_and_stack(name, knobs, monkeypatch):
     kernel = CATALOG.kernel(name)

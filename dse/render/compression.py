@@ -17,7 +17,7 @@ COMPRESSIBLE = frozenset(REGISTERS[8:16])
 RESULTS = ("a0", "a1")
 _WORD = re.compile(r"[\w.$]+")
 _JUMP = re.compile(r"j|b(eq|ne|lt|ge|gt|le)[uz]?")
-_PLAIN_DIRECTIVES = ("", ".section", ".globl", ".type", ".size")
+_PLAIN_DIRECTIVES = ("", ".section", ".globl", ".type", ".size", ".set")
 _OPAQUE = re.compile(r"\.(macro|include)\b|\b(jalr|jr|tail|ecall|fp|x\d+)\b")
 
 
