@@ -2,22 +2,11 @@
 
 from functools import cache
 
+from . import gf
+
 MODULUS = 0x11B
+FIELD = gf.field(MODULUS)
 SBOX_CONSTANT = 0x63
-
-
-def multiply(a: int, b: int) -> int:
-    product = 0
-    for bit in reversed(range(8)):
-        product = product << 1 ^ (MODULUS if product & 0x80 else 0) ^ (a if b >> bit & 1 else 0)
-    return product
-
-
-def _powers(base: int, count: int) -> list[int]:
-    powers = [1]
-    while len(powers) < count:
-        powers.append(multiply(powers[-1], base))
-    return powers
 
 
 def _affine(byte: int) -> int:
@@ -29,9 +18,7 @@ def _affine(byte: int) -> int:
 def sbox(inverse: bool = False) -> list[int]:
     if inverse:
         return [sbox().index(byte) for byte in range(256)]
-    powers = _powers(3, 255)  # 3 generates the field
-    reciprocal = {0: 0} | {power: powers[-exponent] for exponent, power in enumerate(powers)}
-    return [_affine(reciprocal[byte]) for byte in range(256)]
+    return [_affine(reciprocal) for reciprocal in FIELD.inverses]
 
 
 @cache
@@ -39,7 +26,7 @@ def t_table(row: int, inverse: bool = False) -> list[int]:
     """What each byte in `row` adds to its column in a round."""
     factors = (14, 9, 13, 11) if inverse else (2, 1, 1, 3)
     return [
-        sum(multiply(byte, factor) << 8 * ((row + i) % 4) for i, factor in enumerate(factors))
+        sum(FIELD.times(byte, factor) << 8 * ((row + i) % 4) for i, factor in enumerate(factors))
         for byte in sbox(inverse)
     ]
 
@@ -49,7 +36,7 @@ def t_tables(rows: int, inverse: bool = False) -> list[int]:
 
 
 def round_constants(key_bytes: int) -> list[int]:
-    return _powers(2, {16: 10, 24: 8, 32: 7}[key_bytes])
+    return [FIELD.power(2, exponent) for exponent in range({16: 10, 24: 8, 32: 7}[key_bytes])]
 
 
 def bits_of(byte: int) -> list[int]:

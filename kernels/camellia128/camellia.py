@@ -4,16 +4,17 @@
 from functools import partial
 from math import isqrt
 
-from . import bytefield
+from . import bytefield, gf
 
 POLYNOMIAL = 0x169
+FIELD = gf.field(POLYNOMIAL)
 
 # The input bits whose sum is each output bit.
 F = ("62", "71", "853", "83", "74", "52", "81", "64")
 H = ("562", "62", "74", "82", "73", "81", "51", "63")
 
 # The inversion g reads a byte in the basis alpha^i beta^j, where beta is a root of the polynomial.
-BASIS = [bytefield.power(2, (238 * i + j) % 255, POLYNOMIAL) for j in range(2) for i in range(4)]
+BASIS = [FIELD.power(2, 238 * i + j) for j in range(2) for i in range(4)]
 COORDINATES = {bytefield.linear(BASIS, x): x for x in range(256)}
 
 # How far each S-box rotates the input and the output of SBOX1 to the left.
@@ -76,7 +77,7 @@ def _after_inversion(box: int, x: int) -> int:
 
 
 SBOX = {
-    box: [_after_inversion(box, bytefield.invert(_before_inversion(box, x), POLYNOMIAL)) for x in range(256)]
+    box: [_after_inversion(box, FIELD.inverses[_before_inversion(box, x)]) for x in range(256)]
     for box in ROTATIONS
 }
 BYTE_TABLES = [s for box in SBOX for s in SBOX[box]]

@@ -41,6 +41,10 @@ class Field:
     def times(self, a: int, b: int) -> int:
         return self.antilogs[self.logs[a] + self.logs[b]]
 
+    def power(self, x: int, exponent: int) -> int:
+        """For a positive exponent, or any x but 0."""
+        return self.powers[self.logs[x] * exponent % self.order] if x else 0
+
     def evaluate(self, polynomial: Sequence[int], x: int) -> int:
         """Polynomials over the field list their highest coefficient first."""
         value = 0

@@ -1,5 +1,8 @@
 """Constants and tables of the PHOTON-256 permutation: 8 x 8 cells of GF(16)."""
 
+from . import gf
+
+FIELD = gf.field(0x13)
 SBOX = [int(digit, 16) for digit in "C56B90AD3EF84712"]  # PRESENT's
 SERIAL_ROW = [2, 4, 2, 11, 2, 8, 5, 6]
 ROW_CONSTANTS = [0, 1, 3, 7, 15, 14, 12, 8]
@@ -13,13 +16,6 @@ def _round_constants() -> list[int]:
     return constants
 
 
-def _multiply(a: int, b: int) -> int:
-    product = 0
-    for bit in reversed(range(4)):
-        product = product << 1 ^ (0b10011 if product & 8 else 0) ^ (a if b >> bit & 1 else 0)
-    return product
-
-
 def _pack(cells: list[int]) -> int:
     return sum(cell << 4 * index for index, cell in enumerate(cells))
 
@@ -30,7 +26,7 @@ def _mixed_column(row: int, cell: int) -> int:
     for _ in range(8):
         feedback = 0
         for factor, value in zip(SERIAL_ROW, column, strict=True):
-            feedback ^= _multiply(factor, value)
+            feedback ^= FIELD.times(factor, value)
         column = [*column[1:], feedback]
     return _pack(column)
 

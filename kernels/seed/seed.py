@@ -2,9 +2,10 @@
 
 from functools import partial
 
-from . import bytefield
+from . import bytefield, gf
 
 POLYNOMIAL = 0x163
+FIELD = gf.field(POLYNOMIAL)
 GOLDEN_RATIO = 0x9E3779B9
 M = (0xFC, 0xF3, 0xCF, 0x3F)
 
@@ -18,11 +19,11 @@ CONSTANTS = (169, 56)
 
 
 def _after_inversion(box: int, inverse: int) -> int:
-    power = bytefield.power(inverse, EXPONENTS[box], POLYNOMIAL)
+    power = FIELD.power(inverse, EXPONENTS[box])
     return bytefield.linear(COLUMNS[box], power) ^ CONSTANTS[box]
 
 
-S0, S1 = ([_after_inversion(box, bytefield.invert(x, POLYNOMIAL)) for x in range(256)] for box in (0, 1))
+S0, S1 = ([_after_inversion(box, FIELD.inverses[x]) for x in range(256)] for box in (0, 1))
 AFTER_INVERSION = bytefield.affine_words([partial(_after_inversion, byte % 2) for byte in range(4)])
 KC = [(GOLDEN_RATIO << i | GOLDEN_RATIO >> 32 - i) & 0xFFFFFFFF for i in range(16)]
 

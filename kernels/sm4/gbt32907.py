@@ -3,6 +3,8 @@
 from functools import reduce
 from operator import xor
 
+from . import gf
+
 FK = [0xA3B1BAC6, 0x56AA3350, 0x677D9197, 0xB27022DC]
 CK = [int.from_bytes(bytes(7 * (4 * i + j) % 256 for j in range(4)), "big") for i in range(32)]
 
@@ -27,15 +29,11 @@ def _linear(value: int, rotations: tuple[int, ...], bits: int) -> int:
 
 def _sbox() -> list[int]:
     """An inversion modulo 0x1F5 between two equal affine maps (Liu et al., ACISP 2007)."""
-    powers = [1]
-    for _ in range(254):
-        powers.append(min(powers[-1] << 1, powers[-1] << 1 ^ 0x1F5))
-    inverse = {0: 0} | {power: powers[-exponent] for exponent, power in enumerate(powers)}
 
     def affine(byte: int) -> int:
         return _linear(byte, (1, 3, 6, 7), 8) ^ 0xD3
 
-    return [affine(inverse[affine(byte)]) for byte in range(256)]
+    return [affine(gf.field(0x1F5).inverses[affine(byte)]) for byte in range(256)]
 
 
 SBOX = _sbox()

@@ -4,9 +4,7 @@
 #define DSE_AEAD_H
 
 #include "bits.h"
-
-/* Before a short loop over the state: with constant indices, the state can stay in registers. */
-#define UNROLLED _Pragma("GCC unroll 16")
+#include "loops.h"
 
 enum direction { ENCRYPT, DECRYPT };
 

@@ -13,6 +13,15 @@ INLINE void swap_bits(uint32_t *high, uint32_t *low, unsigned distance, uint32_t
     *high ^= difference << distance;
 }
 
+/* Exchanges the index bit that chooses between two words with index bit `position` within them. */
+INLINE void swap_index_bit(uint32_t *first, uint32_t *second, unsigned position)
+{
+    unsigned distance = 1u << position;
+    uint32_t difference = (*first >> distance ^ *second) & UINT32_MAX / ((1u << distance) + 1);
+    *first ^= difference << distance;
+    *second ^= difference;
+}
+
 /* Afterwards word k holds bit k of every nibble of the four words. It is its own inverse. */
 INLINE void slice_words(uint32_t w[4])
 {
