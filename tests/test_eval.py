@@ -36,6 +36,26 @@ def test_stack_and_tables_are_counted(dse, tmp_path):
     assert dse("eval", toy, "--set", "extra=table").json["static_bytes"] == 2 * 100  # one section
 
 
+def test_a_read_just_before_a_buffer_is_no_heap(dse, tmp_path):
+    toy = write_toy_kernel(tmp_path / "toy", early="lw t2, -4(a1)")
+    assert dse("eval", toy, "--set", "extra=early").json["ram_bytes"] == 4
+
+
+def test_a_table_among_the_code_is_static_and_asks_for_no_unit(dse, tmp_path):
+    andn = ".word 0x40007033"
+    toy = write_toy_kernel(tmp_path / "toy", table=f"j 1f\n{andn}, 0x0a001033, 0\n1:", encoded=andn)
+    table, encoded = (dse("eval", toy, "--set", f"extra={extra}").json for extra in ("table", "encoded"))
+    assert (table["code_bytes"], table["static_bytes"], table["units"]) == (32 + 4, 12, [])
+    assert (encoded["code_bytes"], encoded["static_bytes"], encoded["units"]) == (32 + 4, 0, ["logicn"])
+
+
+def test_one_branch_on_a_derived_bit_fails_the_constant_time_test(dse, tmp_path):
+    derived = "slli t2, t1, 7\nxor t2, t2, t1\nslli t2, t2, {}\nbltz t2, 1f\nnop\n1:"
+    toy = write_toy_kernel(tmp_path / "toy", [0], **{f"bit{n}": derived.format(n) for n in range(10)})
+    dse("explore", "--algs", toy, "--budget", "all", "--set", "lang=asm", "--workers", 1)
+    assert [record["knobs"]["extra"] for record in dse("pareto", "--all", "--constant-time").json] == ["none"]
+
+
 def test_secret_addresses_and_branches_fail_the_constant_time_test(dse, tmp_path):
     index = "andi t2, t0, 0x7c\nadd t2, t2, a2\nlw t2, 0(t2)"
     loop = "andi t2, t0, 0xff\n1: addi t2, t2, -1\nbgez t2, 1b"
@@ -79,6 +99,10 @@ def test_exact_gives_the_same_cycles_and_a_flat_area(dse):
             "encrypt on vector 0 of vectors.json: output from byte 0 is 01010000, not 0001",
         ),
         ("sw t0, 4(a1)", "wrong", "wrote past the 4 bytes of its output"),
+        ("sw t0, 20(a1)", "wrong", "wrote outside its buffers, 2"),
+        ("sw t0, -4(a1)", "failed", "toy_encrypt writes to 0x807ffff"),
+        ("sw t0, 0(a2)", "wrong", "changed its input, which it may only read"),
+        ("li t2, 0x380000\nsub sp, sp, t2\nadd sp, sp, t2", "failed", "keep it within the 3 MiB of stack"),
         ("slli t2, t1, 1\nsrli t2, t2, 9\nxor t0, t0, t2", "wrong", "the timed input"),
         ("1: j 1b", "failed", "still running after 5,000 cycles"),
         ("li x19, 0", "failed", "toy_encrypt does not restore the register s3"),
@@ -115,6 +139,11 @@ def test_a_misspelled_vector_is_not_skipped(dse, toy, tmp_path):
     misspelled = {name.replace("output", "ouput"): value for name, value in TOY_VECTORS[1].items()}
     (tmp_path / "v.json").write_text(json.dumps({"vectors": [TOY_VECTORS[0], misspelled]}))
     assert "'ouput'; did you mean 'output'?" in dse("eval", toy, "--vectors", "v.json", status=2).stderr
+
+
+def test_a_rejected_vector_needs_an_operation_that_can_refuse(dse, toy, tmp_path):
+    (tmp_path / "v.json").write_text(json.dumps({"vectors": [{**TOY_VECTORS[0], "rejected": True}]}))
+    assert "encrypt cannot refuse" in dse("eval", toy, "--vectors", "v.json", status=2).stderr
 
 
 def test_the_call_that_checks_a_key_adds_to_no_figure(dse, tmp_path):

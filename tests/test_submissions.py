@@ -1,5 +1,6 @@
 """SUPERCOP and NIST LWC folders as people really leave them. The cipher and the hash are toys of our own."""
 
+import json
 import re
 import struct
 import subprocess
@@ -31,6 +32,7 @@ crypto_uint32 mix(crypto_uint32 state, unsigned char byte) {
     return (state << 7 | state >> 25) + table[state & 3];
 }
 """
+WITHOUT_TABLE = MIX.replace("table[state & 3]", "table[1]")
 
 MIX_ASSEMBLY = """
     .include "constants.inc"
@@ -264,6 +266,37 @@ def test_a_changed_tag_must_be_rejected_even_in_a_job_that_only_encrypts(tmp_pat
     record = measure(submission(tmp_path, {"encrypt.c": CIPHER.replace("? -1 : 0", "? 0 : 0")}))
     assert record.status == "wrong"
     assert "accepted what it must reject" in record.reason
+
+
+def test_a_comparison_of_only_the_tags_end_is_wrong(tmp_path):
+    careless = CIPHER.replace("memcmp(c + *mlen, &state, 4)", "c[clen - 1] != state >> 24")
+    assert "first bit of its tag changed" in measure(submission(tmp_path, {"encrypt.c": careless})).reason
+
+
+def test_a_wrong_length_of_the_plaintext_is_wrong(tmp_path):
+    careless = CIPHER.replace("? -1 : 0", "? -1 : (++*mlen, 0)")
+    assert measure(submission(tmp_path, {"encrypt.c": careless})).status == "wrong"
+
+
+@pytest.mark.parametrize(("goes_on", "verdict"), [("i < 4 && !differs", False), ("i < 4", True)])
+def test_a_comparison_that_stops_early_is_not_constant_time(tmp_path, goes_on, verdict):
+    loop = f"for (int i = 0; {goes_on}; i++) differs |= c[*mlen + i] ^ (state >> 8 * i & 255);"
+    cipher = re.sub("return memcmp.*", f"int differs = 0; {loop} return -!!differs;", CIPHER)
+    files = {"encrypt.c": cipher, "mix.c": WITHOUT_TABLE, KAT_NAME: None}
+    assert measure_ok(submission(tmp_path, files), ["decrypt"]).constant_time is verdict
+
+
+def test_work_on_first_use_does_not_fail_the_constant_time_test(tmp_path):
+    lazy = "static volatile int ready; while (ready < 9) ready++;"
+    assert measure_ok(submission(tmp_path, {"mix.c": WITHOUT_TABLE, KAT_NAME: None}, lazy)).constant_time
+
+
+def test_a_forgery_that_names_its_message_is_for_decryption_alone(dse, tmp_path):
+    fields = {"key": "00" * 8, "nonce": "00" * 4, "ad": "", "input": "00", "output": "00" * 5}
+    write(tmp_path, {"v.json": json.dumps([{"op": "encrypt", "rejected": True, **fields}])})
+    folder = submission(tmp_path / "ref")
+    assert "no vector there fits encrypt" in dse("eval", folder, "--vectors", "v.json", status=2).stderr
+    assert "1 of the 1 vectors" in dse("eval", folder, "--vectors", "v.json", "--ops", "decrypt").stderr
 
 
 def test_outputs_may_use_the_room_that_supercop_gives_them(tmp_path):

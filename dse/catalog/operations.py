@@ -49,6 +49,11 @@ class Operation:
         """The calls that take a vector from its inputs to its outputs."""
         return (*self.needs, self.name, *self.then)
 
+    def takes(self, vector: Vector) -> bool:
+        """A forgery is for `decrypt` alone, although it is a vector of `encrypt`."""
+        can_refuse = self.returns is not None or self.rejects is not None
+        return vector.op == self.vector and (can_refuse or not vector.rejected)
+
 
 @dataclass(frozen=True)
 class Padding:
@@ -87,6 +92,8 @@ class Interface:
             if not answering:
                 known = [op.vector for op in self.ops.values() if not (op.checked_by or op.part_of)]
                 raise names.unknown(vector.op, known, "op", place)
+            if not (answering := [op for op in answering if op.takes(vector)]):
+                raise InputError(f"{place} is marked rejected, but {vector.op} cannot refuse; remove it")
             lacking = min((self.lacking(op, vector) for op in answering), key=len)
             if lacking and (unknown := vector.fields.keys() - self.fields.keys()):
                 raise names.unknown(min(unknown), self.fields, "field", place)

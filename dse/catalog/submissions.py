@@ -67,6 +67,8 @@ def read_submission(folder: Path) -> Submission:
     kinds = _kinds(folder, tree, sizes)
     constants: dict[str, Value] = {ours: sizes[theirs] for k in kinds for ours, theirs in SIZES[k].items()}
     constants["secret_nonce_bytes"] = sizes.get("CRYPTO_NSECBYTES", 0)
+    vectors = _known_answers(folder, kinds, constants)
+    constants["fixed_expansion"] = _expansions(vectors) == {constants.get("tag_bytes")}
     table = _manifest(templates, kinds)
     name = submission_name(folder)
     kernel = Submission(
@@ -89,8 +91,8 @@ def read_submission(folder: Path) -> Submission:
         tree=tree,
         kinds=kinds,
     )
-    answers = with_known_answers(kernel, _known_answers(folder, kinds, constants)).files
-    fingerprint = names.digest(answers.digest, tree.texts, tree.compiled, table.data)
+    answers = with_known_answers(kernel, vectors).files
+    fingerprint = names.digest(answers.digest, tree.texts, tree.compiled, table.data, constants)
     return replace(kernel, files=answers, fingerprint=fingerprint)
 
 
@@ -154,6 +156,12 @@ def _known_answers(folder: Path, kinds: Sequence[str], sizes: dict[str, Value]) 
             )
         vectors += fitting
     return vectors
+
+
+def _expansions(vectors: Sequence[Vector]) -> set[int]:
+    """By how much ciphertexts are longer than their messages. CRYPTO_ABYTES is only the most."""
+    genuine = (vector.fields for vector in vectors if vector.op == "encrypt" and not vector.rejected)
+    return {len(fields.get("output", b"")) - len(fields.get("input", b"")) for fields in genuine}
 
 
 def _nearest_kat_files(folder: Path, kind: str) -> list[Path]:

@@ -99,15 +99,18 @@ class Bench:
         script = Script(self.kernel, self.ops)
         return script, script.add_known_answers(self.job.checked_ops(self.kernel.interface), vectors)
 
-    def timed_script(self, secret: int = 0) -> Script:
-        script, waiting = Script(self.kernel, self.ops), set(self.counted_as)
-        for op in self.job.checked_ops(self.kernel.interface):
-            script.add(op, self.reference.sample(op, self.job, secret), timed=waiting)
-            waiting = waiting - set(op.chain)
+    def timed_script(self, secrets: Sequence[int] = (0,)) -> Script:
+        """The job, once for each of these secrets."""
+        script = Script(self.kernel, self.ops)
+        for secret in secrets:
+            waiting = set(self.counted_as)
+            for op in self.job.checked_ops(self.kernel.interface):
+                script.add(op, self.reference.sample(op, self.job, secret), timed=waiting)
+                waiting = waiting - set(op.chain)
         return script
 
-    def timed_run(self, secret: int = 0) -> Script:
-        script = self.timed_script(secret)
+    def timed_run(self, secrets: Sequence[int] = (0,)) -> Script:
+        script = self.timed_script(secrets)
         self.run(script)
         return script
 

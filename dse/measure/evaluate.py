@@ -1,23 +1,21 @@
 """Measures one point."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from dse.design.hardware import Hardware
 from dse.errors import CycleLimit, PointFailure, WrongAnswer
 from dse.measure.area import flat_area_ge, measure_area
 from dse.measure.bench import WHOLE_JOB, Bench
+from dse.measure.constant_time import behaviour, is_constant_time
 from dse.measure.fingerprints import fingerprints, table_fingerprint
 from dse.measure.record import GENERIC_LIBRARY, Record
-from dse.measure.reference import ALL_ONES, ALL_ZEROS
 from dse.measure.request import Request
-from dse.measure.script import Call, Script
+from dse.measure.script import Script
 from dse.measure.toggles import measure_toggles
 from dse.tools.programs import versions
 from dse.tools.synthesis import Liberty
 
 CONSTANT_TIME_MAX_CYCLES = 1_000_000
-OTHER_SECRETS = (ALL_ZEROS, ALL_ONES, 3)
 UNDONE_STRIDE = 5
 
 
@@ -46,7 +44,7 @@ def library_name(liberty: Liberty | None) -> str:
 
 
 def _check_undoing(bench: Bench) -> None:
-    """Decrypts a few known answers and a forgery, in a program of its own that adds to no figure."""
+    """Decrypts a few known answers and forgeries, in a program of its own that adds to no figure."""
     request = bench.request
     ops = {bench.kernel.interface.ops[name].undone_by for name in bench.job.ops} - set(bench.job.ops)
     for op in filter(None, ops):
@@ -89,7 +87,7 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.cycles = sum(op["cycles"] for op in record.ops.values())
     record.instructions = sum(op["instructions"] for op in record.ops.values())
     if record.cycles <= CONSTANT_TIME_MAX_CYCLES or options.constant_time:
-        record.constant_time = _is_constant_time(bench, script)
+        record.constant_time = is_constant_time(bench, script)
 
     whole = sizes[WHOLE_JOB]
     record.code_bytes, record.library_code_bytes = whole.code, whole.library_code
@@ -114,21 +112,9 @@ def _add_figures(record: Record, bench: Bench) -> None:
         record.flat_area_ge = flat_area_ge(bench.design, options.liberty)
 
 
-def _is_constant_time(bench: Bench, timed: Script) -> bool | None:
-    """None for a kernel that has no secret to vary."""
-    if bench.timed_script(OTHER_SECRETS[-1]).text == timed.text:
-        return None
-    runs = (bench.own_calls(bench.timed_run(secret)) for secret in OTHER_SECRETS)
-    return all(_behaviour(calls) == _behaviour(bench.own_calls(timed)) for calls in runs)
-
-
 def _compare_with_separate_models(bench: Bench, whole: Script) -> None:
     request = bench.request
     separate = Bench(replace(request, options=replace(request.options, exact=False))).timed_run()
-    if _behaviour(separate.calls) != _behaviour(whole.calls):
+    if behaviour(separate.calls) != behaviour(whole.calls):
         cycles = [sum(call.reply["cycles"] for call in script.calls) for script in (whole, separate)]
         raise PointFailure("the whole RTL takes {} cycles, and core and units apart {}".format(*cycles))
-
-
-def _behaviour(calls: Iterable[Call]) -> list[tuple[int, int]]:
-    return [(call.reply["cycles"], call.reply["trace"]) for call in calls]

@@ -7,7 +7,7 @@ from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
 from dse.tools.programs import versions
 
-METHOD_VERSION = 1  # raise it when a change to the Python code can change a figure
+METHOD_VERSION = 2  # raise it when a change to the Python code can change a figure
 DIGITS = 12
 WHOLE_TABLE = "instructions"
 

@@ -12,12 +12,14 @@ from dse.catalog.kernels import Kernel
 from dse.design.hardware import Hardware
 from dse.design.job import Job
 from dse.errors import PointFailure
+from dse.measure.fingerprints import METHOD_VERSION
 from dse.render import mnemonics
 from dse.render.engine import render
 from dse.render.source import LTO_FLAG, Source, real_folders
 from dse.tools import gnu
 from dse.tools.cache import cached
-from dse.tools.elf import Elf
+from dse.tools.elf import Elf, Span
+from dse.tools.programs import versions
 from dse.tools.runner import write_files
 
 Assemblies = Mapping[str, str]  # assembly texts by file name
@@ -119,16 +121,18 @@ def link_program(
 
         image = link([start, *objects], ["_start", *functions], "program.elf")
         distinct = {tuple(roots) for roots in measured.values()}
-        sizes = {roots: asdict(_sizes(link(objects, roots, "part.elf"))) for roots in distinct}
+        sizes = {roots: asdict(_sizes(link(objects, roots, "part.elf"), hardware)) for roots in distinct}
+        code = [span for span in image.spans() if not _is_table(span, hardware)]
         facts = {
-            "words": sorted({word for _, word in image.instructions()}),
+            "words": sorted({word for span in code for _, word in span.words()}),
             "sizes": {name: sizes[tuple(roots)] for name, roots in measured.items()},
         }
         write_files(folder, {"facts.json": json.dumps(facts)})
         return ["program.elf", "facts.json"]
 
     keys = [path.parent.name for path in (start, *objects)]
-    entry = cached("link", [keys, functions, measured, script], build)
+    encodings = [(row.mask, row.match) for row in hardware.platform.instructions(hardware.xlen)]
+    entry = cached("link", [keys, functions, measured, script, encodings, versions(), METHOD_VERSION], build)
     facts = json.loads((entry / "facts.json").read_text())
     return Program(entry / "program.elf", facts["words"], {k: Sizes(**v) for k, v in facts["sizes"].items()})
 
@@ -139,10 +143,25 @@ def with_used_groups(hardware: Hardware, program: Program) -> Hardware:
     return hardware.with_groups((row.unit, row.group) for row in used)
 
 
-def _sizes(elf: Elf) -> Sizes:
+def _is_table(span: Span, hardware: Hardware) -> bool:
+    """Data in a code section is a table, unless it spells instructions that the assembler may not know."""
+    if not span.is_data:
+        return False
+    words = [word for _, word in span.words()]
+    return any(word & 3 != 3 for word in words) or not hardware.platform.decode(words, hardware.xlen)
+
+
+def _sizes(elf: Elf, hardware: Hardware) -> Sizes:
+    tables = [span for span in elf.spans() if _is_table(span, hardware)]
+    code = {
+        section.name: section.size
+        - sum(len(table.data) for table in tables if 0 <= table.address - section.address < section.size)
+        for section in elf.sections
+        if section.is_code
+    }
     return Sizes(
-        code=sum(section.size for section in elf.sections if section.is_code),
-        library_code=sum(section.size for section in elf.sections if section.name == ".library"),
-        static=sum(section.size for section in elf.sections if not section.is_code),
+        code=sum(code.values()),
+        library_code=code.get(".library", 0),
+        static=sum(section.size for section in elf.sections) - sum(code.values()),
         digest=names.digest([section.data for section in elf.sections])[:16],
     )

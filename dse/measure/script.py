@@ -22,6 +22,7 @@ class Call:
     vector: Vector
     timed: bool
     outputs: list[tuple[str, bytes]]  # each output's field, and the bytes expected there
+    lengths: list[int]  # of each argument's buffer
     reply: dict[str, Any] = field(default_factory=dict)
     received: list[bytes] = field(default_factory=list)  # each output, with its guard
 
@@ -38,7 +39,7 @@ class Script:
         return "".join(f"{line}\n" for line in self._lines)
 
     def can_answer(self, op: Operation, vector: Vector) -> bool:
-        return vector.op == op.vector and not self.kernel.interface.lacking(op, vector)
+        return op.takes(vector) and not self.kernel.interface.lacking(op, vector)
 
     def add(self, op: Operation, vector: Vector, timed: Collection[str] = ()) -> None:
         """Calls the operation's chain on the vector."""
@@ -51,7 +52,7 @@ class Script:
                     )
 
     def add_known_answers(self, ops: Sequence[Operation], vectors: Sequence[Vector]) -> int:
-        """Adds every vector that the operations can answer, and a forgery. Returns how many vectors."""
+        """Adds every vector that the operations can answer, and forgeries. Returns how many vectors."""
         answered = set()
         for op in ops:
             usable = [vector for vector in vectors if self.can_answer(op, vector)]
@@ -59,7 +60,8 @@ class Script:
                 self.add(op, vector)
                 answered.add(vector.label)
             if op.rejects and (genuine := [v for v in usable if not v.rejected and v.fields[op.rejects]]):
-                self.add(op, _forged(genuine[0], op.rejects))
+                for forgery in forgeries(self.kernel, op, genuine[0]):
+                    self.add(op, forgery)
         return len(answered)
 
     def receive(self, replies: Sequence[dict[str, Any]]) -> None:
@@ -94,12 +96,13 @@ class Script:
             yield vector.fields | {name: data[start : start + size] for name, data in streams.items()}
 
     def _call(self, op: Operation, vector: Vector, fields: dict[str, bytes], timed: bool) -> None:
-        arguments, reads, outputs = [], [], []
+        arguments, reads, outputs, lengths = [], [], [], []
         address = BUFFERS_BASE
         for arg in op.args:
             data = fields.get(arg.field) if arg.role != "context" else b""
             if data is None:  # a vector that must be rejected has no output
                 data = max(fields.values(), key=len)
+            lengths.append(len(data))
             if arg.role in ("context", "len"):
                 arguments.append(CONTEXT_BASE if arg.role == "context" else len(data))
                 continue
@@ -114,13 +117,17 @@ class Script:
             raise PointFailure(f"{vector.label} does not fit the 4 MiB of buffers; use a shorter one")
         words = ["time" if timed else "call", self.kernel.function(op.name), *(f"{a:x}" for a in arguments)]
         self._lines += [" ".join(words), *reads]
-        self.calls.append(Call(op, vector, timed, outputs))
+        self.calls.append(Call(op, vector, timed, outputs, lengths))
 
 
-def _forged(vector: Vector, name: str) -> Vector:
-    data = vector.fields[name]
-    fields = vector.fields | {name: data[:-1] + bytes([data[-1] ^ 1])}
-    return Vector(vector.op, fields, f"{vector.label} with its last bit changed", rejected=True)
+def forgeries(kernel: Kernel, op: Operation, vector: Vector) -> Iterator[Vector]:
+    """The vector with the first bit of its tag changed, and with the last. None, if `op` checks no tag."""
+    if op.rejects and (genuine := vector.fields[op.rejects]):
+        tag_bytes = max(1, min(len(genuine), int(kernel.constants.get("tag_bytes", len(genuine)))))
+        for end, bit in (("first", 8 * tag_bytes - 1), ("last", 0)):
+            forged = (int.from_bytes(genuine) ^ 1 << bit).to_bytes(len(genuine))
+            label = f"{vector.label} with the {end} bit of its tag changed"
+            yield Vector(vector.op, vector.fields | {op.rejects: forged}, label, rejected=True)
 
 
 def _problem(call: Call) -> str | None:
@@ -141,4 +148,14 @@ def _problem(call: Call) -> str | None:
             start = first // SHOWN_BYTES * SHOWN_BYTES
             shown = slice(start, min(start + SHOWN_BYTES, len(expected)))
             return f"{name} from byte {start} is {received[shown].hex()}, not {expected[shown].hex()}"
+    return _stray_write(call)
+
+
+def _stray_write(call: Call) -> str | None:
+    """Only the RTL's harness reports what a call has changed."""
+    for arg, length, reach in zip(call.op.args, call.lengths, call.reply.get("changed", ()), strict=False):
+        if reach > length + call.op.spare_bytes * (arg.role == "out"):
+            return f"wrote outside its buffers, {reach - 1} bytes from the start of its {arg.field}"
+        if reach and arg.role == "in":
+            return f"changed its {arg.field}, which it may only read"
     return None

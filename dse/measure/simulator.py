@@ -134,6 +134,8 @@ def _explain(reply: Reply, elf: Elf, hardware: Hardware) -> PointFailure:
         "outside": f"access to {detail:#010x}, outside the RAM, just after {place}",
         "environment-call": f"ecall or ebreak at {place}",
         "clobbered": f"{function or place} does not restore the register {REGISTERS[detail % 32]}",
+        "stack": f"sp becomes {detail:#010x} at {place}; keep it within the 3 MiB of stack",
+        "underrun": f"{function or place} writes to {detail:#010x}, before the start of its first buffer",
         "oscillation": f"the core and its units form a combinational loop, at {place}",
         "elf": f"{elf.path} does not fit the 16 MiB of RAM at {RAM_BASE:#x}",
     }

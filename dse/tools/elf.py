@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from elftools.common.exceptions import ELFError
@@ -29,6 +30,23 @@ class Section:
     size: int
     data: bytes  # empty for zero-filled memory
     is_code: bool
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a code section that the source gave all as instructions, or all as data."""
+
+    address: int
+    data: bytes
+    is_data: bool
+
+    def words(self) -> Iterator[tuple[int, int]]:
+        """Read as instructions, the address and word of each; a compressed one has 16 bits."""
+        offset = 0
+        while offset < len(self.data):
+            length = 4 if self.data[offset] & 3 == 3 else 2
+            yield self.address + offset, int.from_bytes(self.data[offset : offset + length], "little")
+            offset += length
 
 
 class Elf:
@@ -89,12 +107,15 @@ class Elf:
         around = (s for s in self.symbols if s.is_function and s.address <= address < s.address + s.size)
         return next((symbol.name for symbol in around), None)
 
+    def spans(self) -> Iterator[Span]:
+        """The code sections, cut at the assembler's mapping symbols."""
+        marks = {s.address: s.name == "$d" for s in self.symbols if s.name.startswith(("$d", "$x"))}
+        for section in filter(lambda section: section.is_code, self.sections):
+            base, size = section.address, len(section.data)
+            starts = sorted({0, *(address - base for address in marks if 0 <= address - base < size)})
+            for start, end in pairwise([*starts, size]):
+                yield Span(base + start, section.data[start:end], marks.get(base + start, False))
+
     def instructions(self) -> Iterator[tuple[int, int]]:
-        """The address and word of every instruction; a compressed one has 16 bits."""
-        for section in self.sections:
-            offset = 0
-            while section.is_code and offset < len(section.data):
-                length = 4 if section.data[offset] & 3 == 3 else 2
-                word = int.from_bytes(section.data[offset : offset + length], "little")
-                yield section.address + offset, word
-                offset += length
+        """The address and word of all that could run in the code sections."""
+        return (pair for span in self.spans() for pair in span.words())

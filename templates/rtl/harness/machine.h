@@ -45,26 +45,31 @@ public:
         profile.enter();
         in_profile = profiling && timed;
         end_pc = return_site;
-        do step();
-        while (last_pc != return_site);
+        do {
+            step();
+            if (registers[SP] < STACK_BASE || registers[SP] > STACK_TOP) stop("stack", last_pc, registers[SP]);
+        } while (last_pc != return_site);
         in_profile = false;
 
         for (unsigned index = 0; index < 32; ++index)
             if (PRESERVED >> index & 1 && registers[index] != saved[index]) stop("clobbered", symbol(function), index);
         printf("{\"result\": %d, \"cycles\": %" PRIu64 ", \"instructions\": %" PRIu64 ", \"trace\": %" PRIu64
-               ", \"stack\": %u, \"context\": %u, \"heap\": %u, \"start\": %" PRIu64 "}\n",
+               ", \"stack\": %u, \"context\": %u, \"heap\": %u, \"start\": %" PRIu64 ", \"changed\": [%s]}\n",
                int32_t(registers[A0]), tally.cycles, tally.instructions, tally.trace, STACK_TOP - tally.stack_low,
-               tally.context_high - CONTEXT_BASE, tally.heap_high - HEAP_BASE, start);
+               tally.context_high - CONTEXT_BASE, tally.heap_high - HEAP_BASE, start,
+               changed(symbol(function), arguments).c_str());
     }
 
 private:
     static constexpr unsigned RA = 1, SP = 2, A0 = 10;
     static constexpr uint32_t PRESERVED = 0x0ffc031c;  // sp, gp, tp and s0 to s11
+    static constexpr uint32_t HEAP_END = BUFFERS_BASE - 256;  // an access just before a buffer is not the heap's
 
     struct Tally {
         uint64_t cycles = 0, instructions = 0;
         uint64_t trace = 0;  // a hash of every instruction and data address
         uint32_t stack_low = STACK_TOP, context_high = CONTEXT_BASE, heap_high = HEAP_BASE;
+        std::map<uint32_t, Word> overwritten;  // among the buffers, what each word held before the call
     } tally;
 
     Word registers[32] = {};
@@ -107,7 +112,7 @@ private:
         idle_causes.clear();
         last_pc = pc;
         if (rd) registers[rd] = value;
-        if (rd == SP && value >= STACK_BASE && value < tally.stack_low) tally.stack_low = value;
+        if (rd == SP && value < tally.stack_low) tally.stack_low = value;
     }
 
     void access(const Request& request) {
@@ -118,7 +123,26 @@ private:
         const uint32_t end = request.wstrb ? word + 32 - __builtin_clz(request.wstrb) : request.addr + 1;
         if (word >= STACK_BASE) tally.stack_low = std::min(tally.stack_low, word);
         else if (word >= CONTEXT_BASE) tally.context_high = std::max(tally.context_high, end);
-        else if (word >= HEAP_BASE && word < BUFFERS_BASE) tally.heap_high = std::max(tally.heap_high, end);
+        else if (word >= HEAP_BASE && word < HEAP_END) tally.heap_high = std::max(tally.heap_high, end);
+        else if (word >= HEAP_END && request.wstrb) tally.overwritten.emplace(word, board.memory.read<Word>(word));
+    }
+
+    // For each argument, how far from its start the call has changed memory. Buffers lie in their order.
+    std::string changed(uint32_t function, const uint64_t (&arguments)[8]) {
+        uint32_t reach[8] = {};
+        for (const auto& [word, before] : tally.overwritten) {
+            const uint64_t difference = before ^ board.memory.read<Word>(word);
+            if (!difference) continue;
+            const uint32_t last = word + (63 - __builtin_clzll(difference)) / 8;
+            int owner = -1;
+            for (int index = 0; index < 8; ++index)
+                if (arguments[index] >= BUFFERS_BASE && arguments[index] <= last) owner = index;
+            if (owner < 0) stop("underrun", function, last);
+            reach[owner] = last + 1 - arguments[owner];
+        }
+        std::string list;
+        for (uint32_t bytes : reach) list += (list.empty() ? "" : ", ") + std::to_string(bytes);
+        return list;
     }
 
     void hash(uint64_t value) {
