@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from dse.design.variants import hardware_choices
 from dse.measure.bench import Bench
-from dse.measure.evaluate import OTHER_SECRETS
 from dse.measure.record import Record
 from dse.pick.candidates import CoreKey, core_key, measured_variants
 from dse.pick.memo import Memo
 from dse.pick.workload import Part, Task, Workload
 from dse.store.workspace import Workspace
+
+ANOTHER_SECRET = 3  # the seed of a random one
 
 
 def with_verdicts(workspace: Workspace, workload: Workload) -> Workload:
@@ -41,7 +42,7 @@ def _untested(workspace: Workspace, part: Part, task: Task, cores: set[CoreKey])
 def _has_secret(workspace: Workspace, record: Record) -> bool:
     def measure() -> bool:
         bench = Bench(workspace.request(record.point))
-        return bench.timed_script(OTHER_SECRETS[-1]).text != bench.timed_script().text
+        return bench.timed_script([ANOTHER_SECRET]).text != bench.timed_script().text
 
     return bool(Memo(workspace.store, "secret").get([record.id, record.fingerprints], measure))
 
