@@ -1,5 +1,7 @@
+import ast
 import json
 import random
+import re
 from itertools import product
 
 import pytest
@@ -12,8 +14,8 @@ from dse.rewrite.code.instructions import Reader
 from dse.rewrite.code.numbers import number
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.build import MAX_PROPOSALS, units_of
-from dse.rewrite.unit.notation import expression
-from tests.propose_machine import ALU, WORD, signed
+from dse.rewrite.unit.notation import expression, pattern_texts, table_names
+from tests.propose_machine import ALU, WORD, analyse, matches_of, proposals_for, random_program, signed
 from tests.unit_models import MODELS, ror
 
 
@@ -47,6 +49,53 @@ def test_the_normal_form_and_its_stored_form_keep_the_value():
             assert not plain_value(formula, a, b) & ~word.support, formula
         document = json.loads(json.dumps(Proposal.of([word]).document()))
         assert Proposal.from_document("x", document).patterns == (word,), formula
+
+
+def chosen(text, k):
+    """An expression with each `{a, b}[k]` resolved."""
+
+    def choice(found):
+        choices = ast.parse(f"_[{found[1]}]", mode="eval").body.slice.elts
+        return ast.unparse(choices[k]).join(("", "") if isinstance(choices[k], ast.Slice) else "()")
+
+    text, count = re.subn(r"\{([^{}]*)\}\[k\]", choice, text)
+    return chosen(text, k) if count else text
+
+
+def read(node, names):
+    """The value that a reader who knows C's precedence gives an expression."""
+    infix = {"Add": "add", "Sub": "sub", "BitAnd": "and", "BitOr": "or", "BitXor": "xor"}
+    infix |= {"LShift": "sll", "RShift": "srl"}
+    match node:
+        case ast.Constant(value):
+            return value
+        case ast.Name(name):
+            return names[name]
+        case ast.UnaryOp(op, operand):
+            return ~read(operand, names) + isinstance(op, ast.USub) & WORD
+        case ast.BinOp(left, op, right):
+            return ALU[infix[type(op).__name__]](read(left, names), read(right, names)) & WORD
+        case ast.Call(ast.Name(name), operands):
+            return (ALU | {"ror": ror})[name](*(read(operand, names) for operand in operands)) & WORD
+        case ast.Subscript(word, ast.Slice(high, low)):
+            return read(word, names) % (2 << high.value) >> low.value
+        case ast.Subscript(word, index):
+            word, index = read(word, names), read(index, names)
+            return word >> index & 1 if isinstance(word, int) else word[index]
+
+
+def test_a_printed_expression_is_what_the_instruction_computes():
+    rng = random.Random(1)
+    patterns = [formula_word(random_formula(rng, rng.randrange(1, 4))) for _ in range(600)]
+    patterns += [match.pattern for seed in range(3) for match in matches_of(analyse(random_program(seed)))]
+    for proposal in proposals_for(pattern for pattern in patterns if pattern.inputs):
+        tables = {name: table for table, name in table_names(proposal).items()}
+        whole = expression(proposal)
+        for k, (pattern, own) in enumerate(zip(proposal.patterns, pattern_texts(proposal), strict=True)):
+            for text in (own, chosen(whole, k)):
+                rs1, rs2 = rng.getrandbits(32), rng.getrandbits(32)
+                value = read(ast.parse(text, mode="eval").body, {"rs1": rs1, "rs2": rs2, **tables})
+                assert value == value_of(pattern, rs1, rs2), text
 
 
 @pytest.mark.parametrize("xlen", [32, 64])
