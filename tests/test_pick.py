@@ -314,6 +314,37 @@ def test_a_tight_limit_gets_the_smaller_form_of_a_unit(own):
     assert pick_in(own, limits + 'hardware = { "deep.taps" = 28 }' + OWN)["units"] == []
 
 
+def test_a_pick_goes_stale_with_a_unit_that_no_job_uses(dse, own):
+    jobs = OWN.replace('["slow", "own"]', '"slow"')
+    picked = pick_in(own, 'hardware = { units = "deep" }' + jobs)["id"]
+    assert "stale" not in dse("compare", picked).stderr
+    (own / "deep" / "deep.v").write_text(DEEP.replace("i < 28", "i < 2"))
+    assert f"{picked} is stale" in dse("compare", picked).stderr
+    assert "run `dse pick` again" in dse("export", picked, "--out", "chip", status=2).stderr
+
+
+def test_a_pick_moves_with_its_folders(own, tmp_path_factory):
+    picked = pick_in(own, OWN)["id"]
+    moved = own.rename(tmp_path_factory.mktemp("moved") / "project")
+    assert "rtl/unit_deep.v" in run_dse(moved, "export", picked, "--out", "chip").json["files"]
+
+
+def test_a_deeper_core_than_another_gets_a_warning(own):
+    jobs = OWN.replace('["slow", "own"]', '"slow"')
+    result = pick_in(own, 'hardware = { core = ["pipe5", "pipe2"] }' + jobs)
+    depths = {record.core: record.core_depth for record in Workspace(own / "results").records()}
+    assert (result["core"], result["least_core_depth"]) == ("pipe2", depths["pipe5"])
+    assert f"this core is {depths['pipe2']} gates deep" in views.warnings(result)[0]
+
+
+def test_a_table_among_the_code_does_not_count_against_code_bytes(tmp_path):
+    write_toy_kernel(tmp_path / "toy", paddings=[0], table="j 1f\n.fill 16, 4, 0\n1:")
+    jobs = '\n[[job]]\nalgorithm = "toy"\nknobs = { lang = "asm", extra = "table" }'
+    loose = pick_in(tmp_path, jobs)
+    assert loose["static_bytes"] >= 64
+    assert pick_in(tmp_path, f"limits = {{ code_bytes = {loose['code_bytes']} }}" + jobs)["id"] == loose["id"]
+
+
 LONG_LOOP = "li t2, 400000\n1: addi t2, t2, -1\nbnez t2, 1b"
 LONG_JOB = """
 limits = { constant_time = true }

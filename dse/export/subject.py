@@ -6,7 +6,6 @@ from typing import Any
 
 from dse.errors import InputError, PointFailure
 from dse.measure.design import Design
-from dse.measure.fingerprints import fingerprints
 from dse.measure.record import Record
 from dse.pick.image import Image, load_selection, stored_pick
 from dse.store.workspace import Workspace
@@ -33,7 +32,7 @@ def load_subject(workspace: Workspace, subject_id: str) -> Subject:
     """The files are rendered from today's templates, so the figures must be today's too."""
     if pick := stored_pick(workspace, subject_id):
         records = [Record.from_json(job) for job in pick["jobs"]]
-        if not all(_is_current(workspace, record) for record in records):
+        if pick["stale"]:
             raise InputError(
                 f"the templates or tools of the pick {pick['id']} have changed since; run `dse pick` again"
             )
@@ -48,10 +47,3 @@ def load_subject(workspace: Workspace, subject_id: str) -> Subject:
         )
     image = Image(workspace, load_selection(workspace, record.id))
     return Subject("point", record.to_json(), [record], [1], image)
-
-
-def _is_current(workspace: Workspace, record: Record) -> bool:
-    request = workspace.request(record.point)
-    return record.fingerprints == fingerprints(
-        request.kernel, request.platform, str(record.core), record.units
-    )

@@ -10,7 +10,7 @@ from dse.pick.solver import Solver
 from dse.pick.subsets import EXCESS_DEPTH
 from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits
 
-ISE_AREA = Limit("ise_area_ge")
+ISE_AREA, CORE_DEPTH = Limit("ise_area_ge"), Limit("core_depth")
 RUNG_AREA_RATIO = 0.85  # each rung of the ladder adds at most this share of the next one's area
 LEAST_RUNG_GAIN = 0.01
 TOGGLES_GROWTH = 1.001
@@ -28,8 +28,9 @@ def binding_limits(solver: Solver, limits: Limits, choice: Choice) -> dict[Limit
     return {limit: faster.cycles for limit, rest in freed.items() if (faster := solver.fastest(rest))}
 
 
-def keeping_the_clock(solver: Solver, limits: Limits) -> Choice | None:
-    return solver.best({**limits, Limit(EXCESS_DEPTH): 0})
+def keeping_the_clock(solver: Solver, limits: Limits, choice: Choice) -> Choice | None:
+    """A deeper core would hide the units, but not keep the clock."""
+    return solver.best({**limits, Limit(EXCESS_DEPTH): 0, CORE_DEPTH: choice.amount(CORE_DEPTH)})
 
 
 def baseline(solver: Solver, limits: Limits) -> tuple[Choice | None, Limits]:

@@ -9,7 +9,7 @@ from dse.pick.candidates import Variant, records_of
 from dse.pick.image import Image, Selection
 from dse.pick.memo import Memo
 from dse.store.workspace import Workspace
-from dse.tools.elf import Elf
+from dse.tools.elf import Elf, Span, Symbol
 
 LINKED_FIGURES = ("code_bytes", "static_bytes")
 PADDING_BYTES = 16  # of what no symbol covers, this much may be padding that another layout does without
@@ -62,12 +62,19 @@ def _symbols(image: Image, totals: Mapping[str, int]) -> dict[str, dict[str, int
     owners = {symbol: names.digest(file.assembly)[:8] for file in image.files for symbol in file.exports}
     elf = Elf(image.program.path)
     symbols = {s.address: s for s in sorted(elf.symbols, key=lambda symbol: symbol.name) if s.size}
+    tables = [span for span in elf.spans() if span.is_data]  # among the code, they count as static memory
     found: dict[str, dict[str, int]] = {figure: {} for figure in totals}
     for section in elf.sections:
         pieces = found["code_bytes" if section.is_code else "static_bytes"]
         for address, symbol in symbols.items():
             if section.name != ".start" and 0 <= address - section.address < section.size:
-                pieces[f"{symbol.name} {owners.get(symbol.name, '')}"] = symbol.size
+                size = symbol.size - sum(_overlap(symbol, table) for table in tables)
+                pieces[f"{symbol.name} {owners.get(symbol.name, '')}"] = size
     for figure, pieces in found.items():
         pieces["unnamed"] = max(0, totals[figure] - sum(pieces.values()) - PADDING_BYTES)
     return found
+
+
+def _overlap(symbol: Symbol, span: Span) -> int:
+    end = min(symbol.address + symbol.size, span.address + len(span.data))
+    return max(0, end - max(symbol.address, span.address))

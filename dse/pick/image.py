@@ -1,6 +1,7 @@
 """A selection of hardware and points, and the one program image that serves all of its jobs."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from dse.design.point import ID_DIGITS, Point
 from dse.errors import InputError
 from dse.measure import program
 from dse.measure.bench import WHOLE_JOB, Bench
+from dse.measure.fingerprints import hardware_fingerprints
 from dse.measure.program import Program, Sizes
 from dse.measure.record import Record
 from dse.pick.merging import ImageFile, merge
@@ -70,7 +72,7 @@ def hardware_of(workspace: Workspace, knobs: Values, groups: Iterable[Group]) ->
 
 
 def stored_pick(workspace: Workspace, pick_id: str) -> dict[str, Any] | None:
-    """What `dse pick` printed for the pick whose id starts so. Its folders join the catalog."""
+    """What `dse pick` printed for the pick whose id starts so, with `stale`. Its folders join the catalog."""
     start = pick_id.strip().lower()
     picks = workspace.store.documents(DOCUMENT_KIND) if len(start) >= SHORTEST_ID else {}
     ids = [name for name in picks if name.startswith(start)]
@@ -79,9 +81,31 @@ def stored_pick(workspace: Workspace, pick_id: str) -> dict[str, Any] | None:
     ids += sorted({record.id for record in workspace.store.records_with_id(start)})
     if len(ids) > 1:
         raise InputError(f"{pick_id} starts the ids {', '.join(ids)}; give more digits")
-    for folder in picks[ids[0]]["folders"]:
-        workspace.catalog.include(Path(folder))
-    return dict(picks[ids[0]])
+    return {**picks[ids[0]], "stale": not _is_current(workspace, picks[ids[0]])}
+
+
+def _is_current(workspace: Workspace, pick: dict[str, Any]) -> bool:
+    """Its hardware may have units that no job uses, so the jobs' records alone do not tell."""
+    for job in pick["jobs"]:
+        current = workspace.records(job["algorithm"])
+        if not any((r.id, r.fingerprints) == (job["id"], job["fingerprints"]) for r in current):
+            return False
+    for folder in pick["folders"]:
+        with suppress(InputError):  # it has moved or is gone; the fingerprints say which
+            workspace.catalog.include(Path(folder))
+    try:
+        return bool(
+            fingerprints_of(Selection.from_json(pick["selection"]).hardware(workspace))
+            == pick["fingerprints"]
+        )
+    except (InputError, KeyError):
+        return False
+
+
+def fingerprints_of(hardware: Hardware) -> dict[str, str]:
+    return hardware_fingerprints(
+        hardware.platform, hardware.core.name, [unit.name for unit in hardware.units]
+    )
 
 
 def load_selection(workspace: Workspace, selection_id: str) -> Selection:

@@ -11,7 +11,7 @@ from dse.measure.unit_check import check_own_units
 from dse.pick import explain
 from dse.pick.energy import TOGGLES
 from dse.pick.explain import Relaxation
-from dse.pick.image import DOCUMENT_KIND, Selection
+from dse.pick.image import DOCUMENT_KIND, Selection, fingerprints_of
 from dse.pick.measuring import Survey, fill_store
 from dse.pick.search import Choice
 from dse.pick.secrets import with_verdicts
@@ -63,7 +63,7 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
         advance("binding limits")
         binding = explain.binding_limits(solver, limits, choice)
         result = report.stored(choice)
-        keeper = explain.keeping_the_clock(solver, limits) if result["slows_clock"] else None
+        keeper = explain.keeping_the_clock(solver, limits, choice) if result["slows_clock"] else None
         advance("the ladder")
         rungs = [report.stored(rung) for rung in explain.ladder(solver, limits, choice)]
         advance("")
@@ -73,6 +73,7 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
         "limits": [_limit(workload, limit) for limit in limits],
         "binding": [{**_limit(workload, limit), "cycles_without": _plain(c)} for limit, c in binding.items()],
         "keeps_clock": keeper and _brief(report.stored(keeper)),
+        "least_core_depth": solver.least_core_depth(),
         "ladder": _ladder(rungs, result["id"]),
         "jobs_without_secret": [task.index + 1 for task in workload.tasks if not task.has_secret],
         "coverage": [_coverage(survey) for survey in surveys[: len(workload.parts)]],
@@ -122,6 +123,7 @@ class _Report:
             "jobs": self._jobs(choice),
             "tools": versions(),
             "folders": list(dict.fromkeys(filter(None, folders))),
+            "fingerprints": fingerprints_of(hardware),
             "selection": selection.to_json(),
         }
 

@@ -55,6 +55,11 @@ class Solver:
                     best, limits = found, {**limits, CYCLES: found.cycles}
         return best
 
+    def least_core_depth(self) -> float:
+        """Among the cores on which every job is measured."""
+        cores = (core for core, forced in self._cores if all(self._domains(core, forced, False)))
+        return min(self._subsets(core).bare_costs["core_depth"] for core in cores)
+
     def _fitted_variants(self, core: CoreKey, forced: Features, standard: bool) -> list[Domain]:
         """The variants of this core, each with all the hardware that it would bring along."""
         domains = [[variant for variant in row if variant.core == core] for row in self.variants]

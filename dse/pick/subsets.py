@@ -10,9 +10,8 @@ from dse.design.hardware import Hardware, unit_choices
 from dse.design.settings import Settings
 from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.design import Design
-from dse.measure.fingerprints import hardware_fingerprints
 from dse.pick.candidates import CoreKey, Feature, Features, as_features, as_groups, by_unit, in_order
-from dse.pick.image import hardware_of
+from dse.pick.image import fingerprints_of, hardware_of
 from dse.pick.memo import Memo
 from dse.render.rtl import CORE_MODULE
 from dse.store.workspace import Workspace
@@ -36,7 +35,7 @@ class Subsets:
         self._liberty = workspace.options.liberty
         self._general_forms = _general_forms(self.bare)
         self._pieces: dict[str, set[Features]] = {}
-        self._bare_costs = self._measured("subset", self.bare, self._synthesize)
+        self.bare_costs = self._measured("subset", self.bare, self._synthesize)
         # Each of these is asked for the same features many times.
         self.floor, self.summed, self.exact = cache(self._floor), cache(self._summed), cache(self._exact)
         self._unit_floor, self._unit_cost = cache(self._largest_piece), cache(self._synthesize_unit)
@@ -61,10 +60,12 @@ class Subsets:
 
     def identity(self, hardware: Hardware) -> list[object]:
         """All that the hardware's figures depend on."""
-        prints = hardware_fingerprints(
-            hardware.platform, hardware.core.name, [u.name for u in hardware.units]
-        )
-        return [dict(hardware.knobs), sorted(hardware.groups), prints, self.workspace.library]
+        return [
+            dict(hardware.knobs),
+            sorted(hardware.groups),
+            fingerprints_of(hardware),
+            self.workspace.library,
+        ]
 
     def add_pieces(self, needs: Iterable[Features]) -> None:
         """Notes the units of measured variants. They have been synthesized, so floors come free."""
@@ -120,7 +121,7 @@ class Subsets:
             results = sum(cost["has_result"] for cost in costs)
             per_bit = LIBRARY_MULTIPLEXER_GE if self._liberty else GENERIC_MULTIPLEXER_GE
             area += self._core_growth(features) + per_bit * self.bare.xlen * results * (results > 1)
-        depth, bare = max((cost["depth"] for cost in costs), default=0), self._bare_costs
+        depth, bare = max((cost["depth"] for cost in costs), default=0), self.bare_costs
         return _costs(bare["area_ge"] + area, area, depth, bare["core_depth"])
 
     def _largest_piece(self, features: Features) -> Costs:
@@ -154,7 +155,7 @@ class Subsets:
         if not as_groups(features):
             return 0
         if self._port_area is None:
-            self._port_area = self._measured("port", self.bare, measure)["area"] - self._bare_costs["area_ge"]
+            self._port_area = self._measured("port", self.bare, measure)["area"] - self.bare_costs["area_ge"]
         return self._port_area
 
     def _synthesize(self, hardware: Hardware) -> dict[str, object]:

@@ -77,6 +77,12 @@ def warnings(pick: Pick) -> list[str]:
             )
         depths = f"the units are {pick['ise_depth']} gates deep and the core {pick['core_depth']}"
         found.append(f"{depths}, so they slow the clock; {alternative}")
+    if pick["core_depth"] > pick["least_core_depth"]:
+        found.append(
+            f"this core is {pick['core_depth']} gates deep and another under [hardware] only "
+            f"{pick['least_core_depth']}, so fewer cycles may not be less time; "
+            "limit core_depth to keep that clock"
+        )
     found += [
         f"job {number} has no secret input, so constant_time says nothing about it; "
         "if it has one, mark that field `secret = true` in kernel.toml"
