@@ -119,6 +119,16 @@ def test_a_broken_kernel_gets_a_reason_and_no_figures(dse, tmp_path, assembly, s
     assert reason in record["reason"]
 
 
+@pytest.mark.parametrize(
+    ("file", "lang", "word"), [("toy.c", "c", "#include"), ("toy.S.j2", "asm", ".include")]
+)
+def test_a_file_outside_the_folder_is_refused_since_no_edit_of_it_would_show(dse, toy, file, lang, word):
+    outside = toy.parent / "common.h"
+    outside.write_text("")
+    (toy / file).write_text(f'{word} "{outside}"\n' + (toy / file).read_text())
+    assert f"includes {outside}," in dse("eval", toy, "--set", f"lang={lang}", status=1).json["reason"]
+
+
 def test_a_template_error_names_its_line(dse, toy):
     (toy / "toy.S.j2").write_text("nop\n{{ no_such_knob }}\n")
     assert "toy.S.j2:2: 'no_such_knob' is undefined" in dse("eval", toy, status=1).json["reason"]

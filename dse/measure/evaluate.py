@@ -11,6 +11,7 @@ from dse.measure.fingerprints import fingerprints, table_fingerprint
 from dse.measure.record import GENERIC_LIBRARY, Record
 from dse.measure.request import Request
 from dse.measure.script import Script
+from dse.measure.simulator import UnknownInstruction
 from dse.measure.toggles import measure_toggles
 from dse.tools.programs import versions
 from dse.tools.synthesis import Liberty
@@ -31,7 +32,7 @@ def evaluate(request: Request) -> Record:
         _add_figures(record, bench)
     except PointFailure as error:
         record = _describe(request, hardware)
-        if hardware is bench.forced_hardware:
+        if hardware is bench.forced_hardware or isinstance(error, UnknownInstruction):
             record.fingerprints |= table_fingerprint(request.platform)
         record.status = "wrong" if isinstance(error, WrongAnswer) else "failed"
         record.reason = str(error)

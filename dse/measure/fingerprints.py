@@ -27,7 +27,7 @@ def hardware_fingerprints(platform: Platform, core: str, units: Iterable[str]) -
 
 
 def table_fingerprint(platform: Platform) -> dict[str, str]:
-    """For a point that did not link, and so has no units yet: any unit may be the one that it lacked."""
+    """For a point that did not link, or met an unknown instruction: any unit may be the one it lacked."""
     return {
         WHOLE_TABLE: names.digest({name: unit.files.digest for name, unit in platform.units.items()})[:DIGITS]
     }

@@ -27,6 +27,10 @@ STOPPING_FUNCTIONS = {  # of templates/supercop/runtime.c
 }
 
 
+class UnknownInstruction(PointFailure):
+    """The hardware lacks an instruction, which a unit that is added later may bring."""
+
+
 @dataclass(frozen=True)
 class ProgramResult:
     tohost: int
@@ -126,7 +130,7 @@ def _explain(reply: Reply, elf: Elf, hardware: Hardware) -> PointFailure:
     if reply["error"] == "gave-up":
         return PointFailure(f"{detail} at {place}")
     if reply["error"] == "unknown-instruction":
-        return PointFailure(f"{_lacking(detail, hardware)} at {place}")
+        return UnknownInstruction(f"{_lacking(detail, hardware)} at {place}")
     messages = {
         "misaligned-access": f"misaligned access to {detail:#010x} at {place}; try core.misaligned=split",
         "misaligned-jump": f"jump to the misaligned address {detail:#010x} at {place}",

@@ -1,11 +1,13 @@
 """The RISC-V GNU toolchain: compile to assembly, assemble, link."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from dse.errors import PointFailure
 from dse.tools.cache import cached, cached_json
 from dse.tools.programs import BINUTILS, GCC, TARGET, versions
 from dse.tools.runner import run, write_files
@@ -18,6 +20,8 @@ C_FLAGS = (
     "-msmall-data-limit=0",
     "-mno-riscv-attribute",  # the assembler is told of more extensions than the compiler may use
 )
+READ_LIST = "read.d"
+C_LIST_FLAGS = ("-MMD", "-MF", READ_LIST)
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def compile_to_assembly(name: str, texts: Mapping[str, str], flags: Sequence[str
 
     def build(folder: Path) -> list[str]:
         write_files(folder, texts)
-        run(command, folder)
+        _run_on_copies(command, C_LIST_FLAGS, folder, name)
         return ["out.s"]
 
     return (cached("compile", [texts, command, versions()], build) / "out.s").read_text(errors="replace")
@@ -68,7 +72,8 @@ def optimize_together(
         write_files(folder, texts)
         objects = [f"{index}.o" for index in range(len(files))]
         for output, (name, flags) in zip(objects, files.items(), strict=True):
-            run([GCC.program, *flags, "-I.", "-c", "-o", output, f"./{name}"], folder)
+            command = [GCC.program, *flags, "-I.", "-c", "-o", output, f"./{name}"]
+            _run_on_copies(command, C_LIST_FLAGS, folder, name)
         # The libraries join in the real link. This one only has to tell the compiler who needs what.
         write_files(folder, {"unlimited.ld": "SECTIONS { }"})
         options = ["-nostdlib", "-Tunlimited.ld", "-Wl,--unresolved-symbols=ignore-all"]
@@ -93,7 +98,7 @@ def assemble(name: str, text: str, macros: str, target: Target) -> Path:
 
     def build(folder: Path) -> list[str]:
         write_files(folder, {"macros.s": macros, name: text})
-        run(command, folder)
+        _run_on_copies(command, ("--MD", READ_LIST), folder, name)
         return ["out.o"]
 
     return cached("assemble", [text, macros, command, versions()], build) / "out.o"
@@ -118,6 +123,18 @@ def source_line(program: Path, address: int) -> str:
     """`file:line`, with question marks where the program has no debugging information."""
     line = run([f"{TARGET}-addr2line", "-e", program, f"{address:#x}"])
     return line.partition(" (discriminator")[0].strip()
+
+
+def _run_on_copies(command: Sequence[str], list_flags: Sequence[str], folder: Path, name: str) -> None:
+    """A change to any other file would reach neither the cache nor a record's fingerprints."""
+    run([*command, *list_flags], folder)
+    listed = re.findall(r"(?:\\ |\S)+", (folder / READ_LIST).read_text(errors="replace"))
+    paths = (Path(word.replace("\\ ", " ")) for word in listed if word.startswith("/"))
+    if outside := next(filter(os.path.isfile, paths), None):  # a `.file` directive is listed too
+        raise PointFailure(
+            f"{name} includes {outside}, whose changes would go unnoticed; "
+            "put that file into the kernel's folder, and include it by its name"
+        )
 
 
 @cache
