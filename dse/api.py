@@ -1,6 +1,8 @@
 """The Python API. Arguments mean what the flags of the same name mean."""
 
+import math
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,11 +21,12 @@ from dse.exploration import run_exploration
 from dse.measure.evaluate import evaluate as evaluate_request
 from dse.measure.objectives import parse_objectives
 from dse.measure.record import Record
-from dse.measure.request import Options
+from dse.measure.request import MAX_CYCLES_LIMIT, Options
 from dse.report import fronts
 from dse.report.records import flat_row
 from dse.report.selection import Selection, select
 from dse.search.studies import SamplerName
+from dse.store.pool import MAX_WORKERS
 from dse.store.workspace import DEFAULT_RESULTS, Workspace
 from dse.tools.synthesis import Liberty
 
@@ -54,8 +57,9 @@ def explore(
     quiet: bool = False,
 ) -> pd.DataFrame:
     """Measures `budget` new points, or `"all"`. Returns every current record of the algorithms explored."""
-    if budget != "all" and not (isinstance(budget, int) and budget > 0):
-        raise InputError(f'budget={budget!r}: give a number of points above 0, or "all"')
+    count = None if budget == "all" else _whole("budget", budget or 0, 1)
+    workers = _whole("workers", workers, 1, MAX_WORKERS)
+    max_cycles = _whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT)
     figures = parse_objectives(_items(objectives), "objectives")
     library = Liberty.read(Path(liberty)) if liberty else None
     options = Options(liberty=library, max_cycles=max_cycles, toggles="toggles" in figures)
@@ -67,9 +71,9 @@ def explore(
         outcomes = run_exploration(
             workspace,
             _items(algs),
-            budget if isinstance(budget, int) else None,
+            count,
             Path(space),
-            Scope(_settings(knobs), JobChoice(_items(ops), bytes, ad_bytes)),
+            Scope(_settings(knobs), _job(ops, bytes, ad_bytes)),
             figures,
             SamplerName(names.choose(sampler, SamplerName, "sampler")),
             seed,
@@ -96,6 +100,7 @@ def evaluate(
     """Measures and stores one point. Returns its record as `dse eval` prints it; check its `status`."""
     toggles = "toggles" in parse_objectives(_items(objectives), "objectives")
     library = Liberty.read(Path(liberty)) if liberty else None
+    max_cycles = _whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT)
     options = Options(exact, library, max_cycles, constant_time, toggles)
     with Workspace(Path(results), options) as workspace:
         catalog = workspace.catalog
@@ -103,7 +108,7 @@ def evaluate(
             catalog.include(Path(folder))
         kernel = catalog.kernel(str(algorithm))
         settings = check_settings(_settings(knobs), [kernel], catalog.platform, "knobs")
-        job = JobChoice(_items(ops), bytes, ad_bytes).for_kernel(kernel)
+        job = _job(ops, bytes, ad_bytes).for_kernel(kernel)
         point = variants.one_point(kernel, catalog.platform, settings, job)
         return workspace.keep(evaluate_request(workspace.request(point))).to_json()
 
@@ -130,10 +135,24 @@ def _frame(records: Sequence[Record], objectives: Sequence[str]) -> pd.DataFrame
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*empty, "front"])
 
 
+def _job(ops: Names, length: int | None, ad_length: int | None) -> JobChoice:
+    return JobChoice(_items(ops), _whole("bytes", length, 0), _whole("ad_bytes", ad_length, 0))
+
+
+def _whole(name: str, value: Any, least: int, most: float = math.inf) -> int | None:
+    """A plain int, as ids need: a frame gives NumPy's numbers, and people write 1e6."""
+    if value is None:
+        return None
+    if not (isinstance(value, Real) and float(value).is_integer() and least <= float(value) <= most):
+        span = f"from {least}" + f" to {most}" * (most < math.inf)
+        raise InputError(f"{name}={value!r}: give a whole number {span}" + ', or "all"' * (name == "budget"))
+    return int(float(value))
+
+
 def _items(value: Location | Sequence[Location]) -> list[str]:
-    if isinstance(value, str):
+    if isinstance(value, str) and not ("/" in value and Path(value).is_dir()):
         return [item.strip() for item in value.split(",") if item.strip()]
-    return [str(value)] if isinstance(value, PathLike) else [str(item) for item in value]
+    return [str(value)] if isinstance(value, str | PathLike) else [str(item) for item in value]
 
 
 def _settings(knobs: Knobs | None) -> dict[str, list[Value]]:

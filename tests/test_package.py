@@ -66,6 +66,10 @@ def test_the_api_agrees_with_the_command_line(dse, toy, tmp_path):
     assert sorted(frame["knob.padding"]) == [0, 1, 2]
     assert sorted(frame[frame.front].id) == sorted(record["id"] for record in dse("pareto").json)
     assert frame.equals(api.results(folder))
+    lengths = (8, 8.0, 2 * frame["bytes"][0])
+    assert len({api.evaluate(toy, bytes=length, results=folder)["id"] for length in lengths}) == 1
+    with pytest.raises(api.InputError, match="max_cycles=-5: give a whole number from 1"):
+        api.evaluate(toy, max_cycles=-5, results=folder)
     with pytest.raises(api.InputError, match="did you mean 'padding'"):
         api.evaluate(toy, {"pading": 2}, results=folder)
 

@@ -56,3 +56,10 @@ def test_refuses_what_is_not_a_program_for_this_core(dse, program):
     assert "32-bit program on a 64-bit core" in dse("run", program(), "--isa", "rv64i", status=2).stderr
     assert "not an ELF file" in dse("run", "p.s", "--isa", "rv32i", status=2).stderr
     assert "did you mean 'zbkb'" in dse("run", "p.elf", "--isa", "rv32i_zbkbb", status=2).stderr
+
+
+def test_a_run_that_stops_leaves_no_earlier_signature(dse, program, tmp_path):
+    (tmp_path / "s").write_text("0000cafe\n")
+    dse("run", program("rev8 a0, a0"), "--signature", "s", status=1)
+    assert not (tmp_path / "s").read_text()
+    assert "cannot write it" in dse("run", program("nop"), "--signature", "no/s", status=2).stderr

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dse.design.job import Job
 from dse.design.point import Point
-from dse.measure.objectives import non_dominated
+from dse.measure.objectives import non_dominated, parse_limits
 from dse.search.arena import Arena
 from dse.search.studies import SamplerName, Search
 from tests.support import write_toy_kernel
@@ -157,19 +157,45 @@ endmodule
 """
 
 
-def test_a_broken_unit_makes_its_points_wrong_until_it_is_mended(dse, tmp_path):
-    unit = tmp_path / "adder"
-    unit.mkdir()
+def write_adder(unit, operator):
+    unit.mkdir(exist_ok=True)
     row = '{ name = "plus", encoding = "0000000 rs2 rs1 000 rd 1111011" }'
     (unit / "unit.toml").write_text(f'verilog = "adder.v"\nxlen = [32]\ninstructions = [{row}]')
+    (unit / "adder.v").write_text(UNIT.format(operator=operator))
+    return unit
+
+
+def test_a_broken_unit_makes_its_points_wrong_until_it_is_mended(dse, tmp_path):
     toy = write_toy_kernel(tmp_path / "toy", paddings=[0], unit="sub t0, t0, t1\nplus t0, t0, t1")
     assert explore(dse, toy, "all")[0]["not_ok"] == 1  # its mnemonic is unknown without the unit
     for operator, not_ok, measured in (("|", 1, 1), ("+", 0, 1)):
-        (unit / "adder.v").write_text(UNIT.format(operator=operator))
-        (outcome,) = explore(dse, toy, "all", "--include", unit)
+        (outcome,) = explore(dse, toy, "all", "--include", write_adder(tmp_path / "adder", operator))
         assert (outcome["not_ok"], outcome["measured"]) == (not_ok, measured)
     assert [record["units"] for record in dse("pareto", "--set", "units=adder").json] == [["adder"]]
     assert len(dse("pareto", "--all", "--set", "units=none").json) == 2
+
+
+def test_a_point_that_met_an_unknown_instruction_is_measured_again_with_a_new_unit(dse, tmp_path):
+    toy = write_toy_kernel(tmp_path / "toy", paddings=[0], unit=".insn r 0x7b, 0, 0, t2, t0, t1")
+    assert explore(dse, toy, "all")[0]["not_ok"] == 1
+    (outcome,) = explore(dse, toy, "all", "--include", write_adder(tmp_path / "adder", "+"))
+    assert (outcome["not_ok"], outcome["measured"]) == (0, 1)
+
+
+def test_a_front_of_two_measured_points_is_not_settled():
+    arena = made_up("made-up", grid(a=range(9)))
+    for index in range(5):
+        arena.observe(index, [index, index])
+        assert arena.is_moving() == (index < 4)
+
+
+def test_the_tighter_of_two_limits_holds():
+    assert parse_limits(["cycles=10", "Cycles=20"]) == {"cycles": 10}
+
+
+def test_the_outcome_as_csv_holds_plain_numbers(dse, toy):
+    lines = dse("explore", "--algs", toy, "--budget", 1, "--format", "csv").stdout.splitlines()
+    assert lines == ["algorithm,measured,not_ok,seen,points,front,moving", "toy,1,0,1,4,1,true"]
 
 
 def test_records_of_changed_templates_are_kept_but_count_as_missing(dse, toy):

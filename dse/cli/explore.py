@@ -49,7 +49,8 @@ def command(
         outcomes = run_exploration(
             workspace, flag.split(algs), _budget(budget), space, scope, figures, sampler, seed, propose
         )
-    emit(output, [asdict(outcome) for outcome in outcomes], Table([_row(outcome) for outcome in outcomes]))
+    rows = [asdict(outcome) for outcome in outcomes]
+    emit(output, rows, Table([_row(outcome) for outcome in outcomes]), csv=Table(rows))
     remark(f"{workspace.measured} points measured; `dse pareto` shows the fronts")
     if not_ok := sum(outcome.not_ok for outcome in outcomes):
         remark(f"{not_ok} points are wrong or failed; `dse pareto --all` gives the reasons")

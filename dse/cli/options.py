@@ -14,12 +14,11 @@ from dse.design.point import Point
 from dse.design.settings import check_settings, parse_flags
 from dse.design.space import Scope
 from dse.errors import InputError
+from dse.measure.request import MAX_CYCLES_LIMIT
 from dse.measure.unit_check import check_own_units
+from dse.store.pool import MAX_WORKERS
 from dse.store.workspace import Workspace
 from dse.tools.synthesis import Liberty
-
-MAX_CYCLES_LIMIT = 10**12
-MAX_WORKERS = 4096
 
 KernelName = Annotated[str | None, Argument(metavar="NAME|DIR", help="An algorithm, or a kernel's folder.")]
 Algs = Annotated[str | None, Option("--algs", metavar="all|NAME,...|DIR", help="The algorithms.")]

@@ -41,8 +41,11 @@ def command(
         raise InputError(
             f"{program}: lacks begin_signature or end_signature; define both, or drop --signature"
         )
-    if vcd:
-        vcd.write_text("")  # the simulator would say nothing of a path that it cannot write
+    for path in filter(None, (signature, vcd)):
+        try:
+            path.write_text("")  # now, so that a failed run leaves no earlier run's signature behind
+        except OSError as error:
+            raise InputError(f"{path}: cannot write it ({error.strerror}); check the path") from None
     ended = Simulator(design, exact, vcd).run_program(program, max_cycles or DEFAULT_MAX_CYCLES)
     if signature:
         data = ended.signature or b""

@@ -66,6 +66,8 @@ def _named_hardware(workspace: Workspace, text: str, flags: list[str] | None) ->
     spelling, _, groups = text.partition(":")
     name = names.choose(spelling, [*platform.cores, *platform.units], "unit or core")
     if name in platform.cores:
+        if groups:
+            raise InputError(f"{text}: a core has no groups; run `dse synth {name} --set units={groups}`")
         settings = flag.scope(workspace, [], [*(flags or ()), f"core={name}"]).settings
         return name, variants.one_hardware(platform, settings), False
     words = [f"{name}:{group}" for group in flag.split(groups.replace("+", ","))] or [name]

@@ -35,7 +35,8 @@ def parse_flags(flags: Iterable[str]) -> dict[str, list[Value]]:
         name, _, text = (part.strip() for part in flag.partition("="))
         if not name or not text.strip(", "):
             raise InputError(f"--set {flag}: write KNOB=VALUE, or KNOB=VALUE,VALUE")
-        if name.lower() in SET_KNOBS:
+        name = names.find(name, [*SET_KNOBS, *settings]) or name
+        if name in SET_KNOBS:
             settings[name] = ["+".join([*map(str, settings.get(name, [])), text])]
         else:
             settings.setdefault(name, []).extend(value.strip() for value in text.split(",") if value.strip())
@@ -47,7 +48,10 @@ def read_settings(table: Table, kernels: Sequence[Kernel], platform: Platform) -
     settings: dict[str, list[Value]] = {}
     for name in flat:
         values = [spell(value) for value in flat.items(name, object)]
-        settings |= check_settings({name: values}, kernels, platform, flat.place(name))
+        checked = check_settings({name: values}, kernels, platform, flat.place(name))
+        if checked.keys() & settings.keys():
+            raise flat.error(name, f"{name} is given twice; keep one")
+        settings |= checked
     return settings
 
 
@@ -60,6 +64,8 @@ def check_settings(
     checked: dict[str, list[Value]] = {}
     for spelling, values in settings.items():
         name = names.choose(spelling, known, "knob", place)
+        if name in checked:
+            raise InputError(f"{place}: {name} is given twice; keep one")
         if not values:
             raise InputError(f"{place}: {name} has no values; give at least one")
         if name in SET_KNOBS:

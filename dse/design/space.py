@@ -62,10 +62,14 @@ def read_space(name: str | Path, catalog: Catalog) -> Space:
     table.optional("description", str)
     include_folders(table, path, catalog)
     algorithms = table.items("algorithms", str, ["all"])
+    if not algorithms:
+        raise table.error("algorithms", "algorithms is empty; name some, or remove the line for all")
     sections = table.table("algorithm")
     per_algorithm = {}
     for algorithm in sections:
         kernel, section = catalog.kernel(algorithm, sections.place(algorithm)), sections.table(algorithm)
+        if kernel.name in per_algorithm:
+            raise sections.error(algorithm, f"{kernel.name} has two sections; join them")
         per_algorithm[kernel.name] = _read_scope(section, [kernel], catalog.platform)
         section.close()
     if algorithms != ["all"]:

@@ -18,16 +18,17 @@ def parse_objectives(spellings: Sequence[str], place: str = "--objectives") -> t
 
 
 def parse_limits(flags: Iterable[str]) -> dict[str, float]:
-    limits = {}
+    limits: dict[str, float] = {}
     for flag in flags:
         name, _, text = flag.partition("=")
         figure = names.choose(name.strip(" <"), FIGURES, "figure", "--limit")
         try:
-            limits[figure] = float(text)
+            limit = float(text)
         except ValueError:
-            limits[figure] = float("nan")
-        if not limits[figure] >= 0:
+            limit = float("nan")
+        if not limit >= 0:
             raise InputError(f"--limit {flag}: write FIELD=MAX with a plain number, such as {figure}=2500")
+        limits[figure] = min(limit, limits.get(figure, limit))
     return limits
 
 

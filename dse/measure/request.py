@@ -8,6 +8,8 @@ from dse.catalog.platform import Platform
 from dse.design.point import Point
 from dse.tools.synthesis import Liberty
 
+MAX_CYCLES_LIMIT = 10**12
+
 
 @dataclass(frozen=True)
 class Options:

@@ -13,6 +13,7 @@ from dse.measure.objectives import Matrix, non_dominated
 
 ABSENT = "-"  # the level of a knob that does not apply, or that rests at its default
 RECENT_SHARE = 0.25
+FEWEST_RECENT = 4  # one or two points off the front say nothing
 CHEAP_CYCLES = 500_000  # simulating this many takes about as long as building a point
 
 
@@ -82,5 +83,5 @@ class Arena:
 
     def is_moving(self) -> bool:
         """Whether points are left, and one of the latest quarter of those measured is on the front."""
-        recent = self.order[-max(1, round(len(self.order) * RECENT_SHARE)) :]
-        return bool(self.open.any()) and (not self.order or bool(set(recent) & set(self.front())))
+        recent = self.order[-max(FEWEST_RECENT, round(len(self.order) * RECENT_SHARE)) :]
+        return bool(self.open.any()) and (not len(self.solved) or bool(set(recent) & set(self.front())))

@@ -10,6 +10,8 @@ from dse.measure.evaluate import evaluate
 from dse.measure.record import Record
 from dse.measure.request import Request
 
+MAX_WORKERS = 4096
+
 
 class Pool(Protocol):
     @property

@@ -92,7 +92,9 @@ class Workspace:
     def stored(self, point_id: str) -> Record:
         """The newest record whose id starts so, current or stale. Its folders join the catalog."""
         start = point_id.strip().lower()
-        records = self.store.records_with_id(start) if len(start) >= SHORTEST_ID else []
+        if len(start) < SHORTEST_ID:
+            raise InputError(f"{point_id!r} is too short for an id; give at least {SHORTEST_ID} digits")
+        records = self.store.records_with_id(start)
         if not records:
             ids = {record.id for record in self.store.records()}
             near = [other for other in ids if sum(a != b for a, b in zip(other, start, strict=False)) <= 2]
