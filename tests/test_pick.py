@@ -295,8 +295,9 @@ def test_a_unit_that_switches_too_much_while_idle_is_not_chosen(dse, own):
         pick_in(own, "limits = { toggles = 1 }" + jobs)
 
 
-def test_a_tight_limit_gets_the_smaller_form_of_a_unit(own):
-    """With 4 taps the unit is wrong, as too narrow a field is."""
+@pytest.fixture
+def taps(own):
+    """Gives the unit a knob. With 4 taps it is wrong, as too narrow a field is."""
     with (own / "deep" / "unit.toml").open("a") as file:
         file.write("[knobs.taps]\nvalues = [28, 8, 4]\n")
     with (own / "toy" / "kernel.toml").open("a") as file:
@@ -305,6 +306,8 @@ def test_a_tight_limit_gets_the_smaller_form_of_a_unit(own):
     verilog = DEEP.replace("i < 28", "i < {{ taps }}").replace("sum = 0", "sum = {{ (taps == 4) | int }}")
     (own / "deep" / "deep.v.j2").write_text(verilog)
 
+
+def test_a_tight_limit_gets_the_smaller_form_of_a_unit(own, taps):
     narrow = pick_in(own, OWN)
     assert narrow["knobs"] == {"deep.taps": 8}
     assert narrow["coverage"] == [{"algorithm": "toy", "seen": 3, "variants": 3, "not_ok": 0, "reason": None}]
@@ -312,6 +315,39 @@ def test_a_tight_limit_gets_the_smaller_form_of_a_unit(own):
     again = pick_in(own, limits + OWN)
     assert (again["id"], again["measured"]) == (narrow["id"], 0)
     assert pick_in(own, limits + 'hardware = { "deep.taps" = 28 }' + OWN)["units"] == []
+
+
+def test_a_forced_unit_keeps_its_default_form_unless_others_are_listed(own, taps):
+    unused = OWN.replace('["slow", "own"]', '"slow"')
+    assert pick_in(own, 'hardware = { units = "deep" }' + OWN)["knobs"] == {}
+    listed = pick_in(own, 'hardware = { units = "deep", "deep.taps" = [28, 8] }' + unused)
+    assert listed["knobs"] == {"deep.taps": 8}
+
+
+@pytest.mark.parametrize("weight", [1e-9, 1e17])
+def test_extreme_weights_change_no_answer(own, weight):
+    job = f"""
+        include = ["deep", "toy"]
+        [[job]]
+        algorithm = "toy"
+        weight = {weight}
+        knobs = {{ lang = "asm", extra = ["slow", "own"] }}
+    """
+    loose = pick_in(own, "limits = { code_bytes = 9999 }" + job)
+    assert (loose["units"], loose["binding"]) == (["deep"], [])
+    with pytest.raises(NothingFits) as refusal:
+        pick_in(own, "limits = { cycles = 0 }" + job)
+    assert refusal.value.remedies[0][0]["least"] == loose["cycles"]
+
+
+def test_proposals_stay_in_play_under_a_limit_on_toggles(dse, tmp_path):
+    mixing = "for (int i = 0; i < 9; i++) x = (x << 7 | x >> 25) + *context; *out = x;"
+    source = write_toy_kernel(tmp_path / "toy") / "toy.c"
+    source.write_text(source.read_text().replace("*out = *in + *context;", f"uint32_t x = *in; {mixing}"))
+    (tmp_path / "toy" / "vectors.json").unlink()
+    (proposal,) = dse("propose", "--algs", "./toy", "--set", "lang=c", "--top", 1, "--workers", 1).json
+    job = '\n[[job]]\nalgorithm = "toy"\nknobs = { lang = "c" }'
+    assert pick_in(tmp_path, "limits = { toggles = 1e12 }" + job)["units"] == [proposal["name"]]
 
 
 def test_a_pick_goes_stale_with_a_unit_that_no_job_uses(dse, own):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dse.pick.energy import TOGGLES
-from dse.pick.search import AREA, CYCLES, STEP, SUMMED_AREA, Choice
+from dse.pick.search import AREA, CYCLES, SUMMED_AREA, Choice, just_below
 from dse.pick.solver import Solver
 from dse.pick.subsets import EXCESS_DEPTH
 from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits
@@ -24,7 +24,9 @@ class Relaxation:
 
 def binding_limits(solver: Solver, limits: Limits, choice: Choice) -> dict[Limit, float]:
     """Each limit without which a faster choice exists, and that choice's cycles."""
-    freed = {limit: {**_without(limits, limit), CYCLES: choice.cycles - STEP} for limit in limits}
+    freed = {
+        limit: {**_without(limits, limit), CYCLES: just_below(CYCLES, choice.cycles)} for limit in limits
+    }
     return {limit: faster.cycles for limit, rest in freed.items() if (faster := solver.fastest(rest))}
 
 
@@ -93,7 +95,7 @@ def _least(solver: Solver, limits: Limits, limit: Limit) -> Relaxation:
         return choice.amount(limit) if choice else None
 
     too_low, enough = limits[limit], amount_within(math.inf) or 0
-    while (less := amount_within(enough - STEP)) is not None:
+    while (less := amount_within(just_below(limit, enough))) is not None:
         middle = (too_low + less) / 2
         found = amount_within(middle)
         too_low, enough = (middle, less) if found is None else (too_low, found)

@@ -79,18 +79,19 @@ class Survey:
         return [point.changes for point in (*by_ise.values(), *by_value.values())]
 
     def unfinished(self) -> list[Values]:
-        """Variants measured on some of the jobs, and the best ones with proposals on any other job."""
+        """Variants measured on some of the jobs, and the best ones with proposals on any job or library."""
         platform, cores = self.workspace.catalog.platform, {core_key(point.changes) for point in self.points}
         records = [
             record
-            for record in self.known.values()
+            for record in self.workspace.records(self.part.kernel.name)
             if record.ok and core_key(record.changes) in cores and allows(self.part, record, platform)
         ]
         proposed: dict[object, list[Record]] = {}
         for record in records:
             if "proposals" in record.changes:
-                proposed.setdefault((record.point.job, core_key(record.changes)), []).append(record)
-        begun = [record for record in records if record.point.job in self.jobs]
+                key = (record.point.job, core_key(record.changes), record.library)
+                proposed.setdefault(key, []).append(record)
+        begun = [record for record in records if record.id in self.known and record.point.job in self.jobs]
         best = [record for group in proposed.values() for record in front(group, OBJECTIVES)]
         return [record.changes for record in (*begun, *best)]
 

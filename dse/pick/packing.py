@@ -9,7 +9,7 @@ from dse.pick.candidates import Variant
 from dse.pick.footprints import Pieces
 
 Domain = tuple[Variant, ...]  # the variants still open to one algorithm, the fastest first
-TOLERANCE = 1e-4  # a weighted sum depends on the order of its terms
+TOLERANCE = 1e-14  # a weighted sum depends on the order of its terms
 
 
 class Load(NamedTuple):
@@ -38,7 +38,7 @@ class Packer:
     def __init__(
         self, domains: Sequence[Domain], limits: Mapping[str, float], pieces: Callable[[Variant, str], Pieces]
     ) -> None:
-        self._limits = [most + TOLERANCE for most in limits.values()]
+        self._limits = [most * (1 + TOLERANCE) for most in limits.values()]
         self._loads: dict[Variant, list[Load]] = {variant: [] for domain in domains for variant in domain}
         for figure in limits:
             users = Counter(name for d in domains for name in {n for v in d for n in pieces(v, figure)})

@@ -24,9 +24,8 @@ from dse.pick.workload import DEMANDS, Limit, Limits
 
 AREA, CYCLES = Limit("area_ge"), Limit("cycles")
 SUMMED_AREA = Limit("summed_area_ge")  # on the lower bound of area_ge, which needs no synthesis of the port
-STEP = 0.005  # less than any two figures differ by
+STEP = 0.005  # less than any two areas or sizes differ by
 ROUNDING = 0.5  # toggles are whole numbers
-DIGITS = 6  # of a weighted sum, so that weights such as 0.1 leave no trace of binary fractions
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Choice:
 
     @property
     def cycles(self) -> float:
-        return round(sum(variant.cycles for variant in self.variants), DIGITS)
+        return _decimal(sum(variant.cycles for variant in self.variants))
 
     @property
     def records(self) -> list[Record]:
@@ -52,7 +51,7 @@ class Choice:
             return self.subsets.exact(self.features)[name]
         if name == TOGGLES:
             return round(sum(self.energy.toggles(variant, self.features) for variant in self.variants))
-        return round(self.footprints.figure(self.variants, name), DIGITS)
+        return _decimal(self.footprints.figure(self.variants, name))
 
     def amount(self, limit: Limit) -> float:
         """What the choice has of a limit that is a number."""
@@ -195,6 +194,16 @@ class Search:
 
     def _is_within(self, costs: Costs, margin: float = 0) -> bool:
         return all(costs[name] <= most + margin for name, most in self._on_hardware.items())
+
+
+def just_below(limit: Limit, amount: float) -> float:
+    """Weights may put two sums of cycles arbitrarily close."""
+    return math.nextafter(amount, -math.inf) if limit == CYCLES else amount - max(STEP, amount * 1e-12)
+
+
+def _decimal(total: float) -> float:
+    """Weights such as 0.1 leave a trace of binary fractions in the last digit."""
+    return float(f"{total:.15g}")
 
 
 def _without_a_variant(node: Node, chosen: Sequence[Variant]) -> Iterator[Node]:

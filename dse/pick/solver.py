@@ -3,9 +3,11 @@
 import math
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 from dse.design import variants
-from dse.pick.candidates import CoreKey, Features, Variant, as_features, core_key, measured_variants
+from dse.design.hardware import Hardware
+from dse.pick.candidates import CoreKey, Feature, Features, Variant, as_features, core_key, measured_variants
 from dse.pick.energy import Energy
 from dse.pick.footprints import LINKED_FIGURES, Footprints
 from dse.pick.memo import Memo
@@ -25,10 +27,11 @@ class Solver:
         ]
         self._footprints = Footprints(workspace)
         self._cores = [
-            (core_key(hardware.knobs), as_features(hardware.groups))
+            (core_key(hardware.knobs), forced)
             for hardware in variants.hardware_choices(platform, workload.hardware)
+            for forced in _forced_features(hardware, workload)
         ]
-        self._subsets = cache(lambda core: Subsets(workspace, core, workload.hardware, memo))
+        self._subsets = cache(lambda core: Subsets(workspace, core, memo))
         self._energy = cache(lambda core: Energy(self._subsets(core)))
         self._domains = cache(self._fitted_variants)
 
@@ -76,6 +79,17 @@ class Solver:
         ]
         subsets.add_pieces({variant.needs for domain in fitted for variant in domain})
         return list(map(tuple, fitted))
+
+
+def _forced_features(hardware: Hardware, workload: Workload) -> list[Features]:
+    """Forced units belong to the core: their knobs rest at the default, unless the workload lists values."""
+    listed = {name: values for part in workload.parts for name, values in part.settings.items()}
+    settings = [
+        [Feature(unit.name, name, value) for value in listed.get(f"{unit.name}.{name}", [knob.default])]
+        for unit in hardware.units
+        for name, knob in unit.knobs.items()
+    ]
+    return [as_features(hardware.groups).union(chosen) for chosen in product(*settings)]
 
 
 def _admits(variant: Variant, limits: Limits) -> bool:

@@ -7,7 +7,6 @@ from itertools import product
 
 from dse.catalog.knobs import Value
 from dse.design.hardware import Hardware, unit_choices
-from dse.design.settings import Settings
 from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.design import Design
 from dse.pick.candidates import CoreKey, Feature, Features, as_features, as_groups, by_unit, in_order
@@ -29,8 +28,8 @@ Costs = Mapping[str, float]
 
 
 class Subsets:
-    def __init__(self, workspace: Workspace, core: CoreKey, settings: Settings, memo: Memo) -> None:
-        self.workspace, self.core, self._settings, self._memo = workspace, core, settings, memo
+    def __init__(self, workspace: Workspace, core: CoreKey, memo: Memo) -> None:
+        self.workspace, self.core, self._memo = workspace, core, memo
         self.bare = Hardware(workspace.catalog.platform, dict(core))
         self._liberty = workspace.options.liberty
         self._general_forms = _general_forms(self.bare)
@@ -48,7 +47,7 @@ class Subsets:
         for unit in sorted(units & known.keys()):
             for name, knob in known[unit].knobs.items():
                 key = f"{unit}.{name}"
-                if (value := chosen.get(key, self._settings.get(key, knob.values)[0])) != knob.default:
+                if (value := chosen.get(key, knob.default)) != knob.default:
                     knobs[key] = value
         if proposals := units - known.keys():
             knobs["proposals"] = "+".join(sorted(proposals))
