@@ -162,6 +162,10 @@ def test_the_call_that_checks_a_key_adds_to_no_figure(dse, tmp_path):
     assert (record["stack_bytes"], record["constant_time"]) == (0, True)
 
 
+def test_a_context_that_is_only_read_counts_whole(dse):
+    assert dse("eval", "sha256", "--ops", "digest").json["context_bytes"] == 32
+
+
 def test_without_a_secret_there_is_no_verdict_on_constant_time(dse, toy):
     with (toy / "kernel.toml").open("a") as file:
         file.write("[fields]\nkey.secret = false\ninput.secret = false\n")

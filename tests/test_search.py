@@ -175,6 +175,14 @@ def test_a_broken_unit_makes_its_points_wrong_until_it_is_mended(dse, tmp_path):
     assert len(dse("pareto", "--all", "--set", "units=none").json) == 2
 
 
+def test_a_unit_that_synthesis_would_drop_gets_no_area(dse, tmp_path):
+    unit = write_adder(tmp_path / "adder", "+ carry +")
+    (unit / "adder.v").write_text((unit / "adder.v").read_text().replace("assign", "wire carry;\nassign"))
+    toy = write_toy_kernel(tmp_path / "toy", unit="sub t0, t0, t1\nplus t0, t0, t1")
+    record = dse("eval", toy, "--set", "extra=unit", "--include", unit, status=1).json
+    assert "the netlist and the RTL differ" in record["reason"]
+
+
 def test_a_point_that_met_an_unknown_instruction_is_measured_again_with_a_new_unit(dse, tmp_path):
     toy = write_toy_kernel(tmp_path / "toy", paddings=[0], unit=".insn r 0x7b, 0, 0, t2, t0, t1")
     assert explore(dse, toy, "all")[0]["not_ok"] == 1

@@ -12,7 +12,7 @@ from dse.measure.record import GENERIC_LIBRARY, Record
 from dse.measure.request import Request
 from dse.measure.script import Script
 from dse.measure.simulator import UnknownInstruction
-from dse.measure.toggles import measure_toggles
+from dse.measure.toggles import check_netlists, measure_toggles
 from dse.tools.programs import versions
 from dse.tools.synthesis import Liberty
 
@@ -93,9 +93,10 @@ def _add_figures(record: Record, bench: Bench) -> None:
     whole = sizes[WHOLE_JOB]
     record.code_bytes, record.library_code_bytes = whole.code, whole.library_code
     record.static_bytes, record.build = whole.static, whole.digest
-    peaks = [
-        max(call.reply[part] for call in bench.own_calls(script)) for part in ("context", "stack", "heap")
-    ]
+    own = bench.own_calls(script)
+    # A read does not show its width, so the context also counts whichever earlier call wrote it.
+    users = {"context": script.calls[: script.calls.index(own[-1]) + 1], "stack": own, "heap": own}
+    peaks = [max(call.reply[part] for call in calls) for part, calls in users.items()]
     record.context_bytes, record.stack_bytes, record.heap_bytes = peaks
     record.ram_bytes = sum(peaks)
     record.known_answers = "vectors" if bench.has_known_answers else "host build"
@@ -105,6 +106,8 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.area_ge, record.ise_area_ge = area.area_ge, area.ise_area_ge
     record.library_area = area.library_area
     record.core_depth, record.ise_depth = area.core_depth, area.ise_depth
+    if any(unit.folder for unit in bench.design.hardware.units):
+        check_netlists(bench, script)
     if options.toggles:
         record.toggles_by_module = measure_toggles(bench)
         record.toggles = sum(record.toggles_by_module.values())

@@ -38,6 +38,11 @@ class Script:
     def text(self) -> str:
         return "".join(f"{line}\n" for line in self._lines)
 
+    def text_of_first(self, count: int) -> str:
+        """The script up to that many calls."""
+        ends = [number for number, line in enumerate(self._lines, 1) if line.startswith(("call", "time"))]
+        return "".join(f"{line}\n" for line in self._lines[: ends[:count][-1]])
+
     def can_answer(self, op: Operation, vector: Vector) -> bool:
         return op.takes(vector) and not self.kernel.interface.lacking(op, vector)
 

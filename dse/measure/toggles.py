@@ -1,11 +1,15 @@
-"""Switching activity: the RTL run's pins, replayed on the very netlists whose area is reported."""
+"""Replays the RTL run's pins on the netlists whose area is reported, to check them or count toggles."""
 
 import json
+from contextlib import suppress
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
+from dse.errors import CycleLimit, PointFailure
 from dse.measure.area import synthesize_parts
 from dse.measure.bench import Bench
+from dse.measure.script import Script
 from dse.measure.simulator import Simulator
 from dse.render.port import PORT_MODULE
 from dse.render.rtl import CORE_MODULE
@@ -14,6 +18,7 @@ from dse.tools.cache import work_folder
 from dse.tools.circuit import Circuit, CircuitBuilder
 from dse.tools.synthesis import Liberty
 
+CHECKED_CYCLES = 20_000  # gates simulate a hundred times slower than the RTL
 INPUTS = ("rst", "imem_ready", "imem_rdata", "dmem_ready", "dmem_rdata")
 REQUEST = ("dmem_valid", "dmem_addr", "dmem_wstrb", "dmem_wdata")
 # As the harness's pins.h writes it.
@@ -37,15 +42,40 @@ FRAME = Frame(
 def measure_toggles(bench: Bench) -> dict[str, int]:
     """Of the job's timed calls: for the core, the port and each unit, by the name of its module."""
     options, script = bench.request.options, bench.timed_script()
-    parts = synthesize_parts(bench.design, options.liberty)
-    circuit = _system(tuple((module, part.netlist) for module, part in parts.items()), options.liberty)
+    circuit = _circuit(bench)
     with work_folder() as folder:
         simulator = Simulator(bench.design, options.exact, pins=folder / "pins")
         script.receive(simulator.run_script(bench.program.path, script.text, bench.request.max_cycles))
         script.check()
         windows = [(call.reply["start"], call.reply["cycles"]) for call in script.calls if call.timed]
         toggles = replay(circuit, folder / "pins", FRAME, windows)
-    return {module: round(toggles[module]) for module in parts}
+    return {module: round(toggles[module]) for module in synthesize_parts(bench.design, options.liberty)}
+
+
+def check_netlists(bench: Bench, timed: Script) -> None:
+    """Fails unless the netlists do as the RTL did at the start of this run.
+
+    Verilator reads an undefined bit as 0, while Yosys drops all logic that depends on it. Such a unit gives
+    right answers and has too little area.
+    """
+    try:
+        circuit = _circuit(bench)
+    except PointFailure:  # a gated or inverted clock, which the replay cannot follow
+        return
+    ends = accumulate(call.reply["cycles"] for call in timed.calls)
+    script = timed.text_of_first(1 + sum(end < CHECKED_CYCLES for end in ends))
+    with work_folder() as folder:
+        with suppress(CycleLimit):
+            Simulator(bench.design, pins=folder / "pins").run_script(
+                bench.program.path, script, CHECKED_CYCLES
+            )
+        replay(circuit, folder / "pins", FRAME, [])
+
+
+def _circuit(bench: Bench) -> Circuit:
+    liberty = bench.request.options.liberty
+    parts = synthesize_parts(bench.design, liberty)
+    return _system(tuple((module, part.netlist) for module, part in parts.items()), liberty)
 
 
 @lru_cache(maxsize=4)
