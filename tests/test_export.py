@@ -168,6 +168,12 @@ def test_the_data_sheet_has_the_figures_and_keeps_text_as_text(built, picked):
     assert not list(built[0].rglob("owned"))
 
 
+def test_the_readme_knows_a_core_that_splits_accesses(dse, tmp_path):
+    record = dse("eval", write_toy_kernel(tmp_path / "toy"), "--set", "core.misaligned=split").json
+    dse("export", record["id"], "--out", "out")
+    assert "a misaligned jump" in (tmp_path / "out/README.md").read_text()
+
+
 def test_a_folder_in_use_needs_force_and_keeps_other_files(home, picked, copy):
     refused = run_dse(home, "export", picked["id"], "--out", copy, status=2)
     assert "not empty" in refused.stderr and "--force" in refused.stderr

@@ -187,6 +187,13 @@ def test_tables_and_the_page(site):
     assert [row["job_algorithm"] for row in views.flat_rows(site.first)] == ["aes128", "sha256", "aes128-ctr"]
 
 
+def test_the_ladder_names_no_knob_of_a_dropped_unit(site):
+    slow = {**site.first["ladder"][0], "groups": {"clmul": ["clmul"]}, "knobs": {"clmul.latency": 6}}
+    rungs = [slow, {**slow, "knobs": {}}, slow, {**slow, "groups": {}, "knobs": {}}]
+    changes = [row["change"] for row in views.tables({**site.first, "ladder": rungs})[-1].rows]
+    assert changes[1:] == ["clmul.latency=default", "clmul.latency=6", "drops clmul"]
+
+
 UNIT = """
 verilog = "deep.v"
 xlen = [32]
@@ -287,6 +294,9 @@ def test_a_unit_that_switches_too_much_while_idle_is_not_chosen(dse, own):
     beside_the_unit = dse("eval", "other", *forced, "--results", "apart").json["toggles"]
     assert loose["units"] == ["deep"]
     assert loose["toggles"] == loose["jobs"][0]["toggles"] + 100 * beside_the_unit
+
+    dse("export", loose["id"], "--out", "chip")
+    assert f"| toggles | {loose['toggles']:,} |" in (own / "chip" / "DATASHEET.md").read_text()
 
     tight = pick_in(own, f"limits = {{ toggles = {loose['toggles'] - 1} }}" + jobs)
     assert (tight["units"], [row["limit"] for row in tight["binding"]]) == ([], ["toggles"])

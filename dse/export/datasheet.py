@@ -17,6 +17,7 @@ MEANINGS = {
     "library_area": "Core and units, in the cell library's own unit",
     "core_depth": "Gate levels of the core's longest path",
     "ise_depth": "The same through a unit: above core_depth, it slows the clock",
+    "toggles": "A relative estimate of dynamic energy, without memories, clock tree and glitches",
 }
 
 

@@ -133,7 +133,8 @@ def _change(rung: Pick, cheaper: Pick | None) -> str:
     """What a rung has that the one below lacks, and the other way round."""
     before = cheaper or {"groups": {}, "knobs": {}}
     gained, lost = _groups_beyond(rung, before), _groups_beyond(before, rung)
-    changed = dict.fromkeys(_knobs(before), "default") | _knobs(rung)
+    kept = [name for name in _knobs(before) if name.partition(".")[0] in ("core", *rung["groups"])]
+    changed = dict.fromkeys(kept, "default") | _knobs(rung)
     knobs = spell_all({name: value for name, value in changed.items() if value != before["knobs"].get(name)})
     parts = [gained and f"adds {gained}", lost and f"drops {lost}", knobs]
     return "; ".join(filter(None, parts)) or ("other code" if cheaper else "no units")
