@@ -36,6 +36,12 @@ def test_stack_and_tables_are_counted(dse, tmp_path):
     assert dse("eval", toy, "--set", "extra=table").json["static_bytes"] == 2 * 100  # one section
 
 
+def test_an_unused_function_costs_nothing_even_if_it_is_named_start(dse, toy):
+    before = dse("eval", toy, "--set", "lang=c").json["code_bytes"]
+    (toy / "toy.c").write_text((toy / "toy.c").read_text() + "int start(int x) { return x + 1; }\n")
+    assert dse("eval", toy, "--set", "lang=c").json["code_bytes"] == before
+
+
 def test_a_read_just_before_a_buffer_is_no_heap(dse, tmp_path):
     toy = write_toy_kernel(tmp_path / "toy", early="lw t2, -4(a1)")
     assert dse("eval", toy, "--set", "extra=early").json["ram_bytes"] == 4

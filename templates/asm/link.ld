@@ -5,7 +5,7 @@ ENTRY(_start)
 SECTIONS
 {
     . = 0x80000000;
-    .start : { KEEP(*(.text.start)) }
+    .start : { KEEP(*(.start)) }
     .text : { EXCLUDE_FILE(*libc.a:* *libgcc.a:*) *(.text .text.*) }
     .library : { *(.text .text.* .library.*) }
     .rodata : { *(SORT_BY_ALIGNMENT(.rodata*)) *(SORT_BY_ALIGNMENT(.srodata*)) }
