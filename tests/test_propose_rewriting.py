@@ -3,6 +3,8 @@ import random
 import pytest
 
 from dse.errors import PointFailure
+from dse.propose.choose import Cost, choose
+from dse.propose.mine import Site
 from dse.rewrite.code.replace import rewrite
 from dse.rewrite.unit import build
 from dse.rewrite.unit.notation import pattern_texts
@@ -12,6 +14,7 @@ from tests.propose_machine import analyse, execute, matches_of, proposals_for, r
 TABLE = ".byte " + ", ".join(map(str, random.Random(1).randbytes(256)))
 ROTATE = "srli t0, a0, 5; slli t1, a0, 27; or a0, t0, t1"
 LOOKUP = "andi a0, a0, 0xff; add a0, a0, t2; lbu a0, 0(a0)"
+SUMS = "mv a1, a0; " + "slli t0, a0, 1; srli t1, a0, 31; or a0, t0, t1; add a0, a0, a1; " * 4
 
 
 def program(body, rest=""):
@@ -66,9 +69,18 @@ def test_units_of_random_programs_pass_their_proofs(seed):
         prove(proposal, [claim for claim in result.claims if claim.use.proposal == proposal])
 
 
+def test_a_chain_of_rotations_and_sums_is_proved():
+    analysis = analyse(program(SUMS))
+    (proposal,) = proposals_for([max(matches_of(analysis), key=lambda match: len(match.cut.cone)).pattern])
+    (claim,) = rewrite(analysis, [proposal]).claims
+    assert [step.mnemonic for step in claim.sequence.operations].count("add") == 4
+    prove(proposal, [claim])
+
+
 @pytest.mark.parametrize(
     ("body", "old", "new"),
     [
+        (SUMS, "rs1[30:0], rs1[31]", "rs1[30:0], rs1[30]"),
         (ROTATE, "rs1[4:0], rs1[31:5]", "rs1[5:0], rs1[31:6]"),
         (f"la t2, table; {LOOKUP}", "8'h07: ", "8'h08: "),
     ],
@@ -81,6 +93,16 @@ def test_a_corrupted_unit_fails_its_proof(body, old, new):
     prove(proposal, claims)
     with pytest.raises(PointFailure, match=f"did not prove that {proposal.name}"):
         prove(proposal, claims, verilog.replace(old, new))
+
+
+def test_a_proposal_deeper_than_the_core_ranks_last_though_it_saves_more():
+    def cost(proposal):
+        return Cost(100, 300, ise_depth=99 if "add" in proposal.patterns[0].shape else 5, core_depth=50)
+
+    analysis = analyse(program(SUMS))
+    sites = [Site(*analysis.matches(block), 0.05) for block in analysis.blocks]
+    assert [found.slows_clock for _, found in choose([sites], 2, None, cost)] == [False, True]
+    assert [found.slows_clock for _, found in choose([sites], 1, None, cost)] == [False]
 
 
 def test_two_spellings_are_one_pattern():

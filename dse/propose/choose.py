@@ -125,7 +125,8 @@ class _Chooser:
             return len(self.too_deep) > known_deep
         _, best, cost = max(built, key=lambda entry: entry[0])
         self.covers |= best.covers
-        self._trim()
+        if not cost.slows_clock:  # or it would displace those that keep the clock
+            self._trim()
         self.chosen.append((best.proposal, cost))
         self.patterns |= best.proposal.uses.keys()
         self.area_left -= cost.area_ge

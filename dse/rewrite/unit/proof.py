@@ -51,6 +51,8 @@ def _solve(proposal: Proposal, claims: list[Claim], unit_verilog: str) -> list[b
     }
     files = {"unit.v": unit_verilog, "miters.v": render("miter.v.j2", build.templates(), variables)}
     commands = ["read_verilog unit.v miters.v", "proc", "memory_collect", "memory_map", "flatten"]
+    # Adders that both sides feed alike become one: a chain of them is too hard for the solver.
+    commands += ["opt -keepdc", "simplemap", "opt -keepdc -fast"]
     commands += [f"sat -timeout {TIMEOUT_SECONDS} -prove equal 1 miter{n}" for n in range(len(claims))]
 
     def run(folder: Path) -> list[bool]:
