@@ -128,12 +128,15 @@ def simulation_speed(folder: Path, algorithm: str, ise: str) -> float:
 
 
 def interrupt_seconds(results: Path) -> float:
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = start("explore", "--results", results, "--budget", "all", *LARGE_SPACE)
     while process.poll() is None and not Store(results).records():
         time.sleep(0.5)
     began = time.perf_counter()
     os.killpg(process.pid, signal.SIGINT)
-    process.wait()
+    if process.wait() != 128 + signal.SIGINT:
+        sys.exit(f"Ctrl-C was not what ended explore; see {results}")
     return time.perf_counter() - began
 
 

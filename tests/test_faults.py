@@ -15,6 +15,8 @@ from dse.store.database import Store
 from tests.support import DSE, PATIENCE_SECONDS, copy_of_cache, wait_until, write_toy_kernel
 
 SLOW = "li t2, 2000000000\n1: addi t2, t2, -1\nbnez t2, 1b"
+# Where pytest is a shell's background job, its children would ignore Ctrl-C.
+HEEDING_CTRL_C = ["env", "--default-signal=INT"]
 
 
 class Exploration:
@@ -24,7 +26,7 @@ class Exploration:
         self.mark = uuid.uuid4().hex
         self.store = Store(folder / "results")
         self.process = subprocess.Popen(
-            [*DSE, "explore", "--budget", "all", "--no-propose", *map(str, flags)],
+            [*HEEDING_CTRL_C, *DSE, "explore", "--budget", "all", "--no-propose", *map(str, flags)],
             cwd=folder,
             env={**os.environ, "TEST_MARK": self.mark, "SPT_NOENV": "1"},
             stdout=subprocess.DEVNULL,
