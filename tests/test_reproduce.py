@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -138,6 +139,21 @@ def test_every_formula_of_a_shipped_paper_names_things_that_exist(name, workspac
     formulas = Formulas(paper, workspace)
     measured = [cell for cell in paper.cells.values() if cell.measure and not cell.empty]
     assert all(formulas.of(cell).expression.needs for cell in measured if cell.basis != "echoed")
+
+
+def test_the_counts_by_mnemonic_add_up_on_a_core_with_compressed_instructions(workspace):
+    found = reproduce("marshall2021", workspace, ["6"])
+    totals = {row: cell["measured"] for (row, column), cell in found.items() if column == "Total"}
+    sums = Counter()
+    for (row, column), cell in found.items():
+        sums[row] += cell["measured"] if column != "Total" else 0
+    assert len(totals) == 8
+    assert sums == totals
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_the_reference_results_explain_every_large_difference(name):
+    assert UNEXPLAINED not in (ROOT / "results" / "reference" / f"{name}.csv").read_text()
 
 
 @pytest.mark.long

@@ -10,6 +10,7 @@ from dse.design.point import Point
 from dse.errors import CycleLimit, PointFailure
 from dse.measure.area import Area, measure_area, synthesize_unit
 from dse.measure.bench import Bench
+from dse.measure.compressed import full_size
 from dse.measure.design import Design
 from dse.measure.fpga import map_hardware, map_unit
 from dse.measure.profile import profile
@@ -78,10 +79,10 @@ class OfPoint:
         return self._share("by_region", self._marked(regions), "instructions")
 
     def mnemonic_cycles(self, *mnemonics: str) -> int:
-        return self._share("by_instruction", mnemonics, "cycles")
+        return self._share("by_instruction", self._with_compressed(mnemonics), "cycles")
 
     def mnemonic_instructions(self, *mnemonics: str) -> int:
-        return self._share("by_instruction", mnemonics, "instructions")
+        return self._share("by_instruction", self._with_compressed(mnemonics), "instructions")
 
     def fpga(self, family: str, resource: str) -> int:
         hardware = Bench(self._workspace.request(self._point)).design.hardware
@@ -118,6 +119,10 @@ class OfPoint:
             if not any(f'"{region}"' in text for files in folders for text in files.texts.values()):
                 raise names.unknown(region, ran, "region")
         return regions
+
+    def _with_compressed(self, mnemonics: tuple[str, ...]) -> tuple[str, ...]:
+        ran = (share["name"] for share in self._profile["by_instruction"])
+        return (*mnemonics, *(name for name in ran if full_size(name) in mnemonics))
 
     def _share(self, view: str, chosen: tuple[str, ...], figure: str) -> int:
         return sum(share[figure] for share in self._profile[view] if share["name"] in chosen)
