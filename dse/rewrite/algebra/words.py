@@ -26,6 +26,10 @@ class Atom:
     shape: str  # what is left without constants, tables and wiring
     order: tuple[Any, ...]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An atom that arrives from another process becomes this process's one object for it."""
+        return _atom, (self.op, self.args, self.table, self.symbol, self.support)
+
 
 class Term(NamedTuple):
     atom: Atom
@@ -43,6 +47,10 @@ class Word:
     operations: int
     shape: str
     order: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A word that arrives from another process becomes this process's one object for it."""
+        return _word, (self.xlen, self.terms, self.constant)
 
     @property
     def atoms(self) -> list[Atom]:
