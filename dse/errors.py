@@ -23,6 +23,12 @@ class PointFailure(DseError):
     address: int | None = None  # of the instruction at fault, if a simulation stopped
 
 
+class ToolFailure(PointFailure):
+    """A tool refused its input. The message shows the telling lines of the log, and `log` has all of it."""
+
+    log = ""
+
+
 class WrongAnswer(PointFailure):
     """The point ran, and computed something other than it should."""
 

@@ -10,7 +10,7 @@ from dse.measure.area import synthesize_parts
 from dse.measure.bench import Bench
 from dse.measure.request import Options
 from dse.measure.simulator import Simulator
-from dse.measure.toggles import FRAME, INPUTS, measure_toggles
+from dse.measure.toggles import FRAME, measure_toggles
 from dse.reproduce.subjects import Subjects
 from dse.store.workspace import Workspace
 from dse.tools.activity import Frame, replay
@@ -20,6 +20,7 @@ from tests.gate_bench import weighted_toggles
 from tests.support import write_toy_kernel
 
 LIBRARY = Path(__file__).parent / "data" / "cells.lib"
+INPUTS = ("rst", "imem_ready", "imem_rdata", "dmem_ready", "dmem_rdata")
 # One unit with a clock, which the kernel uses, and one without.
 TWO_UNITS = "core=pipe2 extra=sbox units=logicn+aes-v1:encrypt aes-v1.sboxes=1"
 

@@ -11,7 +11,7 @@ from dse.catalog.platform import built_in_platform
 from dse.design.hardware import Hardware
 from dse.measure.design import Design
 from dse.render.rtl import render_unit
-from dse.tools.verilog_ports import ports_by_pyverilog
+from dse.tools.verilog_ports import generated_ports
 from tests.unit_models import CIPHERS, join
 
 BENCH = Path(__file__).with_suffix(".v")
@@ -134,4 +134,4 @@ def check_verilog(variant, folder):
     command = ["verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "unit.v"]
     lint = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert (lint.stderr, lint.returncode) == ("", 0)
-    assert "result" in [name for name, *_ in ports_by_pyverilog(verilog, variant.unit.module)]
+    assert "result" in [name for name, *_ in generated_ports(verilog, variant.unit.module)]

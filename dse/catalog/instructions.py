@@ -12,7 +12,8 @@ from dse.catalog.reading import Table
 from dse.errors import InputError
 
 REGISTER_POSITIONS = {"rd": 7, "rs1": 15, "rs2": 20}
-IMMEDIATE_BITS = 0xFFF07000
+SOURCE_REGISTERS = tuple(name for name in REGISTER_POSITIONS if name != "rd")
+IMMEDIATE_BITS = 0xFFF07000  # bits 31:20 and 14:12
 XLENS = (32, 64)
 
 
@@ -52,6 +53,15 @@ class Instruction:
     @property
     def registers(self) -> list[str]:
         return [name for name in REGISTER_POSITIONS if any(field.name == name for field in self.fields)]
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The registers that it reads, in the order of its operands."""
+        return tuple(name for name in self.registers if name in SOURCE_REGISTERS)
+
+    @property
+    def writes_rd(self) -> bool:
+        return "rd" in self.registers
 
     @property
     def immediates(self) -> list[Field]:

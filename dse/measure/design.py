@@ -8,9 +8,10 @@ from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
 from dse.errors import PointFailure
 from dse.render import port, rtl
-from dse.render.port import PORT_MODULE, SYSTEM_MODULE, ModulePort, WiredUnit
+from dse.render.port import PORT_MODULE, SYSTEM_MODULE, PortNeeds
 from dse.render.rtl import CORE_MODULE
-from dse.tools.verilog_ports import read_ports
+from dse.render.wiring import WiredUnit, wire_unit
+from dse.tools.verilog_ports import DeclaredPort, generated_ports, users_ports
 
 
 class Design:
@@ -33,12 +34,11 @@ class Design:
 
     @cached_property
     def wired_units(self) -> list[WiredUnit]:
-        wired = []
-        for unit in self.hardware.units:
-            with naming_sources(self.hardware):
-                rows = read_ports(unit_file(unit), self.unit_files[unit_file(unit)], unit.module)
-            wired.append(port.wire_unit(unit, [ModulePort(*row) for row in rows], self.hardware))
-        return wired
+        return [wire_unit(unit, self._ports_of(unit), self.hardware) for unit in self.hardware.units]
+
+    @property
+    def port_needs(self) -> PortNeeds:
+        return PortNeeds.of(self.wired_units, self.hardware.xlen)
 
     @cached_property
     def port_files(self) -> dict[str, str]:
@@ -51,6 +51,13 @@ class Design:
             return self.core_files
         system = {f"{SYSTEM_MODULE}.v": port.render_system(self.wired_units, self.hardware)}
         return self.core_files | self.unit_files | self.port_files | system
+
+    def _ports_of(self, unit: Unit) -> list[DeclaredPort]:
+        text = self.unit_files[unit_file(unit)]
+        if unit.folder is None:
+            return generated_ports(text, unit.module)
+        with naming_sources(self.hardware):
+            return users_ports(unit_file(unit), text, unit.module)
 
 
 def unit_file(unit: Unit) -> str:
@@ -66,7 +73,6 @@ def naming_sources(hardware: Hardware) -> Iterator[None]:
         message = str(error)
         for unit in hardware.units:
             origin = unit.files.origin(unit.verilog)
-            message = message.replace(
-                f"{unit_file(unit)}:", f"{origin}{' (rendered)' * origin.endswith('.j2')}:"
-            )
+            shown = f"{origin} (rendered)" if origin.endswith(".j2") else origin
+            message = message.replace(f"{unit_file(unit)}:", f"{shown}:")
         raise PointFailure(message) from None

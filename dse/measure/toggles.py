@@ -11,16 +11,15 @@ from dse.measure.area import synthesize_parts
 from dse.measure.bench import Bench
 from dse.measure.script import Script
 from dse.measure.simulator import Simulator
-from dse.render.port import PORT_MODULE
+from dse.render.port import PORT_MODULE, PortNeeds, joints
 from dse.render.rtl import CORE_MODULE
+from dse.render.signals import inputs, signals_at
 from dse.tools.activity import Frame, replay
 from dse.tools.cache import work_folder
 from dse.tools.circuit import Circuit, CircuitBuilder
 from dse.tools.synthesis import Liberty
 
 CHECKED_CYCLES = 20_000  # gates simulate a hundred times slower than the RTL
-INPUTS = ("rst", "imem_ready", "imem_rdata", "dmem_ready", "dmem_rdata")
-REQUEST = ("dmem_valid", "dmem_addr", "dmem_wstrb", "dmem_wdata")
 # As the harness's pins.h writes it.
 FRAME = Frame(
     sizes={
@@ -75,22 +74,30 @@ def check_netlists(bench: Bench, timed: Script) -> None:
 def _circuit(bench: Bench) -> Circuit:
     liberty = bench.request.options.liberty
     parts = synthesize_parts(bench.design, liberty)
-    return _system(tuple((module, part.netlist) for module, part in parts.items()), liberty)
+    netlists = tuple((module, part.netlist) for module, part in parts.items())
+    return _system(netlists, bench.design.port_needs, liberty)
 
 
 @lru_cache(maxsize=4)
-def _system(netlists: tuple[tuple[str, Path], ...], liberty: Liberty | None) -> Circuit:
-    """The parts, joined as core_with_units.v.j2 joins their RTL."""
+def _system(netlists: tuple[tuple[str, Path], ...], needs: PortNeeds, liberty: Liberty | None) -> Circuit:
+    """The parts, joined as their RTL is."""
     modules = {module: json.loads(path.read_text()) for module, path in netlists}
-    builder = CircuitBuilder(modules, liberty)
-    core = builder.add(CORE_MODULE)
-    outputs = {name: core[name] for name in FRAME.conditions}
-    if PORT_MODULE in modules:
-        for name, nets in builder.add(PORT_MODULE).items():
-            if name in REQUEST:
-                outputs[name] = nets
-            elif name in modules[PORT_MODULE]["outputs"]:
-                builder.connect(nets, core[f"ise_{name}"])
+    builder, joined = CircuitBuilder(modules, liberty), joints(needs)
+    wires: dict[str, list[int]] = {}
+    for module, connections in ((CORE_MODULE, joined.core), (PORT_MODULE, joined.port)):
+        if module not in modules:
+            continue
+        for name, nets in builder.add(module).items():
+            wire = wires.setdefault(connections[name], nets)
+            if wire is nets:
+                continue
+            if name in modules[module]["inputs"]:
+                builder.connect(wire, nets)
             else:
-                builder.connect(core.get(f"ise_{name}") or core[name.removeprefix("core_")], nets)
-    return builder.finish(core["clk"], {name: core[name] for name in INPUTS}, outputs)
+                builder.connect(nets, wire)
+    recorded = [pin.name for pin in inputs(signals_at(needs.xlen).core) if pin.name != "clk"]
+    return builder.finish(
+        wires["clk"],
+        {name: wires[name] for name in recorded},
+        {name: wires[name] for name in FRAME.conditions},
+    )

@@ -1,154 +1,139 @@
-"""Checks the units' ports, and renders what joins them to a core: the decoder and the result multiplexer."""
+"""Renders what joins units to a core: the unit port with its decoder, and the module around both."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dse import names
-from dse.catalog.instructions import Instruction
-from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
-from dse.errors import PointFailure
+from dse.render.decoder import ANSWERS, MISS, decoder_rows
 from dse.render.engine import render
+from dse.render.signals import (
+    CORE_PREFIX,
+    EXTENSION_PREFIX,
+    Pin,
+    Pins,
+    inputs,
+    names_of,
+    prefixed,
+    signals_at,
+)
+from dse.render.wiring import WiredUnit, isolates_operands, masked
 
 PORT_MODULE = "ise_port"
 SYSTEM_MODULE = "core_with_units"
-MEMORY_PORTS = ("mem_valid", "mem_write", "mem_addr", "mem_wdata", "mem_ready", "mem_rdata")
 
 
 @dataclass(frozen=True)
-class ModulePort:
-    name: str
-    direction: str
-    width: int
-    line: int
+class PortNeeds:
+    """What decides the unit port's own ports. It has a clock or a way to the memory only if a unit does."""
+
+    xlen: int
+    clock: bool
+    memory: bool
+
+    @classmethod
+    def of(cls, units: Sequence[WiredUnit], xlen: int) -> "PortNeeds":
+        return cls(xlen, any(unit.is_clocked for unit in units), any(unit.is_master for unit in units))
 
 
 @dataclass(frozen=True)
-class WiredUnit:
-    name: str
-    module: str
-    instructions: list[Instruction]
-    selected: str  # true when the executing instruction is this unit's
-    inputs: dict[str, tuple[int, str]]  # each input's width, and what drives it
-    outputs: dict[str, int]
+class Joints:
+    """How the core and the unit port meet. Each connection maps a module's port to a wire or outer port."""
 
-    @property
-    def is_clocked(self) -> bool:
-        return "clk" in self.inputs or "rst" in self.inputs
-
-    @property
-    def is_master(self) -> bool:
-        return "mem_valid" in self.outputs
+    wires: Pins
+    core: dict[str, str]
+    port: dict[str, str]
 
 
-def wire_unit(unit: Unit, ports: Sequence[ModulePort], hardware: Hardware) -> WiredUnit:
-    xlen, name = hardware.xlen, names.identifier(unit.name)
-    rows = [row for row in hardware.decoded if row.unit == unit.name]
-    inputs = {
-        "clk": (1, "clk"),
-        "rst": (1, "rst"),
-        "valid": (1, f"valid && {name}_selected"),
-        "insn": (32, "insn"),
-        "rs1": (xlen, "rs1"),
-        "rs2": (xlen, "rs2"),
-        "mem_ready": (1, "dmem_ready && !core_dmem_valid"),
-        "mem_rdata": (xlen, "dmem_rdata"),
-    }
-    # Plain Verilog declares every port, whichever groups this point carries.
-    for row in unit.instructions_at(xlen):
-        inputs[f"op_{row.identifier}"] = (1, _recognize([row], rows) if row in rows else "1'b0")
-    for row in sorted(unit.instructions_at(xlen), key=lambda row: row in rows):
-        inputs |= {f.name: (f.width, f"insn[{f.low + f.width - 1}:{f.low}]") for f in row.immediates}
-    outputs = {"result": xlen, "ready": 1, "mem_valid": 1, "mem_write": 1, "mem_addr": 32, "mem_wdata": xlen}
-    expected = {port: ("input", width) for port, (width, _) in inputs.items()}
-    _check_ports(unit, ports, rows, expected | {port: ("output", width) for port, width in outputs.items()})
-    return WiredUnit(
-        name,
-        unit.module,
-        rows,
-        _recognize(rows, hardware.decoded),
-        {port.name: inputs[port.name] for port in ports if port.name in inputs},
-        {port.name: port.width for port in ports if port.name in outputs},
-    )
+def port_pins(needs: PortNeeds) -> Pins:
+    signals = signals_at(needs.xlen)
+    clock = signals.clock if needs.clock else ()
+    memory = signals.core_request + signals.data_request + signals.data_answer if needs.memory else ()
+    return clock + memory + signals.extension
+
+
+def joints(needs: PortNeeds) -> Joints:
+    signals = signals_at(needs.xlen)
+    wires = prefixed(EXTENSION_PREFIX, signals.extension)
+    core = {name: name for name in names_of(signals.core + wires)}
+    port = {name: name for name in names_of(signals.clock) if needs.clock}
+    if needs.memory:
+        wires += signals.core_request
+        for name in names_of(signals.data_request):
+            core[name] = CORE_PREFIX + name
+            port |= {CORE_PREFIX + name: CORE_PREFIX + name, name: name}
+        port |= {name: name for name in names_of(signals.data_answer)}
+    port |= {name: EXTENSION_PREFIX + name for name in names_of(signals.extension)}
+    return Joints(wires, core, port)
 
 
 def render_port(units: Sequence[WiredUnit], hardware: Hardware) -> str:
-    return _render("rtl/ise_port.v.j2", PORT_MODULE, units, hardware)
+    xlen, masters = hardware.xlen, [unit for unit in units if unit.is_master]
+    signals, needs = signals_at(xlen), PortNeeds.of(units, xlen)
+    variables = {
+        "module": PORT_MODULE,
+        "xlen": xlen,
+        "pins": port_pins(needs),
+        "units": units,
+        "masters": masters,
+        "isolate": isolates_operands(hardware),
+        "answers": ANSWERS,
+        "miss": MISS,
+        "decoder": decoder_rows([row for unit in units for row in unit.instructions]),
+        "results": _results(units, xlen),
+        "readies": _readies(units),
+        "request": {pin.name: _request(masters, pin) for pin in signals.unit_memory if not pin.is_input},
+        "unused": _perhaps_unused(units, needs),
+    }
+    return render(
+        "rtl/ise_port.v.j2", hardware.platform.shared, variables, filters={"with_commas": _with_commas}
+    )
 
 
 def render_system(units: Sequence[WiredUnit], hardware: Hardware) -> str:
-    """The core and its port as one module, with the ports of a core without units."""
-    return _render("rtl/core_with_units.v.j2", SYSTEM_MODULE, units, hardware)
-
-
-def _render(template: str, module: str, units: Sequence[WiredUnit], hardware: Hardware) -> str:
+    """The core and its unit port as one module, with the ports of a core without units."""
     variables = {
-        "module": module,
-        "xlen": hardware.xlen,
-        "units": units,
-        "clocked": any(unit.is_clocked for unit in units),
-        "masters": [unit for unit in units if unit.is_master],
-        "isolate": hardware.core_values.get("isolate", False),
-        "pattern": _pattern,
+        "module": SYSTEM_MODULE,
+        "pins": signals_at(hardware.xlen).core,
+        "joints": joints(PortNeeds.of(units, hardware.xlen)),
     }
-    return render(template, hardware.platform.shared, variables)
-
-
-def _check_ports(
-    unit: Unit,
-    ports: Sequence[ModulePort],
-    rows: Sequence[Instruction],
-    expected: Mapping[str, tuple[str, int]],
-) -> None:
-    file = unit.files.origin(unit.verilog)
-    for port in ports:
-        if port.name not in expected:
-            raise PointFailure(str(names.unknown(port.name, expected, "port", f"{file}:{port.line}")))
-        direction, width = expected[port.name]
-        if (port.direction, port.width) != (direction, width):
-            raise PointFailure(
-                f"{file}:{port.line}: {port.name} is a {port.width}-bit {port.direction}; "
-                f"make it a {width}-bit {direction}"
-            )
-    declared = {port.name for port in ports}
-    required = {"result"} if any("rd" in row.registers for row in rows) else set()
-    if declared & set(MEMORY_PORTS):
-        required |= {"valid", "ready", "mem_valid", "mem_addr", "mem_ready"}
-    if declared & {"mem_write", "mem_wdata"}:
-        required |= {"mem_write", "mem_wdata"}
-    if missing := sorted(required - declared):
-        line = ports[0].line if ports else 1
-        raise PointFailure(f"{file}:{line}: {unit.module} lacks the port {', '.join(missing)}; declare it")
-
-
-def _recognize(wanted: Sequence[Instruction], among: Sequence[Instruction]) -> str:
-    """Tells `wanted` from the rest of `among` by as few bits as a greedy choice finds.
-
-    The decode stage has checked the whole word already, so no other word can be executing.
-    """
-    others = [row for row in among if row not in wanted]
-    terms: list[tuple[int, int]] = []
-    for row in wanted:
-        if any(row.mask & mask == mask and row.match & mask == match for mask, match in terms):
-            continue
-        differences = [(row.match ^ other.match) & row.mask & other.mask for other in others]
-        mask = 0
-        while differences:
-            bit = max(range(32), key=lambda bit: sum(difference >> bit & 1 for difference in differences))
-            mask |= 1 << bit
-            differences = [difference for difference in differences if not difference >> bit & 1]
-        terms.append((mask, row.match & mask))
-    products = [
-        " & ".join(
-            f"{'' if match >> bit & 1 else '~'}insn[{bit}]" for bit in range(31, -1, -1) if mask >> bit & 1
-        )
-        for mask, match in terms
-    ]
-    return " | ".join(products) or "1'b1"
-
-
-def _pattern(row: Instruction) -> str:
-    bits = "".join(str(row.match >> bit & 1) if row.mask >> bit & 1 else "?" for bit in range(31, -1, -1))
-    return "32'b" + "_".join(
-        bits[start:end] for start, end in ((0, 7), (7, 12), (12, 17), (17, 20), (20, 25), (25, 32))
+    return render(
+        "rtl/core_with_units.v.j2", hardware.platform.shared, variables, filters={"with_commas": _with_commas}
     )
+
+
+def _with_commas(lines: str) -> str:
+    """Puts a comma after each line but the last."""
+    return lines.replace("\n", ",\n", lines.count("\n") - 1)
+
+
+def _results(units: Sequence[WiredUnit], xlen: int) -> list[str]:
+    """The terms whose OR is the selected unit's result. A lone result needs no mask."""
+    wires = {unit.name: unit.connections["result"] for unit in units if unit.has("result")}
+    if len(wires) > 1:
+        wires = {name: masked(wire, xlen, f"{name}_selected") for name, wire in wires.items()}
+    return list(wires.values()) or [f"{xlen}'b0"]
+
+
+def _readies(units: Sequence[WiredUnit]) -> list[str]:
+    """The terms whose AND says that the executing instruction ends in this cycle."""
+    slow = [unit.name for unit in units if unit.has("ready")]
+    return [f"(!{name}_selected || {name}_ready)" for name in slow] or ["1'b1"]
+
+
+def _request(masters: Sequence[WiredUnit], pin: Pin) -> str:
+    """This part of the request of whichever unit asks for the memory."""
+    wires = {unit.name: unit.connections[pin.name] for unit in masters if unit.has(pin.name)}
+    if len(masters) > 1:
+        wires = {name: masked(wire, pin.width, f"{name}_mem_valid") for name, wire in wires.items()}
+    return " | ".join(wires.values()) or f"{pin.width}'b0"
+
+
+def _perhaps_unused(units: Sequence[WiredUnit], needs: PortNeeds) -> list[str]:
+    """The signals that these units may leave unread, wholly or in part, and that a linter would report."""
+    signals = signals_at(needs.xlen)
+    unused = names_of(inputs(signals.execute))
+    if needs.clock:
+        unused += names_of(signals.clock)
+    if needs.memory:
+        unused.append("dmem_rdata")
+    return unused + [f"{unit.name}_selected" for unit in units]

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from dse.errors import InputError, MachineFault, PointFailure
+from dse.errors import InputError, MachineFault, ToolFailure
 from dse.tools.lifetimes import guarded_group
 
 DEFAULT_TIMEOUT = 1800.0
@@ -38,7 +38,7 @@ def run(
 ) -> str:
     """Runs a command to its end and returns its standard output.
 
-    Raises PointFailure if the program refuses its input, and MachineFault for anything that may pass.
+    Raises ToolFailure if the program refuses its input, and MachineFault for anything that may pass.
     """
     words = [str(word) for word in command]
     program = Path(words[0]).name
@@ -105,4 +105,6 @@ def _failure(program: str, status: int, log: str) -> Exception:
         return MachineFault(f"{program} was ended by signal {ended_by}; run again{shown}")
     if status in _NOT_STARTED:
         return MachineFault(f"{program} could not be started; `dse doctor` checks the tools:{shown}")
-    return PointFailure(f"{program} {'crashed' if ended_by else 'failed'}:{shown}")
+    failure = ToolFailure(f"{program} {'crashed' if ended_by else 'failed'}:{shown}")
+    failure.log = log
+    return failure

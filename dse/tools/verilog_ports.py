@@ -1,19 +1,19 @@
-"""Reads a module's ports: with PyVerilog, or with Yosys where the text is outside PyVerilog's subset."""
+"""Reads a module's ports: with PyVerilog from the Verilog that we generate, and with Yosys from a user's."""
 
 import contextlib
 import io
 import operator
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dse.errors import PointFailure
 from dse.tools import yosys
 from dse.tools.cache import cached_json, work_folder
+from dse.tools.programs import versions
 
-PortRow = tuple[str, str, int, int]  # name, direction, width, line
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "Plus": operator.add,
     "Minus": operator.sub,
@@ -22,37 +22,47 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
 }
 
 
-class OutsideSubset(Exception):
-    """PyVerilog cannot read this text, or not reliably."""
+class DeclaredPort(NamedTuple):
+    name: str
+    direction: str
+    width: int
+    line: int
 
 
-def read_ports(file: str, text: str, top: str) -> list[PortRow]:
-    def read(folder: Path) -> list[PortRow]:
+def generated_ports(text: str, top: str) -> list[DeclaredPort]:
+    """The text must stay within PyVerilog's subset of Verilog-2005, which has no macros."""
+
+    def read(_: Path) -> list[DeclaredPort]:
+        parser = _parser()
+        parser.lexer.reset_lineno()
+        source = parser.parse(re.sub(r"`default_nettype.*", "", text))
+        modules = {module.name: module for module in source.description.definitions}
+        return list(_declared_ports(modules[top]))
+
+    return [DeclaredPort(*row) for row in cached_json("ports", [text, top], read)]
+
+
+def users_ports(file: str, text: str, top: str) -> list[DeclaredPort]:
+    commands = [f"read_verilog {file}", f"hierarchy -check -top {top}", "proc", "write_json ports.json"]
+
+    def read(folder: Path) -> list[DeclaredPort]:
         if not re.search(rf"\b{top}\b", text):
             line = len(re.split(r"(?m)^[ \t]*module\b", text)[0].split("\n"))
             raise PointFailure(f"{file}:{line}: there is no module {top}; give the top module that name")
-        try:
-            return ports_by_pyverilog(text, top)
-        except OutsideSubset:
-            return _ports_by_yosys(file, text, top, folder)
+        yosys.run_script(commands, {file: text}, folder)
+        module = yosys.read_module(folder / "ports.json", top)
+        ports = [
+            DeclaredPort(name, port["direction"], len(port["bits"]), _line(module["netnames"][name]))
+            for name, port in module["ports"].items()
+        ]
+        return sorted(ports, key=lambda port: port.line)
 
-    return [tuple(row) for row in cached_json("ports", [text, top], read)]
+    return [DeclaredPort(*row) for row in cached_json("ports", [text, commands, versions()["yosys"]], read)]
 
 
-def ports_by_pyverilog(text: str, top: str) -> list[PortRow]:
-    from pyverilog.vparser.parser import ParseError
-
-    # It keeps both branches of an `ifdef without a word.
-    text = re.sub(r"`default_nettype.*", "", text)
-    if "`" in re.sub(r"//.*", "", text):
-        raise OutsideSubset("it has macros")
-    parser = _parser()
-    parser.lexer.reset_lineno()
-    try:
-        modules = {module.name: module for module in parser.parse(text).description.definitions}
-        return list(_declared_ports(modules[top]))
-    except (ParseError, KeyError, ValueError, AttributeError) as error:
-        raise OutsideSubset(str(error)) from None
+def _line(wire: Mapping[str, Any]) -> int:
+    found = re.search(r":(\d+)", wire["attributes"].get("src", ""))
+    return int(found[1]) if found else 1
 
 
 @cache
@@ -63,7 +73,7 @@ def _parser() -> Any:
         return VerilogParser(outputdir=str(folder), debug=False)
 
 
-def _declared_ports(module: Any) -> Iterator[PortRow]:
+def _declared_ports(module: Any) -> Iterator[DeclaredPort]:
     declarations = [*module.paramlist.params, *module.items]
     declared = [entry for item in declarations for entry in getattr(item, "list", ()) or ()]
     parameters = {
@@ -81,19 +91,8 @@ def _declared_ports(module: Any) -> Iterator[PortRow]:
     for port in [*in_header, *declared]:
         if _kind(port) in ("Input", "Output", "Inout"):
             width = abs(value(port.width.msb) - value(port.width.lsb)) + 1 if port.width else 1
-            yield port.name, _kind(port).lower(), width, port.lineno
+            yield DeclaredPort(port.name, _kind(port).lower(), width, port.lineno)
 
 
 def _kind(node: object) -> str:
     return type(node).__name__
-
-
-def _ports_by_yosys(file: str, text: str, top: str, folder: Path) -> list[PortRow]:
-    commands = [f"read_verilog {file}", f"hierarchy -check -top {top}", "proc", "write_json ports.json"]
-    yosys.run_script(commands, {file: text}, folder)
-    module = yosys.read_module(folder / "ports.json", top)
-    rows = []
-    for name, port in module["ports"].items():
-        line = re.search(r":(\d+)", module["netnames"][name]["attributes"].get("src", ""))
-        rows.append((name, port["direction"], len(port["bits"]), int(line[1]) if line else 1))
-    return rows

@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dse.errors import PointFailure
+from dse.errors import PointFailure, ToolFailure
 from dse.tools.runner import run, write_files
 
+LONGEST_LINE = 300
+LAST_LINES = 5
 _MAIN = "from pyosys import libyosys as y; y.run_pass('script script.ys', y.Design())"
 
 
@@ -17,9 +19,14 @@ def run_script(commands: Sequence[str], files: Mapping[str, str], folder: Path) 
     write_files(folder, {**files, "script.ys": "\n".join(commands) + "\n"})
     try:
         return run([sys.executable, "-c", _MAIN], folder)
-    except PointFailure as error:
-        errors = [line.strip() for line in str(error).splitlines() if "ERROR" in line]
-        raise PointFailure("Yosys failed: " + ("; ".join(errors) or str(error))) from None
+    except ToolFailure as failure:
+        raise PointFailure(f"Yosys failed: {_telling_lines(failure.log)}") from None
+
+
+def _telling_lines(log: str) -> str:
+    """The errors that Yosys reports. A crash leaves none, so then the log's end has to do."""
+    lines = [line.strip()[:LONGEST_LINE] for line in log.strip().splitlines()]
+    return "; ".join([line for line in lines if "ERROR" in line] or lines[-LAST_LINES:]) or "it crashed"
 
 
 def read_module(path: Path, top: str) -> dict[str, Any]:

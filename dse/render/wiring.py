@@ -1,0 +1,118 @@
+"""Checks the ports that a unit declares, and finds what each one connects to in the unit port."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from dse import names
+from dse.catalog.instructions import Instruction
+from dse.catalog.units import Unit
+from dse.design.hardware import Hardware
+from dse.errors import PointFailure
+from dse.render.decoder import recognize
+from dse.render.signals import Pin, Pins, inputs, names_of, outputs, signals_at
+from dse.tools.verilog_ports import DeclaredPort
+
+NEVER_ISOLATED = ("clk", "rst", "valid")
+NEEDED_TO_REACH_MEMORY = {"valid", "ready", "mem_valid", "mem_addr", "mem_ready"}
+NEEDED_TO_WRITE_MEMORY = {"mem_write", "mem_wdata"}
+
+
+@dataclass(frozen=True)
+class WiredUnit:
+    name: str  # the start of its wires' names
+    module: str
+    instructions: list[Instruction]
+    selected: str  # an expression that is true when the executing instruction is this unit's
+    pins: Pins
+    connections: dict[str, str]  # the expression or wire at each port
+
+    def has(self, port: str) -> bool:
+        return port in self.connections
+
+    @property
+    def outputs(self) -> Pins:
+        return outputs(self.pins)
+
+    @property
+    def is_clocked(self) -> bool:
+        return self.has("clk") or self.has("rst")
+
+    @property
+    def is_master(self) -> bool:
+        return self.has("mem_valid")
+
+
+def wire_unit(unit: Unit, ports: Sequence[DeclaredPort], hardware: Hardware) -> WiredUnit:
+    name, signals = names.identifier(unit.name), signals_at(hardware.xlen)
+    rows = [row for row in hardware.decoded if row.unit == unit.name]
+    decoded = _instruction_inputs(unit.instructions_at(hardware.xlen), rows)
+    allowed = {pin.name: pin for pin in (*signals.unit, *decoded)}
+    _check_declared(unit, ports, allowed)
+    _check_complete(unit, ports, rows, names_of(signals.unit_memory))
+
+    # Any other input takes the unit port's signal of the same name.
+    drivers = {
+        "valid": f"valid && {name}_selected",
+        "mem_ready": "dmem_ready && !core_dmem_valid",
+        "mem_rdata": "dmem_rdata",
+        **{pin.name: driver for pin, driver in decoded.items()},
+    }
+    pins = tuple(allowed[port.name] for port in ports)
+    connections = {}
+    for pin in inputs(pins):
+        driver = drivers.get(pin.name, pin.name)
+        is_isolated = isolates_operands(hardware) and pin.name not in NEVER_ISOLATED
+        connections[pin.name] = masked(f"({driver})", pin.width, f"{name}_awake") if is_isolated else driver
+    connections |= {pin.name: f"{name}_{pin.name}" for pin in outputs(pins)}
+    return WiredUnit(name, unit.module, rows, recognize(rows, hardware.decoded), pins, connections)
+
+
+def isolates_operands(hardware: Hardware) -> bool:
+    return bool(hardware.core_values.get("isolate", False))
+
+
+def masked(value: str, width: int, condition: str) -> str:
+    """An expression that is `value` while the condition holds, and zero otherwise."""
+    return f"{{{width}{{{condition}}}}} & {value}"
+
+
+def _instruction_inputs(every: Sequence[Instruction], carried: Sequence[Instruction]) -> dict[Pin, str]:
+    """The `op_NAME` inputs and the immediates, each with what drives it.
+
+    Plain Verilog declares them for `every` instruction of the unit, whichever ones the point carries.
+    """
+    drivers = {
+        Pin(f"op_{row.identifier}", "input"): recognize([row], carried) if row in carried else "1'b0"
+        for row in every
+    }
+    carried_last = sorted(every, key=lambda row: row in carried)
+    for field in {field.name: field for row in carried_last for field in row.immediates}.values():
+        drivers[Pin(field.name, "input", field.width)] = f"insn[{field.low + field.width - 1}:{field.low}]"
+    return drivers
+
+
+def _check_declared(unit: Unit, ports: Sequence[DeclaredPort], allowed: Mapping[str, Pin]) -> None:
+    for port in ports:
+        place = f"{unit.files.origin(unit.verilog)}:{port.line}"
+        if port.name not in allowed:
+            raise PointFailure(str(names.unknown(port.name, allowed, "port", place)))
+        pin = allowed[port.name]
+        if (port.direction, port.width) != (pin.direction, pin.width):
+            raise PointFailure(
+                f"{place}: {port.name} is a {port.width}-bit {port.direction}; "
+                f"make it a {pin.width}-bit {pin.direction}"
+            )
+
+
+def _check_complete(
+    unit: Unit, ports: Sequence[DeclaredPort], rows: Sequence[Instruction], memory_ports: Sequence[str]
+) -> None:
+    declared = {port.name for port in ports}
+    needed = {"result"} if any(row.writes_rd for row in rows) else set()
+    if declared.intersection(memory_ports):
+        needed |= NEEDED_TO_REACH_MEMORY
+    if declared & NEEDED_TO_WRITE_MEMORY:
+        needed |= NEEDED_TO_WRITE_MEMORY
+    if missing := sorted(needed - declared):
+        place = f"{unit.files.origin(unit.verilog)}:{ports[0].line if ports else 1}"
+        raise PointFailure(f"{place}: {unit.module} lacks the port {', '.join(missing)}; declare it")
