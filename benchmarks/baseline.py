@@ -11,15 +11,15 @@ from pathlib import Path
 from dse.measure.bench import Bench
 from dse.measure.request import Request
 from dse.tools import gnu, yosys
-from dse.tools.programs import GCC
 from dse.tools.runner import run, write_files
 from dse.tools.synthesis import GENERIC_MAPPING, front_end
+from dse.tools.toolchain import Toolchain
 
 
 class ScriptedPoint:
     def __init__(self, request: Request) -> None:
         bench = Bench(request)
-        self.sources, self.program = bench.sources, bench.program.path
+        self.sources, self.program = bench.build.sources, bench.program.path
         self.verilog, self.top = bench.design.files, bench.design.top
         self.target = gnu.Target(bench.design.hardware.base_isa)
         self.harness = request.platform.shared.under("rtl/harness/")
@@ -45,7 +45,7 @@ class ScriptedPoint:
             if source.name.endswith(".c"):
                 write_files(folder, {**source.headers, source.name: source.text})
                 flags = [*self.target.c_flags(source.extensions), *source.flags]
-                run([GCC.program, *flags, "-I.", "-S", source.name], folder)
+                run([Toolchain().gcc.program, *flags, "-I.", "-S", source.name], folder)
 
     def _simulate(self, folder: Path) -> int:
         write_files(folder, {**self.verilog, **self.harness})

@@ -26,7 +26,7 @@ from dse.reproduce.papers import published_points
 from dse.search.arena import Arena, logarithm
 from dse.search.explore import Plan, cycle_cap, explore, open_arenas, result_of
 from dse.search.studies import SamplerName, Search
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 AES_SPACE = Path(__file__).with_name("aes128.toml")
 AES_SHARES = (0.05, 0.15)

@@ -23,7 +23,7 @@ from dse.design.job import JobChoice
 from dse.measure.bench import Bench
 from dse.report.tables import Table, as_markdown
 from dse.store.database import Store
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 DSE = [sys.executable, "-m", "dse"]
 CORES = 2

@@ -13,9 +13,11 @@ import pandas as pd
 from dse import names
 from dse.catalog.knobs import Value, spell
 from dse.design import variants
+from dse.design.figures import on_request
 from dse.design.job import JobChoice
 from dse.design.settings import check_settings
 from dse.design.space import Scope
+from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.exploration import run_exploration
 from dse.measure.evaluate import evaluate as evaluate_request
@@ -26,9 +28,8 @@ from dse.report import fronts
 from dse.report.records import flat_row
 from dse.report.selection import Selection, select
 from dse.search.studies import SamplerName
-from dse.store.pool import MAX_WORKERS
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
-from dse.tools.synthesis import Liberty
+from dse.workers.pool import MAX_WORKERS
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 Location = str | PathLike[str]
 Names = str | Sequence[str]
@@ -61,8 +62,7 @@ def explore(
     workers = _whole("workers", workers, 1, MAX_WORKERS)
     max_cycles = _whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT)
     figures = parse_objectives(_items(objectives), "objectives")
-    library = Liberty.read(Path(liberty)) if liberty else None
-    options = Options(liberty=library, max_cycles=max_cycles, toggles="toggles" in figures)
+    options = Options(technology=_technology(liberty), max_cycles=max_cycles, requested=on_request(figures))
     with Workspace(
         Path(results), options, workers=workers, ray_address=ray_address, quiet=quiet
     ) as workspace:
@@ -98,10 +98,13 @@ def evaluate(
     results: Location = DEFAULT_RESULTS,
 ) -> dict[str, Any]:
     """Measures and stores one point. Returns its record as `dse eval` prints it; check its `status`."""
-    toggles = "toggles" in parse_objectives(_items(objectives), "objectives")
-    library = Liberty.read(Path(liberty)) if liberty else None
-    max_cycles = _whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT)
-    options = Options(exact, library, max_cycles, constant_time, toggles)
+    options = Options(
+        exact=exact,
+        technology=_technology(liberty),
+        max_cycles=_whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT),
+        constant_time=constant_time,
+        requested=on_request(parse_objectives(_items(objectives), "objectives")),
+    )
     with Workspace(Path(results), options) as workspace:
         catalog = workspace.catalog
         for folder in _items(include):
@@ -135,6 +138,10 @@ def _frame(records: Sequence[Record], objectives: Sequence[str]) -> pd.DataFrame
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*empty, "front"])
 
 
+def _technology(liberty: Location | None) -> Technology:
+    return Technology.read(Path(liberty) if liberty else None)
+
+
 def _job(ops: Names, length: int | None, ad_length: int | None) -> JobChoice:
     return JobChoice(_items(ops), _whole("bytes", length, 0), _whole("ad_bytes", ad_length, 0))
 
@@ -144,8 +151,9 @@ def _whole(name: str, value: Any, least: int, most: float = math.inf) -> int | N
     if value is None:
         return None
     if not (isinstance(value, Real) and float(value).is_integer() and least <= float(value) <= most):
-        span = f"from {least}" + f" to {most}" * (most < math.inf)
-        raise InputError(f"{name}={value!r}: give a whole number {span}" + ', or "all"' * (name == "budget"))
+        span = f"from {least} to {most}" if most < math.inf else f"from {least}"
+        other = ', or "all"' if name == "budget" else ""
+        raise InputError(f"{name}={value!r}: give a whole number {span}{other}")
     return int(float(value))
 
 

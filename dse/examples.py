@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from dse import names, paths
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.catalog.files import Files
 from dse.catalog.units import folder_name
 from dse.design.hardware import unit_words
@@ -14,7 +14,7 @@ from dse.render.engine import render
 
 
 def write_kernel(folder: Path, kind: str) -> list[Path]:
-    name = _free_name(folder, Catalog().algorithms)
+    name = _free_name(folder, open_catalog().algorithms)
     return _write_folder(
         folder, "kernel", {"kernel.toml": "kernel.toml", f"{name}.c": f"{kind}.c"}, kind=kind
     )
@@ -22,7 +22,7 @@ def write_kernel(folder: Path, kind: str) -> list[Path]:
 
 def write_unit(folder: Path) -> list[Path]:
     """The folder is a kernel too, which uses the unit."""
-    catalog = Catalog()
+    catalog = open_catalog()
     words = unit_words(catalog.platform)
     name = _free_name(folder, [*catalog.algorithms, *catalog.platform.cores, *words, "core", "none"])
     bits = f"{zlib.crc32(name.encode()) % 1024:010b}"  # so that two examples rarely clash

@@ -14,7 +14,7 @@ from dse.propose.share import share_of, spend
 from dse.reproduce.papers import published_points
 from dse.search.explore import Outcome, Plan, explore
 from dse.search.studies import SamplerName
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 
 def run_exploration(

@@ -38,13 +38,18 @@ def choose(name: object, known: Iterable[str], what: str, place: str = "") -> st
 
 def unknown(name: object, known: Iterable[str], what: str, place: str = "") -> InputError:
     spellings = {canonical(candidate): candidate for candidate in known}
-    message = f"{place}: " * bool(place) + f"unknown {what} {str(name)!r}"
+    message = at(place, f"unknown {what} {str(name)!r}")
     nearest = difflib.get_close_matches(canonical(name), spellings, n=1, cutoff=0.5)
     if nearest:
         message += f"; did you mean {spellings[nearest[0]]!r}?"
     if spellings and (len(spellings) <= LONGEST_LIST or not nearest):
         message += (" Choose from: " if nearest else "; choose from: ") + ", ".join(spellings.values())
     return InputError(message)
+
+
+def at(place: str, message: str) -> str:
+    """The message behind its place, if that is known."""
+    return f"{place}: {message}" if place else message
 
 
 def digest(*content: object) -> str:

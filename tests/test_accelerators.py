@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.catalog.vectors import Vector
 from dse.design.job import JobChoice
 from dse.design.point import Point
@@ -20,7 +20,7 @@ SLOW_HARDWARE = {"core": "pipe2", "core.data_wait": 3, "core.code_wait": 1, "uni
 
 
 def accelerated(algorithm, length, knobs=None, exact=False):
-    catalog = Catalog()
+    catalog = open_catalog()
     kernel = catalog.kernel(algorithm)
     job = JobChoice(OPERATIONS[algorithm], length).for_kernel(kernel)
     point = Point(algorithm, {"ise": "accel", **(knobs or {})}, job)

@@ -2,9 +2,10 @@
 
 import pytest
 
+from dse.build.point_build import WHOLE_JOB
 from dse.design import variants
 from dse.design.job import JobChoice
-from dse.measure.bench import WHOLE_JOB, Bench
+from dse.measure.bench import Bench
 from dse.measure.request import Request
 from dse.render import listing, software
 from dse.render.assembly import AssemblyHelpers, routine

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.design.hardware import Hardware
 from dse.errors import InputError
 from dse.export.folder import write_folder
@@ -248,7 +248,7 @@ endmodule
 
 
 def hardware_with(units, *folders, **knobs):
-    return Hardware.of(Catalog(folders).platform, {"units": units, **knobs})
+    return Hardware.of(open_catalog(folders).platform, {"units": units, **knobs})
 
 
 def through_pcpi(folder, hardware, requests, *options):

@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.catalog.vectors import Vector
 from dse.design import variants
 from dse.design.job import JobChoice
 from dse.measure.bench import Bench
 from dse.measure.request import Request
 
-CATALOG = Catalog()
+CATALOG = open_catalog()
 
 
 def bench_of(name, ops=(), **knobs):

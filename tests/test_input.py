@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.catalog.vectors import read_vectors
 from dse.design import variants
 from dse.design.job import JobChoice
@@ -28,7 +28,7 @@ bytes = 32
 
 
 def points_in(path):
-    catalog = Catalog()
+    catalog = open_catalog()
     space = read_space(path, catalog)
     return [
         p.id for kernel in catalog.kernels(space.algorithms) for p in space.points(kernel, catalog.platform)
@@ -46,7 +46,7 @@ def points_in(path):
     ],
 )
 def test_algorithms_as_papers_spell_them(spelling, name):
-    assert Catalog().kernel(spelling).name == name
+    assert open_catalog().kernel(spelling).name == name
 
 
 @pytest.mark.parametrize(
@@ -130,12 +130,12 @@ def test_unrolling_is_limited(tmp_path):
     with (toy / "kernel.toml").open("a") as file:
         file.write("[knobs.unroll]\nvalues = [1, 100000]\n")
     with pytest.raises(InputError, match="unroll is limited to 1024"):
-        Catalog().kernel(str(toy))
+        open_catalog().kernel(str(toy))
 
 
 def test_a_new_knob_changes_no_id(tmp_path):
     def default_id():
-        catalog = Catalog()
+        catalog = open_catalog()
         kernel = catalog.kernel(str(toy))
         return variants.one_point(
             kernel, catalog.platform, {"padding": [1]}, JobChoice().for_kernel(kernel)

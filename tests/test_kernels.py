@@ -4,7 +4,7 @@ from itertools import combinations
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.catalog.knobs import spell_all
 from dse.catalog.vectors import read_vectors
 from dse.design import variants
@@ -17,7 +17,7 @@ from dse.measure.evaluate import evaluate
 from dse.measure.request import Request
 from tests.support import SHARED
 
-CATALOG = Catalog()
+CATALOG = open_catalog()
 PLATFORM = CATALOG.platform
 every_kernel = pytest.mark.parametrize("name", CATALOG.algorithms)
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.design.space import read_space
 from dse.errors import InputError
 from dse.examples import write_unit
@@ -40,7 +40,7 @@ def test_a_new_unit_speeds_up_its_kernel_beside_another(dse, tmp_path):
 def test_a_new_space_and_workload_load(dse, tmp_path):
     dse("new", "space", "wide")
     dse("new", "workload", "product.toml")
-    catalog = Catalog()
+    catalog = open_catalog()
     space = read_space(tmp_path / "wide.toml", catalog)
     assert all(space.points(kernel, catalog.platform) for kernel in catalog.kernels(space.algorithms))
     assert len(read_workload(tmp_path / "product.toml", catalog).parts) == 2
@@ -99,7 +99,7 @@ def test_a_mistake_in_a_unit_is_named_by_file_and_line(tmp_path, file, old, new,
     (tmp_path / "mine" / file).write_text(text.replace(old, new))
     line = text[: text.index(old)].count("\n") + 1
     with pytest.raises(InputError, match=f"mine/{file}:{line}:.*{message}"):
-        check_own_units(Catalog([tmp_path / "mine"]).platform)
+        check_own_units(open_catalog([tmp_path / "mine"]).platform)
 
 
 def test_a_unit_is_checked_before_its_own_kernel_runs(dse, tmp_path):

@@ -7,18 +7,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.design.hardware import Hardware
 from dse.errors import InputError
 from dse.measure.area import measure_area
+from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.simulator import Simulator
 from dse.pick import views
-from dse.pick.image import Image, Selection, load_selection
 from dse.pick.picking import NothingFits, pick
 from dse.pick.solver import Solver
 from dse.pick.workload import Limit, read_workload
-from dse.store.workspace import Workspace
+from dse.workers.picks import image_of, load_selection, selection_of
+from dse.workers.workspace import Workspace
 from tests.support import ROOT, run_dse, write_toy_kernel
 
 AES_KNOBS = (
@@ -73,7 +74,7 @@ def every_choice(site):
     """The figures of each combination, linked and synthesized without the solver."""
     workspace, choices = site.workspace, []
     for records in product(*map(workspace.records, ("aes128", "sha256", "aes128-ctr"))):
-        image = Image(workspace, Selection.of_records(workspace, records))
+        image = image_of(workspace, selection_of(workspace, records))
         choices.append(
             {
                 "cycles": sum(weight * r.cycles for weight, r in zip((10, 3, 1), records, strict=True)),
@@ -170,10 +171,10 @@ def test_two_variants_of_one_kernel_run_from_one_image(site):
         next(record for record in workspace.records(algorithm) if record.knobs["ise"] == ise)
         for algorithm, ise in (("aes128-ctr", "base"), ("aes128", "zkn"))
     ]
-    image = Image(workspace, Selection.of_records(workspace, records))
+    image = image_of(workspace, selection_of(workspace, records))
     simulator = Simulator(Design(image.hardware))
-    for bench, record in zip(image.benches, records, strict=True):
-        script = bench.timed_script()
+    for record in records:
+        script = Bench(workspace.request(record.point)).timed_script()
         script.receive(simulator.run_script(image.program.path, script.text, 10**6, "script"))
         script.check()
         assert sum(call.reply["cycles"] for call in script.calls if call.timed) == record.cycles
@@ -469,12 +470,12 @@ JOB = '[[job]]\nalgorithm = "aes128"\n'
 def test_mistakes_in_a_workload(tmp_path, text, message):
     (tmp_path / "w.toml").write_text(text)
     with pytest.raises(InputError, match=message):
-        read_workload(tmp_path / "w.toml", Catalog())
+        read_workload(tmp_path / "w.toml", open_catalog())
 
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted(ROOT.glob("search_spaces/workloads/*.toml"))])
 def test_shipped_workloads_load_by_name(name):
-    assert read_workload(name, Catalog()).tasks
+    assert read_workload(name, open_catalog()).tasks
 
 
 @pytest.mark.long

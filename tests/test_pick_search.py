@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from dse.build.merging import ImageFile, merge
 from dse.design.job import Job
 from dse.measure.record import Record
 from dse.pick.candidates import Feature, Variant, by_unit
 from dse.pick.energy import Energy
-from dse.pick.merging import ImageFile, merge
 from dse.pick.search import Search
 from dse.pick.workload import Limit, Task
 from dse.render.source import Source

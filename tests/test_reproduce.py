@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.design.space import read_space
 from dse.errors import InputError
 from dse.measure.request import Options
@@ -14,7 +14,7 @@ from dse.reproduce.best import contests
 from dse.reproduce.comparison import UNEXPLAINED, compare
 from dse.reproduce.formula import Formulas
 from dse.reproduce.papers import published_points, read_paper, shipped_papers
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 from tests.support import ROOT, SHARED, write_toy_kernel
 
 PAPERS = [path.stem for path in shipped_papers()]
@@ -129,7 +129,7 @@ def test_a_shipped_paper_has_exactly_the_published_cells(name):
             (row["table"], row["row"], row["column"]): (as_published(row["value"]), row["unit"])
             for row in csv.DictReader(file)
         }
-    cells = read_paper(name, Catalog()).cells
+    cells = read_paper(name, open_catalog()).cells
     assert {key: (cell.published, cell.unit) for key, cell in cells.items() if cell.printed} == expected
 
 
@@ -167,7 +167,7 @@ def test_a_shipped_paper_is_measured_and_its_differences_are_explained(name, wor
 
 
 def test_the_published_points_lie_in_the_default_space():
-    catalog = Catalog()
+    catalog = open_catalog()
     points = {label: point for point, labels in published_points(catalog).items() for label in labels}
     ours = {label: point for label, point in points.items() if label.startswith("nisanci2022: ")}
     assert len(set(ours.values())) == 22
@@ -179,7 +179,7 @@ def test_the_published_points_lie_in_the_default_space():
 
 
 def test_the_wide_space_holds_the_points_of_marshall2021():
-    catalog = Catalog()
+    catalog = open_catalog()
     wide = set(read_space("wide", catalog).points(catalog.kernel("aes128"), catalog.platform))
     paper = read_paper("marshall2021", catalog)
     assert {paper.subjects.resolve(name, "") for name in paper.points} <= wide

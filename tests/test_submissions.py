@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.catalog.vectors import parse_vectors, varied_sample
 from dse.design import variants
 from dse.design.job import JobChoice
@@ -157,7 +157,7 @@ def submission(folder, changes=None, encrypting="", decrypting=""):
 
 
 def measure(folder, ops=(), max_cycles=None, **knobs):
-    catalog = Catalog()
+    catalog = open_catalog()
     kernel = catalog.kernel(str(folder))
     settings = {name.replace("_", "."): [value] for name, value in knobs.items()}
     point = variants.one_point(kernel, catalog.platform, settings, JobChoice(ops).for_kernel(kernel))
@@ -357,10 +357,10 @@ def test_a_hash_alone_and_beside_a_cipher(tmp_path):
 
 def test_names_never_clash_and_records_find_their_folders(dse, tmp_path):
     folders = [submission(tmp_path / name) for name in ("a/x/ref", "b/x/ref", "xoodyak")]
-    catalog = Catalog(folders)
+    catalog = open_catalog(folders)
     assert len({catalog.kernel(str(folder)).name for folder in folders} - {"xoodyak"}) == 3
     assert catalog.kernel("xoodyak").folder is None
-    assert Catalog(folders[:1]).kernel("x-ref").folder == str(folders[0])
+    assert open_catalog(folders[:1]).kernel("x-ref").folder == str(folders[0])
     with pytest.raises(InputError, match=r"ref stands for .*a/x/ref and .*b/x/ref"):
         catalog.kernel("ref")
 
@@ -415,7 +415,7 @@ def test_instructions_are_proposed_for_a_folder(dse, tmp_path):
 )
 def test_a_bad_folder_is_refused_with_place_and_remedy(tmp_path, changes, words):
     with pytest.raises(InputError, match=re.escape(words)):
-        Catalog().kernel(str(submission(tmp_path / "ref", changes)))
+        open_catalog().kernel(str(submission(tmp_path / "ref", changes)))
 
 
 def test_the_sample_is_small_and_covers_the_edges():

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from dse.design.space import read_space
+from dse.design.technology import Technology
 from dse.errors import MachineFault, PointFailure
 from dse.measure.area import synthesize_parts
 from dse.measure.bench import Bench
@@ -12,10 +13,10 @@ from dse.measure.request import Options
 from dse.measure.simulator import Simulator
 from dse.measure.toggles import FRAME, measure_toggles
 from dse.reproduce.subjects import Subjects
-from dse.store.workspace import Workspace
 from dse.tools.activity import Frame, replay
 from dse.tools.circuit import CircuitBuilder
 from dse.tools.synthesis import Liberty, synthesize
+from dse.workers.workspace import Workspace
 from tests.gate_bench import weighted_toggles
 from tests.support import write_toy_kernel
 
@@ -96,7 +97,7 @@ def test_other_netlists_follow_their_rtl_whole_or_in_parts(bench_of, line):
 @pytest.mark.long
 def test_a_cell_library_gives_its_own_count(bench_of):
     generic, mapped = (
-        sum(measure_toggles(bench_of("sm4 ise=zks core=pipe2", liberty=liberty)).values())
+        sum(measure_toggles(bench_of("sm4 ise=zks core=pipe2", technology=Technology(liberty))).values())
         for liberty in (None, Liberty.read(LIBRARY))
     )
     assert mapped != generic

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 
-from dse.store.cluster import EMBEDDED, OBJECT_STORE_BYTES, import_ray
+from dse.workers.cluster import EMBEDDED, OBJECT_STORE_BYTES, import_ray
 
 import_ray(embedded=True)
 from ray.cluster_utils import Cluster  # noqa: E402

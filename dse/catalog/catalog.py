@@ -4,15 +4,19 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dse import names, paths
-from dse.catalog.kernels import Kernel, read_kernel
+from dse.catalog.kernels import Kernel
 from dse.catalog.platform import built_in_platform
-from dse.catalog.submissions import is_submission, read_submission, short_names, submission_name
+from dse.catalog.submissions import SizeReader, is_submission, read_submission, short_names, submission_name
+from dse.catalog.templated import read_kernel
 from dse.catalog.units import read_unit
 from dse.errors import InputError
 
 
 class Catalog:
-    def __init__(self, include: Iterable[Path] = ()) -> None:
+    """It runs no tool, so `read_sizes` comes from outside: see `dse.build.api_sizes.open_catalog`."""
+
+    def __init__(self, read_sizes: SizeReader, include: Iterable[Path] = ()) -> None:
+        self._read_sizes = read_sizes
         self.platform = built_in_platform()
         manifests = sorted(paths.data_folder("kernels").glob("*/kernel.toml"))
         self._built_in = {path.parent.name: path.parent for path in manifests}
@@ -48,7 +52,7 @@ class Catalog:
             self._reading.append(name)
             try:
                 self._kernels[name] = (
-                    read_submission(folder)
+                    read_submission(folder, self._read_sizes)
                     if is_submission(folder)
                     else read_kernel(folder, self.kernel, built_in=name not in self._own)
                 )
@@ -84,9 +88,7 @@ class Catalog:
         meant = [known for known, folder in submissions.items() if names.find(name, short_names(folder))]
         if len(meant) > 1:
             folders = " and ".join(str(submissions[known]) for known in meant)
-            raise InputError(
-                f"{place}: " * bool(place) + f"{name} stands for {folders}; give the path of one"
-            )
+            raise InputError(names.at(place, f"{name} stands for {folders}; give the path of one"))
         if not meant:
             raise names.unknown(name, self.algorithms, "algorithm", place)
         return meant[0]

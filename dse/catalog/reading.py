@@ -1,6 +1,5 @@
 """Reading users' files: any common encoding, and TOML whose mistakes are reported with file and line."""
 
-import codecs
 import re
 import tomllib
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import Any, TypeVar
 
 from dse import names
 from dse.errors import InputError
+from dse.text import decode
 
 MAX_FILE_BYTES = 64 << 20
 
@@ -27,8 +27,7 @@ _TYPE_NAMES: dict[type, str] = {
 }
 
 
-def read_text(path: Path) -> str:
-    """The file with plain newlines and no byte-order mark."""
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -36,12 +35,11 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: cannot read it ({error.strerror}); check the path") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB; split or shorten it")
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return data
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path))
 
 
 def read_toml(path: Path) -> "Table":

@@ -1,14 +1,14 @@
 """A folder of C and assembly as its authors left it: its texts, and which of them to compile."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from dse.catalog.reading import read_text
+from dse.catalog.reading import read_bytes
 from dse.errors import InputError
+from dse.text import C_ESCAPES, decode
 
 API_HEADER = "api.h"
 COMPILED = (".c", ".S", ".s")
@@ -21,6 +21,7 @@ _FUNCTION = re.compile(r"\b(\w+)\s*\((?:[^;{}()]|\([^;{}()]*\))*\)\s*\{")
 _VARIABLE = re.compile(r"^(?!extern|typedef)\w[^;(){}=\n]*?\b(\w+)\s*(?:\[[^\]]*\]\s*)*[=;]", re.MULTILINE)
 _STATIC = re.compile(r"\bstatic\b[^;{}=(\[]*?(\w+)\s*[;=(\[]")
 _GLOBAL = re.compile(r"\.globa?l\s+(\w+)")
+_DOS_END_OF_FILE = "\x1a"
 _KEYWORDS = {"if", "for", "while", "switch"}
 
 
@@ -132,9 +133,4 @@ def _find(start: Path, spelling: str) -> Path | None:
 
 
 def _read_source(path: Path) -> str:
-    """Bytes that are not UTF-8 become escapes, so that a string keeps its value."""
-    text, data = read_text(path), path.read_bytes()
-    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="surrogateescape"))
-        text = re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:o}", text)
-    return text.rstrip("\x1a")  # the end of a file in DOS
+    return decode(read_bytes(path), C_ESCAPES).rstrip(_DOS_END_OF_FILE)

@@ -1,10 +1,9 @@
 """A SUPERCOP or NIST LWC folder as a kernel."""
 
-import json
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from dse import names, paths
@@ -14,9 +13,8 @@ from dse.catalog.knobs import Value, read_knobs
 from dse.catalog.operations import read_interface
 from dse.catalog.reading import Table, read_text, read_toml
 from dse.catalog.source_tree import API_HEADER, SourceTree, read_source_tree
-from dse.catalog.vectors import Vector, parse_vectors, spell_vectors, varied_sample
+from dse.catalog.vectors import Vector, parse_vectors, varied_sample, vectors_json
 from dse.errors import InputError, PointFailure
-from dse.tools import gnu
 
 ENTRY_POINTS = {"aead": ("crypto_aead_encrypt", "crypto_aead_decrypt"), "hash": ("crypto_hash",)}
 # For each kind, our name of each size in api.h.
@@ -27,6 +25,10 @@ SIZES = {
 MAX_SIZE = 1 << 20
 KAT_LEVELS_ABOVE = 3
 _IMPLEMENTATION_NAME = re.compile(r"ref(erence)?|opt\d*|src|c", re.IGNORECASE)
+
+
+# Gives the values of the sizes that a tree's api.h defines. The files are those that dse supplies.
+SizeReader = Callable[[SourceTree, Files], dict[str, int]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +57,7 @@ def submission_name(folder: Path) -> str:
     return f"{readable}-{names.digest(os.fsencode(folder))[:6]}"
 
 
-def read_submission(folder: Path) -> Submission:
+def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
     templates = paths.data_folder("templates")
     files = Files.read(templates / "supercop") | Files.read(templates / "supercop/include", "include/")
     tree = read_source_tree(folder, {name for group in ENTRY_POINTS.values() for name in group})
@@ -63,7 +65,7 @@ def read_submission(folder: Path) -> Submission:
         raise InputError(
             f"{folder}: has an {API_HEADER}, but no source to build; only .c, .S and .s files are"
         )
-    sizes = _api_sizes(folder, tree, files)
+    sizes = _api_sizes(folder, tree, files, read_sizes)
     kinds = _kinds(folder, tree, sizes)
     constants: dict[str, Value] = {ours: sizes[theirs] for k in kinds for ours, theirs in SIZES[k].items()}
     constants["secret_nonce_bytes"] = sizes.get("CRYPTO_NSECBYTES", 0)
@@ -71,49 +73,29 @@ def read_submission(folder: Path) -> Submission:
     constants["fixed_expansion"] = _expansions(vectors) == {constants.get("tag_bytes")}
     table = _manifest(templates, kinds)
     name = submission_name(folder)
-    kernel = Submission(
+    files |= Files({VECTORS_FILE: vectors_json(varied_sample(vectors))})
+    return Submission(
         name=name,
         description=f"The {' and '.join(kinds)} sources in {folder}",
-        aliases=(),
         family=name,
         files=files,
         constants=constants,
-        sources={},
         knobs=read_knobs(table.table("knobs"), CORE_VARIABLES),
-        rules=(),
         interface=read_interface(table, constants),
-        uses={},
-        unit_conditions=(),
-        long=None,
-        reference={"opt": "O1"},
-        fingerprint="",
+        fingerprint=names.digest(files.digest, tree.texts, tree.compiled, table.data, constants),
         folder=str(folder),
         tree=tree,
         kinds=kinds,
     )
-    answers = with_known_answers(kernel, vectors).files
-    fingerprint = names.digest(answers.digest, tree.texts, tree.compiled, table.data, constants)
-    return replace(kernel, files=answers, fingerprint=fingerprint)
 
 
-def with_known_answers(kernel: Kernel, vectors: Sequence[Vector]) -> Kernel:
-    """The kernel with a sample of these as its known answers."""
-    text = json.dumps({"vectors": spell_vectors(varied_sample(vectors))})
-    return replace(kernel, files=kernel.files | Files({VECTORS_FILE: text}))
-
-
-def _api_sizes(folder: Path, tree: SourceTree, files: Files) -> dict[str, int]:
-    """api.h may compute them, or take them from other headers, so the compiler reads it."""
-    texts = {f"tree/{name}": text for name, text in tree.texts.items()} | dict(files.texts)
-    searched = [*(f"-Itree/{name}" for name in tree.include_folders), "-Iinclude"]
+def _api_sizes(folder: Path, tree: SourceTree, files: Files, read_sizes: SizeReader) -> dict[str, int]:
     try:
-        assembly = gnu.compile_to_assembly("sizes.c", texts, [*gnu.Target("rv32i").c_flags(), *searched])
+        sizes = read_sizes(tree, files)
     except PointFailure as error:
-        lines = gnu.with_real_paths(str(error), "tree", tree.root)
         raise InputError(
-            f"{folder / API_HEADER}: cannot read the sizes from it; correct it. {lines}"
+            f"{folder / API_HEADER}: cannot read the sizes from it; correct it. {error}"
         ) from None
-    sizes = {name: int(value) for name, value in re.findall(r"# size (\w+) (-?\d+)", assembly)}
     for name, size in sizes.items():
         if not 0 <= size <= MAX_SIZE:
             raise InputError(f"{folder / API_HEADER}: {name} is {size}; it must lie between 0 and {MAX_SIZE}")

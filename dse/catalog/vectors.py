@@ -50,13 +50,14 @@ def parse_vectors(text: str, file: str, shown_name: str = "") -> tuple[Vector, .
     )
 
 
-def spell_vectors(vectors: Sequence[Vector]) -> list[dict[str, object]]:
-    """The rows of a vectors.json."""
-    return [
+def vectors_json(vectors: Sequence[Vector]) -> str:
+    """The text of a vectors.json."""
+    rows = [
         {"op": vector.op, "label": vector.label, "rejected": vector.rejected}
         | {name: data.hex() for name, data in vector.fields.items()}
         for vector in vectors
     ]
+    return json.dumps({"vectors": rows})
 
 
 def varied_sample(vectors: Sequence[Vector]) -> list[Vector]:

@@ -6,8 +6,8 @@ from dse import names, paths
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS
 from dse.tools import cache_size
+from dse.workers.workspace import DEFAULT_RESULTS
 
 
 def command(

@@ -4,10 +4,10 @@ from typer import Argument
 
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
-from dse.pick.image import stored_pick
 from dse.report import compare
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.picks import stored_pick
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(

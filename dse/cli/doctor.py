@@ -8,9 +8,10 @@ from dse.cli import options as flag
 from dse.cli.output import emit
 from dse.errors import MachineFault
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS
 from dse.tools import programs
 from dse.tools.programs import Tool
+from dse.tools.toolchain import Toolchain
+from dse.workers.workspace import DEFAULT_RESULTS
 
 LIBRARIES = ("ray", "optuna", "pyverilog", "jinja2", "pandas", "plotly")
 OPTIONAL = {
@@ -23,10 +24,11 @@ OPTIONAL = {
 
 def command(output: flag.Output = None, results: flag.Results = DEFAULT_RESULTS) -> None:
     """Show each tool, its version, and how to get it if it is missing."""
-    required = (programs.VERILATOR, programs.HOST_COMPILER, programs.GCC, programs.BINUTILS)
+    toolchain = Toolchain()
+    required = (programs.VERILATOR, programs.HOST_COMPILER, toolchain.gcc, toolchain.binutils)
     rows = [
         *(_row(tool.name, tool.version) for tool in required),
-        _row("picolibc", programs.picolibc_version),
+        _row("picolibc", toolchain.picolibc_version),
         _row("yosys", programs.yosys_version),
         *(_row(library, partial(_library_version, library)) for library in LIBRARIES),
     ]

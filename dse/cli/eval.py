@@ -5,21 +5,22 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from dse.catalog.submissions import with_known_answers
 from dse.catalog.vectors import Vector, read_vectors
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
+from dse.design.figures import FIGURES, caveats, on_request
 from dse.design.job import JobChoice
+from dse.design.technology import Technology
 from dse.errors import InputError, PointFailure, WrongAnswer
 from dse.measure.bench import Bench
 from dse.measure.evaluate import evaluate
 from dse.measure.objectives import parse_objectives
-from dse.measure.record import TOGGLES_CAVEAT, Record
+from dse.measure.record import Record
 from dse.measure.request import Options, Request
 from dse.report.records import detail_rows, flat_row
 from dse.report.tables import Table
-from dse.store.progress import progress
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.progress import progress
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(
@@ -42,8 +43,13 @@ def command(
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Measure one point, store its record and print it. Knobs that are not set stay at their defaults."""
-    toggles = "toggles" in parse_objectives(flag.split(objectives))
-    options = Options(exact, flag.read_liberty(liberty), max_cycles, constant_time, toggles)
+    options = Options(
+        exact=exact,
+        technology=Technology.read(liberty),
+        max_cycles=max_cycles,
+        constant_time=constant_time,
+        requested=on_request(parse_objectives(flag.split(objectives))),
+    )
     workspace = Workspace(results, options)
     flag.include(workspace, include)
     point = flag.chosen_point(
@@ -54,7 +60,7 @@ def command(
     request.kernel.interface.check(given, str(vectors))
     borrows_answers = bool(given) and not request.kernel.vectors
     if borrows_answers:
-        request = replace(request, kernel=with_known_answers(request.kernel, given))
+        request = replace(request, kernel=request.kernel.with_known_answers(given))
     with workspace, progress(f"measuring {point.algorithm}", 1):
         record = evaluate(request)
         if record.ok or not borrows_answers:
@@ -62,8 +68,8 @@ def command(
         if vectors and record.ok:
             record = _checked(record, request, given, vectors)
     emit(output, record.to_json(), Table(detail_rows(record)), csv=Table([flat_row(record)]))
-    if record.toggles is not None:
-        remark(TOGGLES_CAVEAT)
+    for caveat in caveats(name for name in FIGURES if getattr(record, name) is not None):
+        remark(caveat)
     if not record.ok:
         remark(f"dse: {point.algorithm} {record.id} is {record.status}: {record.reason}")
         raise Exit(1)

@@ -5,9 +5,11 @@ from typer import Option
 
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
+from dse.design.figures import on_request
 from dse.design.job import JobChoice
 from dse.design.settings import parse_flags
 from dse.design.space import Scope
+from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.exploration import run_exploration
 from dse.measure.objectives import parse_objectives
@@ -15,7 +17,7 @@ from dse.measure.request import Options
 from dse.report.tables import Table
 from dse.search.explore import Outcome
 from dse.search.studies import SamplerName
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(
@@ -42,7 +44,9 @@ def command(
 ) -> None:
     """Measure points that the store does not have yet. Running it again continues the search."""
     figures = parse_objectives(flag.split(objectives))
-    options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles, toggles="toggles" in figures)
+    options = Options(
+        technology=Technology.read(liberty), max_cycles=max_cycles, requested=on_request(figures)
+    )
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)

@@ -10,7 +10,7 @@ from dse.export.contents import export_files
 from dse.export.folder import check_folder, write_folder
 from dse.export.subject import load_subject
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(

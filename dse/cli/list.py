@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from dse import names
+from dse.build.api_sizes import open_catalog
 from dse.catalog.catalog import Catalog
 from dse.catalog.knobs import Knob
 from dse.cli import options as flag
@@ -14,7 +15,7 @@ from dse.design.space import read_space
 from dse.errors import InputError
 from dse.report.tables import Table
 from dse.reproduce.papers import read_paper, shipped_papers
-from dse.store.workspace import DEFAULT_RESULTS
+from dse.workers.workspace import DEFAULT_RESULTS
 
 Rows = list[dict[str, object]]
 
@@ -27,7 +28,7 @@ def command(
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """List what there is to explore."""
-    catalog = Catalog(include or ())
+    catalog = open_catalog(include or ())
     what = names.choose("algs" if what == "algorithms" else what, [*_LISTS, "knobs"], "list")
     if what == "knobs":
         views = _knobs(catalog, name)

@@ -16,9 +16,8 @@ from dse.design.space import Scope
 from dse.errors import InputError
 from dse.measure.request import MAX_CYCLES_LIMIT
 from dse.measure.unit_check import check_own_units
-from dse.store.pool import MAX_WORKERS
-from dse.store.workspace import Workspace
-from dse.tools.synthesis import Liberty
+from dse.workers.pool import MAX_WORKERS
+from dse.workers.workspace import Workspace
 
 KernelName = Annotated[str | None, Argument(metavar="NAME|DIR", help="An algorithm, or a kernel's folder.")]
 Algs = Annotated[str | None, Option("--algs", metavar="all|NAME,...|DIR", help="The algorithms.")]
@@ -64,10 +63,6 @@ def split(text: str | None) -> list[str]:
     if text and "/" in text and Path(text).is_dir():
         return [text]
     return [item.strip() for item in (text or "").split(",") if item.strip()]
-
-
-def read_liberty(path: Path | None) -> Liberty | None:
-    return Liberty.read(path) if path else None
 
 
 def include(workspace: Workspace, folders: Sequence[Path] | None) -> None:

@@ -6,17 +6,18 @@ from typer import Option
 
 from dse.cli import options as flag
 from dse.cli.output import Format, emit, remark, resolve
+from dse.design.figures import caveats, on_request
 from dse.design.job import JobChoice
 from dse.design.settings import parse_flags
 from dse.design.space import Scope
+from dse.design.technology import Technology
 from dse.measure.objectives import parse_limits, parse_objectives
-from dse.measure.record import TOGGLES_CAVEAT
 from dse.measure.request import Options
 from dse.report import fronts
 from dse.report.records import flat_row, summary_row
 from dse.report.selection import Selection, select
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(
@@ -42,7 +43,7 @@ def command(
 ) -> None:
     """Print the front of each algorithm, job, memory timing and cell library. Limits apply first."""
     figures = parse_objectives(flag.split(objectives))
-    workspace = Workspace(results, Options(liberty=flag.read_liberty(liberty)))
+    workspace = Workspace(results, Options(technology=Technology.read(liberty)))
     flag.include(workspace, include)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     selection = Selection(flag.split(algs), scope, parse_limits(limit or ()), constant_time, True)
@@ -60,22 +61,23 @@ def command(
     outdated = {record.id for record in selected if record.stale} - {r.id for r in selected if not r.stale}
     if outdated and not stale:
         remark(f"{len(outdated)} stale points are left out: their templates or tools have changed since")
-    if "toggles" in (*figures, *selection.limits):
-        _remark_on_toggles(workspace, selection)
+    for caveat in caveats([*figures, *selection.limits]):
+        remark(caveat)
+    for figure in sorted(on_request([*figures, *selection.limits])):
+        _remark_on_unmeasured(workspace, selection, figure)
     if not records:
         remark(f"no record in {workspace.store.path} fits; run `dse explore`, or loosen the limits")
     if plot:
         _plot(workspace, groups, figures)
 
 
-def _remark_on_toggles(workspace: Workspace, selection: Selection) -> None:
-    remark(TOGGLES_CAVEAT)
-    limits = {name: limit for name, limit in selection.limits.items() if name != "toggles"}
+def _remark_on_unmeasured(workspace: Workspace, selection: Selection, figure: str) -> None:
+    limits = {name: limit for name, limit in selection.limits.items() if name != figure}
     records = select(workspace, replace(selection, limits=limits, stale=False))
-    if lacking := sum(record.ok and record.toggles is None for record in records):
+    if lacking := sum(record.ok and getattr(record, figure) is None for record in records):
         remark(
-            f"{lacking} points have no toggles yet, and are on no front; run `dse explore` with toggles "
-            "among its --objectives, or `dse eval --point ID --objectives toggles`"
+            f"{lacking} points have no {figure} yet, and are on no front; run `dse explore` with {figure} "
+            f"among its --objectives, or `dse eval --point ID --objectives {figure}`"
         )
 
 

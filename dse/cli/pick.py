@@ -5,15 +5,16 @@ from typer import Argument, Option
 
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
+from dse.design.figures import caveats
+from dse.design.technology import Technology
 from dse.errors import InputError
-from dse.measure.record import TOGGLES_CAVEAT
 from dse.measure.request import Options
 from dse.pick import views
 from dse.pick.measuring import DEFAULT_FORM_POINTS, DEFAULT_POINTS
 from dse.pick.picking import NothingFits, pick
 from dse.pick.workload import read_workload
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 BUDGET_HELP = (
     f"How many new points to measure. Default: until the store has {DEFAULT_POINTS} for the workload, "
@@ -36,7 +37,7 @@ def command(
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Choose the hardware and the code that run a workload in the fewest cycles within its limits."""
-    options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles)
+    options = Options(technology=Technology.read(liberty), max_cycles=max_cycles)
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
         try:
@@ -48,8 +49,8 @@ def command(
     emit(output, chosen, *views.tables(chosen), csv=Table(views.flat_rows(chosen)))
     for warning in views.warnings(chosen):
         remark(f"warning: {warning}")
-    if "toggles" in chosen:
-        remark(TOGGLES_CAVEAT)
+    for caveat in caveats(chosen):
+        remark(caveat)
     seen, total = (sum(row[name] for row in chosen["coverage"]) for name in ("seen", "variants"))
     more = " (--budget N measures more)" * (seen < total)
     remark(f"{workspace.measured} points measured; the store has {seen} of the {total} variants{more}")

@@ -6,7 +6,7 @@ from dse.design.job import JobChoice
 from dse.measure.profile import profile
 from dse.measure.request import Options
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(

@@ -7,6 +7,7 @@ from dse.cli.output import emit, remark
 from dse.design.job import JobChoice
 from dse.design.settings import parse_flags
 from dse.design.space import Scope
+from dse.design.technology import Technology
 from dse.exploration import open_space
 from dse.measure.request import Options
 from dse.propose import report
@@ -14,7 +15,7 @@ from dse.propose.discover import discover
 from dse.propose.page import write_proposals_page
 from dse.propose.starts import check_start_settings, standings
 from dse.rewrite.unit.build import MAX_PROPOSALS
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(
@@ -42,7 +43,7 @@ def command(
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Discover new instructions in the fastest code, build and prove them, and measure the gain."""
-    options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles)
+    options = Options(technology=Technology.read(liberty), max_cycles=max_cycles)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     check_start_settings(scope.settings)
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:

@@ -6,6 +6,7 @@ from typer import Argument, Exit, Option
 from dse import names
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
+from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.measure.request import Options
 from dse.report.tables import Table
@@ -13,7 +14,7 @@ from dse.reproduce import views
 from dse.reproduce.best import contests
 from dse.reproduce.comparison import compare
 from dse.reproduce.papers import Paper, read_paper, shipped_papers
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(
@@ -37,7 +38,7 @@ def command(
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Measure a paper's tables, and print each published figure beside ours."""
-    options = Options(liberty=flag.read_liberty(liberty), max_cycles=max_cycles)
+    options = Options(technology=Technology.read(liberty), max_cycles=max_cycles)
     rows: list[dict[str, object]] = []
     shown: list[Table] = []
     failures: list[str] = []

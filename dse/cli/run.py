@@ -14,7 +14,7 @@ from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.simulator import DEFAULT_MAX_CYCLES, Simulator, check_program
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 def command(

@@ -8,15 +8,15 @@ from dse.cli.output import emit
 from dse.design import variants
 from dse.design.hardware import Hardware
 from dse.design.job import JobChoice
+from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.fpga import map_hardware, map_unit
 from dse.report.tables import Table
-from dse.store.workspace import DEFAULT_RESULTS, Workspace
 from dse.tools.fpga import FAMILIES
-from dse.tools.synthesis import Liberty, area_per_ge
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 GATES = "ge"
 TARGETS = (GATES, *FAMILIES)
@@ -45,7 +45,7 @@ def command(
         raise InputError(
             f"--liberty is for --target {GATES}, and {target} has its own cells; drop one of the two"
         )
-    workspace, library = Workspace(results), flag.read_liberty(liberty)
+    workspace, technology = Workspace(results), Technology.read(liberty)
     flag.include(workspace, include)
     if name is None:
         point = flag.chosen_point(workspace, None, point_id, settings, JobChoice([]))
@@ -53,7 +53,7 @@ def command(
     else:
         name, hardware, alone = _named_hardware(workspace, name, settings)
     if target == GATES:
-        figures = (_unit_figures if alone else _system_figures)(hardware, library)
+        figures = (_unit_figures if alone else _system_figures)(hardware, technology)
     else:
         figures = _fpga_figures(hardware, target, alone)
     row = {"name": name, "target": target, **figures}
@@ -88,12 +88,12 @@ def _fpga_figures(hardware: Hardware, family: str, alone: bool) -> dict[str, obj
     }
 
 
-def _unit_figures(hardware: Hardware, liberty: Liberty | None) -> dict[str, object]:
+def _unit_figures(hardware: Hardware, technology: Technology) -> dict[str, object]:
     unit = hardware.units[0]
-    found = synthesize_unit(unit, hardware, liberty)
+    found = synthesize_unit(unit, hardware, technology)
     return {
-        "area_ge": round(found.area / area_per_ge(liberty), 2),
-        **({"library_area": found.area} if liberty else {}),
+        "area_ge": round(technology.gate_equivalents(found.area), 2),
+        **({} if technology.is_generic else {"library_area": found.area}),
         "depth": found.depth,
         "cells": sum(found.cells.values()),
         "groups": hardware.groups_of(unit),
@@ -101,11 +101,11 @@ def _unit_figures(hardware: Hardware, liberty: Liberty | None) -> dict[str, obje
     }
 
 
-def _system_figures(hardware: Hardware, liberty: Liberty | None) -> dict[str, object]:
-    area = measure_area(Design(hardware), liberty)
+def _system_figures(hardware: Hardware, technology: Technology) -> dict[str, object]:
+    area = measure_area(Design(hardware), technology)
     return {
         "area_ge": area.area_ge,
-        **({"library_area": area.library_area} if liberty else {}),
+        **({} if technology.is_generic else {"library_area": area.library_area}),
         "depth": max(area.core_depth, area.ise_depth),
         "cells": sum(area.cells.values()),
         "ise_area_ge": area.ise_area_ge,

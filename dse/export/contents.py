@@ -1,5 +1,6 @@
 """Every file of an export, by its path."""
 
+from dse.design.technology import GENERIC_LIBRARY
 from dse.export.answers import job_script
 from dse.export.datasheet import datasheet_tables
 from dse.export.software import Software, declarations
@@ -7,7 +8,6 @@ from dse.export.subject import Subject
 from dse.export.templates import render_files
 from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32
 from dse.measure.area import measure_area
-from dse.measure.record import GENERIC_LIBRARY
 from dse.render.engine import render
 from dse.tools import gnu, synthesis
 
@@ -35,7 +35,7 @@ def export_files(subject: Subject) -> dict[str, str]:
         "functions": list(dict.fromkeys(symbol for job in image.functions for symbol in job.values())),
         "scripts": scripts,
         "max_cycles": max(
-            *(bench.request.max_cycles for bench in image.benches),
+            *(bench.request.max_cycles for bench in subject.benches),
             *(CYCLE_MARGIN * int(record.figure("cycles")) for record in subject.records),
         ),
         "target": gnu.Target(hardware.base_isa),
@@ -57,7 +57,7 @@ def export_files(subject: Subject) -> dict[str, str]:
 
 
 def _job_scripts(subject: Subject) -> dict[str, str]:
-    jobs = zip(subject.image.benches, subject.image.functions, subject.records, strict=True)
+    jobs = zip(subject.benches, subject.image.functions, subject.records, strict=True)
     return {
         f"tests/{number}-{record.algorithm}.txt": job_script(bench, symbols, record)
         for number, (bench, symbols, record) in enumerate(jobs, 1)

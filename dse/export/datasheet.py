@@ -2,22 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from dse.design.figures import FIGURES
+from dse.design.technology import GENERIC_LIBRARY
 from dse.export.subject import Subject
-from dse.measure.record import GENERIC_LIBRARY
 from dse.report.tables import Table, as_markdown
 
 MEANINGS = {
-    "cycles": "From each call to its return; for several jobs, the weighted sum",
-    "code_bytes": "Code that the timed operations reach; in a pick, set-up too",
-    "static_bytes": "Tables, constants and static variables",
-    "ram_bytes": "Contexts and the stack peak",
-    "area_ge": "Core and units in gate equivalents, without memories",
-    "ise_area_ge": "The part of that which the units and their port add",
+    **{name: ": ".join(filter(None, (figure.meaning, figure.caveat))) for name, figure in FIGURES.items()},
     "flat_area_ge": "Core and units synthesized as one",
     "library_area": "Core and units, in the cell library's own unit",
-    "core_depth": "Gate levels of the core's longest path",
-    "ise_depth": "The same through a unit: above core_depth, it slows the clock",
-    "toggles": "A relative estimate of dynamic energy, without memories, clock tree and glitches",
 }
 
 

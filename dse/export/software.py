@@ -101,9 +101,7 @@ def for_preprocessor(assembly: str) -> str:
 def declarations(subject: Subject) -> list[Declarations]:
     """Only the functions that the jobs run: any other may need instructions that the hardware lacks."""
     found: dict[str, Declarations] = {}
-    for bench, symbols, record in zip(
-        subject.image.benches, subject.image.functions, subject.records, strict=True
-    ):
+    for bench, symbols, record in zip(subject.benches, subject.image.functions, subject.records, strict=True):
         kernel = bench.kernel
         sizes = {
             name: int(value) for name, value in kernel.constants.items() if re.fullmatch(r"\w+_bytes", name)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dse.build.image import Image
 from dse.errors import InputError, PointFailure
+from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.record import Record
-from dse.pick.image import Image, load_selection, stored_pick
-from dse.store.workspace import Workspace
+from dse.workers.picks import image_of, load_selection, stored_pick
+from dse.workers.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Subject:
     records: list[Record]  # one for each job
     weights: list[float]
     image: Image
+    benches: list[Bench]  # one for each job
 
     @property
     def id(self) -> str:
@@ -36,8 +39,10 @@ def load_subject(workspace: Workspace, subject_id: str) -> Subject:
             raise InputError(
                 f"the templates or tools of the pick {pick['id']} have changed since; run `dse pick` again"
             )
-        image = Image(workspace, load_selection(workspace, subject_id))
-        return Subject("pick", pick, records, [job["weight"] for job in pick["jobs"]], image)
+        image = image_of(workspace, load_selection(workspace, subject_id))
+        return Subject(
+            "pick", pick, records, [job["weight"] for job in pick["jobs"]], image, _benches(workspace, image)
+        )
     record = workspace.stored(subject_id)
     if record.stale:
         (record,) = workspace.measure([record.point], "measuring the stale point again")
@@ -45,5 +50,9 @@ def load_subject(workspace: Workspace, subject_id: str) -> Subject:
         raise PointFailure(
             f"the point {record.id} is {record.status}, so it is not exported: {record.reason}"
         )
-    image = Image(workspace, load_selection(workspace, record.id))
-    return Subject("point", record.to_json(), [record], [1], image)
+    image = image_of(workspace, load_selection(workspace, record.id))
+    return Subject("point", record.to_json(), [record], [1], image, _benches(workspace, image))
+
+
+def _benches(workspace: Workspace, image: Image) -> list[Bench]:
+    return [Bench(workspace.request(build.point)) for build in image.builds]

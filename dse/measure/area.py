@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
+from dse.design.technology import GENERIC, Technology
 from dse.measure.design import Design, naming_sources, unit_file
 from dse.render import rtl
 from dse.render.port import PORT_MODULE
 from dse.render.rtl import CORE_MODULE
-from dse.tools.synthesis import Box, Liberty, Synthesis, area_per_ge, synthesize
+from dse.tools.synthesis import Box, Synthesis
 
 
 @dataclass(frozen=True)
@@ -26,38 +27,38 @@ class Area:
     cells: dict[str, int]
 
 
-def measure_area(design: Design, liberty: Liberty | None = None) -> Area:
-    parts = list(synthesize_parts(design, liberty).values())
+def measure_area(design: Design, technology: Technology = GENERIC) -> Area:
+    parts = list(synthesize_parts(design, technology).values())
     bare = parts[0]
     if design.hardware.groups:
-        bare = synthesize(Design(design.hardware.without_units()).core_files, CORE_MODULE, liberty)
-    total, gate = sum(part.area for part in parts), area_per_ge(liberty)
+        bare = technology.synthesize(Design(design.hardware.without_units()).core_files, CORE_MODULE)
+    total = sum(part.area for part in parts)
     return Area(
-        area_ge=round(total / gate, 2),
-        ise_area_ge=round((total - bare.area) / gate, 2),
+        area_ge=round(technology.gate_equivalents(total), 2),
+        ise_area_ge=round(technology.gate_equivalents(total - bare.area), 2),
         core_depth=bare.depth,
         ise_depth=max((part.depth for part in parts[1:]), default=0),
-        library_area=round(total, 4) if liberty else None,
+        library_area=None if technology.is_generic else round(total, 4),
         cells=dict(sum((Counter(part.cells) for part in parts), Counter())),
     )
 
 
-def synthesize_parts(design: Design, liberty: Liberty | None = None) -> dict[str, Synthesis]:
+def synthesize_parts(design: Design, technology: Technology = GENERIC) -> dict[str, Synthesis]:
     """By module: the core, and then the port and each unit, if it has any."""
     hardware = design.hardware
-    core = {CORE_MODULE: synthesize(design.core_files, CORE_MODULE, liberty)}
+    core = {CORE_MODULE: technology.synthesize(design.core_files, CORE_MODULE)}
     if not hardware.groups:
         return core
-    units = {unit.module: synthesize_unit(unit, hardware, liberty) for unit in hardware.units}
+    units = {unit.module: synthesize_unit(unit, hardware, technology) for unit in hardware.units}
     boxes = {u.module: Box(design.unit_files[unit_file(u)], units[u.module]) for u in hardware.units}
-    return {**core, PORT_MODULE: synthesize(design.port_files, PORT_MODULE, liberty, boxes), **units}
+    return {**core, PORT_MODULE: technology.synthesize(design.port_files, PORT_MODULE, boxes), **units}
 
 
-def synthesize_unit(unit: Unit, hardware: Hardware, liberty: Liberty | None = None) -> Synthesis:
+def synthesize_unit(unit: Unit, hardware: Hardware, technology: Technology = GENERIC) -> Synthesis:
     """The unit on its own, with the groups and knob values that the hardware gives it."""
     with naming_sources(hardware):
-        return synthesize({unit_file(unit): rtl.render_unit(unit, hardware)}, unit.module, liberty)
+        return technology.synthesize({unit_file(unit): rtl.render_unit(unit, hardware)}, unit.module)
 
 
-def flat_area_ge(design: Design, liberty: Liberty | None = None) -> float:
-    return round(synthesize(design.files, design.top, liberty).area / area_per_ge(liberty), 2)
+def flat_area_ge(design: Design, technology: Technology = GENERIC) -> float:
+    return round(technology.gate_equivalents(technology.synthesize(design.files, design.top).area), 2)

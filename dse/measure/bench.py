@@ -3,82 +3,52 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from dse.build.builder import Program, with_used_groups
+from dse.build.point_build import Build
 from dse.catalog.vectors import Vector
 from dse.design.hardware import Hardware
 from dse.errors import PointFailure
-from dse.measure import program
 from dse.measure.design import Design
 from dse.measure.locate import source_line
-from dse.measure.program import Assemblies, Program
 from dse.measure.reference import reference_for
 from dse.measure.request import Request
 from dse.measure.script import Call, Script
 from dse.measure.simulator import Reply, Simulator
-from dse.render.software import render_sources
-from dse.render.source import Source
-
-WHOLE_JOB = "*"
 
 
 class Bench:
     """Each stage runs when it is first needed."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, build: Build | None = None) -> None:
         self.request = request
         self.kernel, self.job = request.kernel, request.point.job
-        self.forced_hardware = Hardware.of(request.platform, request.point.hardware_knobs(self.kernel))
-        self.reference = reference_for(self.kernel, request.platform, self.forced_hardware)
+        self.build = build or request.build()
+        self.forced_hardware = (
+            self.build.builder.hardware
+        )  # what the knobs ask for, before the code adds to it
+        self.reference = reference_for(self.build.subject, self.build.builder)
 
     def on(self, hardware: Hardware) -> "Bench":
         """The same code, on hardware that has more units."""
-        wider = Bench(self.request)
-        wider.assemblies, wider.forced_hardware = self.assemblies, hardware
-        return wider
+        return Bench(self.request, self.build.on(hardware))
 
-    @cached_property
-    def sources(self) -> list[Source]:
-        request = self.request
-        return render_sources(
-            self.kernel, request.point.values(self.kernel, request.platform), request.platform
-        )
-
-    @cached_property
-    def assemblies(self) -> Assemblies:
-        compiled = program.compile_sources(self.sources, self.forced_hardware)
-        return self.request.rewrite(compiled) if self.request.rewrite else compiled
-
-    @cached_property
+    @property
     def ops(self) -> list[str]:
-        """Every operation that runs, set-up included."""
-        return program.defined_ops(self.kernel, self.job, self.assemblies)
+        return self.build.ops
 
-    @cached_property
-    def counted_as(self) -> dict[str, str]:
-        """Each timed operation, and the job's operation that it counts towards."""
-        owners = {name: self.kernel.interface.ops[name].part_of or name for name in self.ops}
-        return {name: owner for name, owner in owners.items() if owner in self.job.ops}
+    @property
+    def program(self) -> Program:
+        return self.build.program
 
     def own_calls(self, script: Script) -> list[Call]:
         """The job's calls and their set-up, without those that only give an output to check."""
         ops = self.kernel.interface.ops
-        own = {name for timed in self.counted_as for name in (timed, *ops[timed].needs)}
+        own = {name for timed in self.build.counted_as for name in (timed, *ops[timed].needs)}
         return [call for call in script.calls if call.op.name in own]
 
     @cached_property
-    def program(self) -> Program:
-        measured: dict[str, list[str]] = {}
-        for name, owner in self.counted_as.items():
-            for part in (WHOLE_JOB, owner):
-                measured.setdefault(part, []).append(self.kernel.function(name))
-        with program.naming_originals(self.sources):
-            objects = program.assemble(self.assemblies, self.forced_hardware)
-        return program.link_program(
-            objects, list(map(self.kernel.function, self.ops)), measured, self.forced_hardware
-        )
-
-    @cached_property
     def design(self) -> Design:
-        return Design(program.with_used_groups(self.forced_hardware, self.program))
+        return Design(with_used_groups(self.forced_hardware, self.program))
 
     @cached_property
     def simulator(self) -> Simulator:
@@ -87,12 +57,19 @@ class Bench:
     @property
     def known_answers(self) -> Sequence[Vector]:
         """The kernel's own; where none fits the job, the host's."""
-        return self.kernel.vectors if self.has_known_answers else self.reference.stand_in_vectors(self.job)
+        return (
+            self.build.subject.check.known_answers
+            if self.has_known_answers
+            else self.reference.stand_in_vectors(self.job)
+        )
 
     @property
     def has_known_answers(self) -> bool:
         script, ops = Script(self.kernel, ()), self.job.checked_ops(self.kernel.interface)
-        return all(any(script.can_answer(op, vector) for vector in self.kernel.vectors) for op in ops)
+        return all(
+            any(script.can_answer(op, vector) for vector in self.build.subject.check.known_answers)
+            for op in ops
+        )
 
     def checking_script(self, vectors: Sequence[Vector]) -> tuple[Script, int]:
         """A script of every vector that the job's operations can answer, and how many they are."""
@@ -103,7 +80,7 @@ class Bench:
         """The job, once for each of these secrets."""
         script = Script(self.kernel, self.ops)
         for secret in secrets:
-            waiting = set(self.counted_as)
+            waiting = set(self.build.counted_as)
             for op in self.job.checked_ops(self.kernel.interface):
                 script.add(op, self.reference.sample(op, self.job, secret), timed=waiting)
                 waiting = waiting - set(op.chain)
@@ -126,8 +103,7 @@ class Bench:
         except PointFailure as error:
             if not error.address:
                 raise
-            functions = list(map(self.kernel.function, self.ops))
-            line = source_line(error.address, self.program, self.sources, functions, self.forced_hardware)
+            line = source_line(error.address, self.build)
             if not line:
                 raise
             raise type(error)(f"{line}: {error}") from None

@@ -1,23 +1,33 @@
 """Measures one point."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from dse.build.point_build import WHOLE_JOB
 from dse.design.hardware import Hardware
 from dse.errors import CycleLimit, PointFailure, WrongAnswer
 from dse.measure.area import flat_area_ge, measure_area
-from dse.measure.bench import WHOLE_JOB, Bench
+from dse.measure.bench import Bench
 from dse.measure.constant_time import behaviour, is_constant_time
 from dse.measure.fingerprints import fingerprints, table_fingerprint
-from dse.measure.record import GENERIC_LIBRARY, Record
+from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.measure.script import Script
 from dse.measure.simulator import UnknownInstruction
 from dse.measure.toggles import check_netlists, measure_toggles
-from dse.tools.programs import versions
-from dse.tools.synthesis import Liberty
+from dse.tools.toolchain import Stage
 
 CONSTANT_TIME_MAX_CYCLES = 1_000_000
 UNDONE_STRIDE = 5
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The task of measuring one point."""
+
+    request: Request
+
+    def run(self) -> Record:
+        return evaluate(self.request)
 
 
 def evaluate(request: Request) -> Record:
@@ -40,10 +50,6 @@ def evaluate(request: Request) -> Record:
     return record
 
 
-def library_name(liberty: Liberty | None) -> str:
-    return f"{liberty.name}@{liberty.digest[:8]}" if liberty else GENERIC_LIBRARY
-
-
 def _check_undoing(bench: Bench) -> None:
     """Decrypts a few known answers and forgeries, in a program of its own that adds to no figure."""
     request = bench.request
@@ -61,7 +67,7 @@ def _describe(request: Request, hardware: Hardware) -> Record:
         algorithm=point.algorithm,
         knobs=point.shown_knobs(kernel, platform),
         job=point.job.to_json(),
-        library=library_name(request.options.liberty),
+        library=request.options.technology.name,
         core=hardware.core.name,
         isa=hardware.isa,
         units=units,
@@ -71,8 +77,8 @@ def _describe(request: Request, hardware: Hardware) -> Record:
         folders=list(
             dict.fromkeys([*kernel.folders, *(unit.folder for unit in hardware.units if unit.folder)])
         ),
-        tools=versions(),
-        fingerprints=fingerprints(kernel, platform, hardware.core.name, units),
+        tools=request.options.toolchain.versions(),
+        fingerprints=fingerprints(kernel, platform, request.options.toolchain, hardware.core.name, units),
     )
 
 
@@ -82,7 +88,7 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.ops = {op: {"cycles": 0, "instructions": 0, "code_bytes": sizes[op].code} for op in bench.job.ops}
     for call in script.calls:
         if call.timed:
-            figures = record.ops[bench.counted_as[call.op.name]]
+            figures = record.ops[bench.build.counted_as[call.op.name]]
             figures["cycles"] += call.reply["cycles"]
             figures["instructions"] += call.reply["instructions"]
     record.cycles = sum(op["cycles"] for op in record.ops.values())
@@ -102,18 +108,18 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.known_answers = "vectors" if bench.has_known_answers else "host build"
     record.timed_answer = bench.reference.oracle.name
 
-    area = measure_area(bench.design, options.liberty)
+    area = measure_area(bench.design, options.technology)
     record.area_ge, record.ise_area_ge = area.area_ge, area.ise_area_ge
     record.library_area = area.library_area
     record.core_depth, record.ise_depth = area.core_depth, area.ise_depth
     if any(unit.folder for unit in bench.design.hardware.units):
         check_netlists(bench, script)
-    if options.toggles:
+    if options.asks_for(Stage.REPLAY):
         record.toggles_by_module = measure_toggles(bench)
         record.toggles = sum(record.toggles_by_module.values())
     if options.exact:
         _compare_with_separate_models(bench, script)
-        record.flat_area_ge = flat_area_ge(bench.design, options.liberty)
+        record.flat_area_ge = flat_area_ge(bench.design, options.technology)
 
 
 def _compare_with_separate_models(bench: Bench, whole: Script) -> None:

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse import names
+from dse.design.figures import DEFAULT_OBJECTIVES, FIGURES
 from dse.errors import InputError
-from dse.measure.record import DEFAULT_OBJECTIVES, FIGURES, Record
+from dse.measure.record import Record
 
 Matrix = NDArray[np.float64]
 

@@ -4,19 +4,17 @@ import json
 from abc import ABC, abstractmethod
 from functools import cached_property
 
-from dse.catalog.kernels import Kernel
+from dse.build.builder import Builder, naming_originals, with_used_groups
+from dse.build.subject import Subject, all_sources
 from dse.catalog.operations import Operation
 from dse.catalog.platform import Platform
 from dse.catalog.vectors import Vector
 from dse.design import variants
-from dse.design.hardware import Hardware
 from dse.design.job import JobChoice
 from dse.errors import InputError, PointFailure, WrongAnswer
-from dse.measure import program
 from dse.measure.design import Design
 from dse.measure.script import Script
 from dse.measure.simulator import Reply, Simulator
-from dse.render.software import render_sources
 from dse.render.source import Source
 from dse.tools.host import run_on_host
 
@@ -25,17 +23,17 @@ class Oracle(ABC):
     name: str  # as records give it
     description: str
 
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel = kernel
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.kernel = subject, subject.kernel
         # Optional operations prepare decryption, and an oracle only ever works forwards.
-        self._ops = [name for name, op in kernel.interface.ops.items() if not op.part_of]
+        self._ops = [name for name, op in self.kernel.interface.ops.items() if not op.part_of]
         self._trusted: set[str] = set()
 
     def outputs(self, op: Operation, vector: Vector) -> dict[str, bytes]:
         """The vector's own outputs only say how long the answers may be."""
         script = Script(self.kernel, self._ops)
         if op.name not in self._trusted:
-            script.add_known_answers([op], self.kernel.vectors)
+            script.add_known_answers([op], self.subject.check.known_answers)
         known = len(script.calls)
         script.add(op, vector)
         try:
@@ -62,8 +60,8 @@ class HostBuild(Oracle):
     name = "host build"
     description = "the portable C, built for the host"
 
-    def __init__(self, kernel: Kernel, platform: Platform) -> None:
-        super().__init__(kernel)
+    def __init__(self, subject: Subject, platform: Platform) -> None:
+        super().__init__(subject)
         self._platform = platform
 
     def _replies(self, script: str, op: Operation, vector: Vector) -> list[Reply]:
@@ -71,19 +69,19 @@ class HostBuild(Oracle):
             raise PointFailure(f"{assembly.name.rpartition('/')[2]} is assembly")
         sources = [(source.name, source.texts, source.flags) for source in self._sources]
         harness = self._platform.shared.under("rtl/harness/")
-        with program.naming_originals(self._sources):
+        with naming_originals(self._sources):
             output = run_on_host(sources, self.kernel.prefix, harness, script)
         return [json.loads(line) for line in output.splitlines()]
 
     @cached_property
     def _sources(self) -> list[Source]:
         kernel, platform = self.kernel, self._platform
-        settings = {name: [value] for name, value in kernel.reference.items()}
+        settings = {name: [value] for name, value in self.subject.check.reference.items()}
         try:
             point = variants.one_point(kernel, platform, settings, JobChoice().for_kernel(kernel))
         except InputError as error:
             raise PointFailure(f"it needs a portable C variant as its reference, but {error}") from None
-        return render_sources(kernel, point.values(kernel, platform), platform)
+        return all_sources(self.subject, point.values(kernel, platform), platform)
 
 
 class SimulatedBuild(Oracle):
@@ -92,17 +90,17 @@ class SimulatedBuild(Oracle):
     name = "simulated build"
     description = "the reference variant, simulated"
 
-    def __init__(self, kernel: Kernel, hardware: Hardware) -> None:
-        super().__init__(kernel)
-        self._hardware = hardware
+    def __init__(self, subject: Subject, builder: Builder) -> None:
+        super().__init__(subject)
+        self._builder = builder
 
     def _replies(self, script: str, op: Operation, vector: Vector) -> list[Reply]:
-        kernel, hardware = self.kernel, self._hardware
+        kernel, builder, hardware = self.kernel, self._builder, self._builder.hardware
         defaults = {name: knob.default for name, knob in kernel.knobs.items()}
-        sources = render_sources(kernel, hardware.variables | defaults | kernel.reference, hardware.platform)
-        objects = program.assemble(program.compile_sources(sources, hardware), hardware)
-        built = program.link_program(objects, list(map(kernel.function, op.chain)), {}, hardware)
+        values = {**hardware.variables, **defaults, **self.subject.check.reference}
+        objects = builder.assemble(builder.compile(all_sources(self.subject, values, hardware.platform)))
+        built = builder.link(objects, list(map(kernel.function, op.chain)), {})
         length = sum(map(len, vector.fields.values()))
         limit = int(kernel.interface.max_cycles({"bytes": length, "ad_bytes": 0}))
-        simulator = Simulator(Design(program.with_used_groups(hardware, built)))
+        simulator = Simulator(Design(with_used_groups(hardware, built)))
         return simulator.run_script(built.path, script, limit)

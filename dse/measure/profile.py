@@ -101,7 +101,8 @@ def _region_finder(elf: Elf) -> Callable[[int], str]:
 def _mnemonics(elf: Elf, bench: Bench) -> dict[int, str]:
     hardware = bench.design.hardware
     words = dict(elf.instructions())
-    added, known = hardware.platform.decode(words.values(), hardware.xlen), gnu.disassemble(elf.path)
+    added = hardware.platform.decode(words.values(), hardware.xlen)
+    known = gnu.disassemble(bench.request.options.toolchain, elf.path)
     return {
         address: added[word].name if word in added else known.get(address, "?")
         for address, word in words.items()

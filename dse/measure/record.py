@@ -6,23 +6,7 @@ from typing import Any
 from dse.catalog.knobs import Value
 from dse.design.job import Job
 from dse.design.point import Point
-
-# Figures that can be objectives or limits; less is better in all of them.
-FIGURES = (
-    "cycles",
-    "instructions",
-    "code_bytes",
-    "static_bytes",
-    "ram_bytes",
-    "area_ge",
-    "ise_area_ge",
-    "ise_depth",
-    "core_depth",
-    "toggles",
-)
-DEFAULT_OBJECTIVES = ("cycles", "code_bytes", "static_bytes", "area_ge")
-GENERIC_LIBRARY = "generic"
-TOGGLES_CAVEAT = "toggles is a relative estimate of dynamic energy, without memories, clock tree and glitches"
+from dse.design.technology import GENERIC_LIBRARY
 
 
 @dataclass

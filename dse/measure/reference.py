@@ -3,13 +3,11 @@
 import random
 from dataclasses import replace
 
-from dse.catalog.kernels import Kernel
+from dse.build.builder import Builder
+from dse.build.subject import Subject
 from dse.catalog.modules import python_modules
 from dse.catalog.operations import Operation
-from dse.catalog.platform import Platform
-from dse.catalog.submissions import Submission
 from dse.catalog.vectors import Vector
-from dse.design.hardware import Hardware
 from dse.design.job import Job
 from dse.errors import PointFailure
 from dse.measure.oracles import HostBuild, Oracle, SimulatedBuild
@@ -19,12 +17,12 @@ ALL_ZEROS, ALL_ONES = 1, 2
 
 
 class Reference:
-    """`fallback` is the hardware that answers where the host cannot, as for a submission with assembly."""
+    """Where the host cannot answer, as for a submission with assembly, `builder`'s hardware may."""
 
-    def __init__(self, kernel: Kernel, platform: Platform, fallback: Hardware | None) -> None:
-        self.kernel = kernel
-        self.oracle: Oracle = HostBuild(kernel, platform)
-        self._fallback = fallback
+    def __init__(self, subject: Subject, builder: Builder) -> None:
+        self.subject, self.kernel = subject, subject.kernel
+        self.oracle: Oracle = HostBuild(subject, builder.hardware.platform)
+        self._stand_in = None if subject.check.portable else SimulatedBuild(subject, builder)
         self._samples: dict[tuple[str, Job, int], Vector] = {}
 
     def sample(self, op: Operation, job: Job, secret: int = 0) -> Vector:
@@ -57,7 +55,7 @@ class Reference:
             if chosen is not None:
                 return dict(chosen)
         return {
-            field: _filling(field, self._size(field, job), secret if interface.fields[field].secret else 0)
+            field: _filling(field, self._size(field, job), secret if field in self.subject.secrets else 0)
             for field in interface.fields_of(interface.ops[name], "in", "len")
         }
 
@@ -75,12 +73,12 @@ class Reference:
         try:
             return self.oracle.outputs(op, vector)
         except PointFailure as error:
-            if self._fallback is None or isinstance(self.oracle, SimulatedBuild):
+            if self._stand_in is None or self.oracle is self._stand_in:
                 raise
-            if not any(known.op == vector.op for known in self.kernel.vectors):
+            if not any(known.op == vector.op for known in self.subject.check.known_answers):
                 remedy = "Where the host cannot answer, put a KAT file into the folder, or give --vectors"
                 raise type(error)(f"{error}\n{remedy}") from None
-        self.oracle = SimulatedBuild(self.kernel, self._fallback)
+        self.oracle = self._stand_in
         return self.oracle.outputs(op, vector)
 
     def _size(self, field: str, job: Job) -> int:
@@ -95,11 +93,11 @@ def _filling(field: str, size: int, secret: int) -> bytes:
 _references: dict[object, Reference] = {}
 
 
-def reference_for(kernel: Kernel, platform: Platform, hardware: Hardware) -> Reference:
-    """All points of a kernel share one reference, and with it the samples already made."""
-    fallback = hardware if isinstance(kernel, Submission) else None
-    core = fallback and (fallback.core.name, *fallback.core_values.values())
-    key = (kernel.name, kernel.fingerprint, kernel.files.digest, platform.shared.digest, core)
+def reference_for(subject: Subject, builder: Builder) -> Reference:
+    """The points of a kernel share one reference, and with it the samples already made."""
+    kernel, hardware = subject.kernel, builder.hardware
+    core = None if subject.check.portable else (hardware.core.name, *hardware.core_values.values())
+    key = (kernel.name, kernel.fingerprint, kernel.files.digest, hardware.platform.shared.digest, core)
     if key not in _references:
-        _references[key] = Reference(kernel, platform, fallback)
+        _references[key] = Reference(subject, builder)
     return _references[key]

@@ -1,23 +1,32 @@
 """Everything that a worker needs to measure one point."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from dse.build.builder import Builder
+from dse.build.point_build import Build, Rewrite
+from dse.build.subject import subject_of
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
+from dse.design.figures import FIGURES
+from dse.design.hardware import Hardware
 from dse.design.point import Point
-from dse.tools.synthesis import Liberty
+from dse.design.technology import GENERIC, Technology
+from dse.tools.toolchain import Stage, Toolchain
 
 MAX_CYCLES_LIMIT = 10**12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     exact: bool = False
-    liberty: Liberty | None = None
+    technology: Technology = GENERIC
+    toolchain: Toolchain = field(default_factory=Toolchain)
     max_cycles: int | None = None
     constant_time: bool = False  # test it even for long jobs
-    toggles: bool = False
+    requested: frozenset[str] = frozenset()  # of the figures that are measured only on request
+
+    def asks_for(self, stage: Stage) -> bool:
+        return any(FIGURES[name].stage is stage for name in self.requested)
 
 
 @dataclass(frozen=True)
@@ -26,10 +35,16 @@ class Request:
     kernel: Kernel
     platform: Platform
     options: Options = field(default_factory=Options)
-    rewrite: Callable[[Mapping[str, str]], Mapping[str, str]] | None = None  # of the assembly texts
+    rewrite: Rewrite | None = None
 
     @property
     def max_cycles(self) -> int:
         job = self.point.job
         default = self.kernel.interface.max_cycles({"bytes": job.bytes, "ad_bytes": job.ad_bytes})
         return self.options.max_cycles or int(default)
+
+    def build(self) -> Build:
+        hardware = Hardware.of(self.platform, self.point.hardware_knobs(self.kernel))
+        return Build(
+            subject_of(self.kernel), self.point, Builder(hardware, self.options.toolchain), self.rewrite
+        )

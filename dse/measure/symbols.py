@@ -4,12 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dse.catalog.submissions import Submission
-from dse.design.hardware import Hardware
 from dse.errors import PointFailure
-from dse.measure import program
 from dse.measure.request import Request
-from dse.render.software import render_sources
 from dse.render.source import Source
 from dse.tools.elf import Elf
 
@@ -19,16 +15,15 @@ def symbol_sizes(request: Request, opt: str) -> Counter[str]:
 
     Its C files are compiled as one, unless their definitions clash.
     """
-    point, kernel, platform = request.point, request.kernel, request.platform
-    hardware = Hardware.of(platform, point.hardware_knobs(kernel))
-    sources = render_sources(kernel, point.values(kernel, platform) | {"opt": opt}, platform)
-    own = [source for source in sources if source.origin or not isinstance(kernel, Submission)]
+    build = request.build()
+    values = request.point.values(request.kernel, request.platform) | {"opt": opt}
+    own = build.subject.sources(values, request.platform)
     try:
-        assemblies = program.compile_sources(_as_one_file(own), hardware)
+        assemblies = build.builder.compile(_as_one_file(own))
     except PointFailure:
-        assemblies = program.compile_sources(own, hardware)
+        assemblies = build.builder.compile(own)
     sizes: Counter[str] = Counter()
-    for path in program.assemble(assemblies, hardware):
+    for path in build.builder.assemble(assemblies):
         for symbol in Elf(path).symbols:
             sizes[symbol.name.partition(".")[0]] += symbol.size
     return sizes

@@ -48,7 +48,7 @@ def measure_toggles(bench: Bench) -> dict[str, int]:
         script.check()
         windows = [(call.reply["start"], call.reply["cycles"]) for call in script.calls if call.timed]
         toggles = replay(circuit, folder / "pins", FRAME, windows)
-    return {module: round(toggles[module]) for module in synthesize_parts(bench.design, options.liberty)}
+    return {module: round(toggles[module]) for module in synthesize_parts(bench.design, options.technology)}
 
 
 def check_netlists(bench: Bench, timed: Script) -> None:
@@ -72,10 +72,10 @@ def check_netlists(bench: Bench, timed: Script) -> None:
 
 
 def _circuit(bench: Bench) -> Circuit:
-    liberty = bench.request.options.liberty
-    parts = synthesize_parts(bench.design, liberty)
+    technology = bench.request.options.technology
+    parts = synthesize_parts(bench.design, technology)
     netlists = tuple((module, part.netlist) for module, part in parts.items())
-    return _system(netlists, bench.design.port_needs, liberty)
+    return _system(netlists, bench.design.port_needs, technology.liberty)
 
 
 @lru_cache(maxsize=4)

@@ -5,11 +5,12 @@ from functools import cache
 from typing import Any
 
 from dse import names
+from dse.build.image import Image
 from dse.pick.candidates import Variant, records_of
-from dse.pick.image import Image, Selection
 from dse.pick.memo import Memo
-from dse.store.workspace import Workspace
 from dse.tools.elf import Elf, Span, Symbol
+from dse.workers.picks import image_of, selection_of
+from dse.workers.workspace import Workspace
 
 LINKED_FIGURES = ("code_bytes", "static_bytes")
 PADDING_BYTES = 16  # of what no symbol covers, this much may be padding that another layout does without
@@ -49,7 +50,7 @@ class Footprints:
         records = records_of(variants)
 
         def measure() -> object:
-            image = Image(self._workspace, Selection.of_records(self._workspace, records))
+            image = image_of(self._workspace, selection_of(self._workspace, records))
             sizes = dict(zip(LINKED_FIGURES, (image.sizes.code, image.sizes.static), strict=True))
             return {**sizes, "pieces": _symbols(image, sizes)} if len(variants) == 1 else sizes
 

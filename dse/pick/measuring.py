@@ -18,7 +18,7 @@ from dse.measure.record import Record
 from dse.pick.candidates import allows, core_key
 from dse.pick.forms import OBJECTIVES, Forms
 from dse.pick.workload import BASE_ISE, Part
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 DEFAULT_POINTS = 480
 DEFAULT_FORM_POINTS = 240

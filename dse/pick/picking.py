@@ -5,21 +5,21 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from dse.design.figures import FIGURES, on_request
+from dse.design.selection import Selection
 from dse.errors import DseError, InputError
-from dse.measure.record import FIGURES
 from dse.measure.unit_check import check_own_units
 from dse.pick import explain
 from dse.pick.energy import TOGGLES
 from dse.pick.explain import Relaxation
-from dse.pick.image import DOCUMENT_KIND, Selection, fingerprints_of
 from dse.pick.measuring import Survey, fill_store
 from dse.pick.search import Choice
 from dse.pick.secrets import with_verdicts
 from dse.pick.solver import Solver
 from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Workload
-from dse.store.progress import progress
-from dse.store.workspace import Workspace
-from dse.tools.programs import versions
+from dse.workers.picks import DOCUMENT_KIND, fingerprints_of
+from dse.workers.progress import progress
+from dse.workers.workspace import Workspace
 
 Json = dict[str, Any]
 QUESTIONS = 4
@@ -41,7 +41,9 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
     """`budget` is the number of new points to measure: see `fill_store`."""
     platform, limits = workspace.catalog.platform, workload.limits
     check_own_units(platform, workload.hardware)
-    workspace.options = replace(workspace.options, toggles=Limit(TOGGLES) in limits)
+    workspace.options = replace(
+        workspace.options, requested=on_request(name for name in FIGURES if Limit(name) in limits)
+    )
     base_parts = tuple(part.with_base_code(platform) for part in workload.parts)
     extra_parts = [part for part in base_parts if part not in workload.parts and part.has_points(platform)]
     surveys = fill_store(workspace, [*workload.parts, *extra_parts], budget)
@@ -121,9 +123,9 @@ class _Report:
             "library": self._workspace.library,
             "library_area": choice.subsets.exact(choice.features)["library_area"],
             "jobs": self._jobs(choice),
-            "tools": versions(),
+            "tools": self._workspace.options.toolchain.versions(),
             "folders": list(dict.fromkeys(filter(None, folders))),
-            "fingerprints": fingerprints_of(hardware),
+            "fingerprints": fingerprints_of(self._workspace, hardware),
             "selection": selection.to_json(),
         }
 

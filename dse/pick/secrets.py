@@ -8,7 +8,7 @@ from dse.measure.record import Record
 from dse.pick.candidates import CoreKey, core_key, measured_variants
 from dse.pick.memo import Memo
 from dse.pick.workload import Part, Task, Workload
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 ANOTHER_SECRET = 3  # the seed of a random one
 

@@ -15,7 +15,7 @@ from dse.pick.packing import Domain
 from dse.pick.search import AREA, CYCLES, STEP, Choice, Search
 from dse.pick.subsets import Subsets
 from dse.pick.workload import DEADLINE, STANDARD_ONLY, Limit, Limits, Workload
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 
 class Solver:

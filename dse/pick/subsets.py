@@ -10,11 +10,10 @@ from dse.design.hardware import Hardware, unit_choices
 from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.design import Design
 from dse.pick.candidates import CoreKey, Feature, Features, as_features, as_groups, by_unit, in_order
-from dse.pick.image import fingerprints_of, hardware_of
 from dse.pick.memo import Memo
 from dse.render.rtl import CORE_MODULE
-from dse.store.workspace import Workspace
-from dse.tools.synthesis import area_per_ge, synthesize
+from dse.workers.picks import fingerprints_of, hardware_of
+from dse.workers.workspace import Workspace
 
 EXCESS_DEPTH = "excess_depth"  # by how much the units are deeper than the core
 DEPTH_FIGURES = ("ise_depth", EXCESS_DEPTH)
@@ -31,7 +30,7 @@ class Subsets:
     def __init__(self, workspace: Workspace, core: CoreKey, memo: Memo) -> None:
         self.workspace, self.core, self._memo = workspace, core, memo
         self.bare = Hardware(workspace.catalog.platform, dict(core))
-        self._liberty = workspace.options.liberty
+        self._technology = workspace.options.technology
         self._general_forms = _general_forms(self.bare)
         self._pieces: dict[str, set[Features]] = {}
         self.bare_costs = self._measured("subset", self.bare, self._synthesize)
@@ -62,7 +61,7 @@ class Subsets:
         return [
             dict(hardware.knobs),
             sorted(hardware.groups),
-            fingerprints_of(hardware),
+            fingerprints_of(self.workspace, hardware),
             self.workspace.library,
         ]
 
@@ -118,7 +117,7 @@ class Subsets:
         area = sum(cost["area"] for cost in costs)
         if costs:
             results = sum(cost["has_result"] for cost in costs)
-            per_bit = LIBRARY_MULTIPLEXER_GE if self._liberty else GENERIC_MULTIPLEXER_GE
+            per_bit = GENERIC_MULTIPLEXER_GE if self._technology.is_generic else LIBRARY_MULTIPLEXER_GE
             area += self._core_growth(features) + per_bit * self.bare.xlen * results * (results > 1)
         depth, bare = max((cost["depth"] for cost in costs), default=0), self.bare_costs
         return _costs(bare["area_ge"] + area, area, depth, bare["core_depth"])
@@ -134,10 +133,10 @@ class Subsets:
 
     def _synthesize_unit(self, features: Features) -> Costs:
         def measure(hardware: Hardware) -> dict[str, object]:
-            unit = synthesize_unit(hardware.units[0], hardware, self._liberty)
+            unit = synthesize_unit(hardware.units[0], hardware, self._technology)
             has_result = any("rd" in row.registers for row in hardware.decoded)
             return {
-                "area": unit.area / area_per_ge(self._liberty),
+                "area": self._technology.gate_equivalents(unit.area),
                 "depth": unit.depth,
                 "has_result": has_result,
             }
@@ -148,8 +147,8 @@ class Subsets:
         """What the core gains with its port, whichever units are behind it."""
 
         def measure(_: Hardware) -> dict[str, object]:
-            core = synthesize(Design(self.hardware(features)).core_files, CORE_MODULE, self._liberty)
-            return {"area": core.area / area_per_ge(self._liberty)}
+            core = self._technology.synthesize(Design(self.hardware(features)).core_files, CORE_MODULE)
+            return {"area": self._technology.gate_equivalents(core.area)}
 
         if not as_groups(features):
             return 0
@@ -158,7 +157,7 @@ class Subsets:
         return self._port_area
 
     def _synthesize(self, hardware: Hardware) -> dict[str, object]:
-        area = measure_area(Design(hardware), self._liberty)
+        area = measure_area(Design(hardware), self._technology)
         costs = _costs(area.area_ge, area.ise_area_ge, area.ise_depth, area.core_depth)
         return {**costs, "library_area": area.library_area}
 

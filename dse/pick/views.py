@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dse.catalog.knobs import spell_all
-from dse.measure.record import FIGURES
+from dse.design.figures import FIGURES
 from dse.report.page import render_html, write_page
 from dse.report.tables import Table, show
 

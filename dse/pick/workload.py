@@ -12,11 +12,11 @@ from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
 from dse.catalog.reading import Table, read_toml
 from dse.design import variants
+from dse.design.figures import FIGURES
 from dse.design.job import Job
 from dse.design.settings import Settings, read_settings
 from dse.design.space import include_folders, read_job, shipped_file
 from dse.errors import InputError
-from dse.measure.record import FIGURES
 
 CONSTANT_TIME, STANDARD_ONLY, DEADLINE = "constant_time", "standard_only", "max_cycles"
 DEMANDS = (CONSTANT_TIME, STANDARD_ONLY)

@@ -14,10 +14,9 @@ from dse.propose.mine import Site, mine
 from dse.propose.starts import Standing
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.build import units_of
-from dse.store.progress import progress
 from dse.store.proposals import with_proposals
-from dse.store.workspace import Workspace
-from dse.tools.synthesis import area_per_ge
+from dse.workers.progress import progress
+from dse.workers.workspace import Workspace
 
 WORTH_MEASURING = 0.01  # the share of a point's cycles that a proposal should save by estimate
 MAX_TRIALS = 130
@@ -145,7 +144,7 @@ def _cost(proposal: Proposal, point: Point, workspace: Workspace) -> Cost:
     (unit,) = units_of([proposal])
     platform = workspace.catalog.platform.with_units([unit])
     hardware = Hardware(platform, core_knobs(point.changes)).with_groups([(unit.name, unit.name)])
-    liberty = workspace.options.liberty
-    area = measure_area(Design(hardware), liberty)
-    own = round(synthesize_unit(unit, hardware, liberty).area / area_per_ge(liberty), 2)
+    technology = workspace.options.technology
+    area = measure_area(Design(hardware), technology)
+    own = round(technology.gate_equivalents(synthesize_unit(unit, hardware, technology).area), 2)
     return Cost(own, area.ise_area_ge, area.ise_depth, area.core_depth)

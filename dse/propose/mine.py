@@ -35,7 +35,7 @@ class Site:
 def mine(request: Request) -> list[Site]:
     bench = Bench(request)
     xlen = bench.forced_hardware.xlen
-    analysis = Analysis(bench.assemblies, Reader(xlen, request.platform.instructions(xlen)))
+    analysis = Analysis(bench.build.assemblies, Reader(xlen, request.platform.instructions(xlen)))
     counts, cycles = _block_counts(analysis, request)
     return [
         Site(*analysis.matches(block), counts[number] / cycles)

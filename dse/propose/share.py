@@ -9,7 +9,7 @@ from dse.measure.record import Record
 from dse.propose.discover import discover
 from dse.propose.starts import stored_standings
 from dse.store.proposals import KNOB
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 ONE_IN = 20  # points of the budget
 PROPOSALS = 3

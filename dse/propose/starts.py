@@ -14,7 +14,7 @@ from dse.design.space import Space
 from dse.errors import InputError
 from dse.measure.record import Record
 from dse.store.proposals import KNOB
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 TOTAL_POINTS = 360  # that the search looks at, over all algorithms
 POINTS_EACH = range(9, 49)

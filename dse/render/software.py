@@ -4,29 +4,19 @@ from collections.abc import Iterator
 from functools import partial
 
 from dse.catalog.expressions import features
-from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Values
 from dse.catalog.platform import Platform
-from dse.catalog.submissions import Submission
+from dse.catalog.templated import TemplatedKernel
 from dse.render import listing, mnemonics, tables
 from dse.render.assembly import AssemblyHelpers
 from dse.render.compression import favour_compressible
 from dse.render.engine import render
 from dse.render.schedule import schedule
 from dse.render.source import Source, compiler_extensions
-from dse.render.submissions import submission_sources
 
 
-def render_sources(kernel: Kernel, values: Values, platform: Platform) -> list[Source]:
-    """The kernel's sources, and those of the kernels that it uses."""
-    return list({source.name: source for source in _sources(kernel, values, platform)}.values())
-
-
-def _sources(kernel: Kernel, values: Values, platform: Platform) -> Iterator[Source]:
-    for use in kernel.uses.values():
-        yield from _sources(use.kernel, use.values(values), platform)
-    if isinstance(kernel, Submission):
-        yield from submission_sources(kernel, values)
+def render_sources(kernel: TemplatedKernel, values: Values, platform: Platform) -> Iterator[Source]:
+    """The kernel's own sources, without those of the kernels that it uses."""
     for file, when in kernel.sources.items():
         if not when(values):
             continue
@@ -44,7 +34,7 @@ def _sources(kernel: Kernel, values: Values, platform: Platform) -> Iterator[Sou
         )
 
 
-def _variables(kernel: Kernel, values: Values) -> dict[str, object]:
+def _variables(kernel: TemplatedKernel, values: Values) -> dict[str, object]:
     return {
         **kernel.constants,
         **values,
@@ -54,7 +44,7 @@ def _variables(kernel: Kernel, values: Values) -> dict[str, object]:
     }
 
 
-def _render_assembly(file: str, kernel: Kernel, values: Values, platform: Platform) -> str:
+def _render_assembly(file: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> str:
     xlen = int(values["xlen"])
     pinned = {
         row.name
@@ -68,13 +58,13 @@ def _render_assembly(file: str, kernel: Kernel, values: Values, platform: Platfo
     return listing.tidy(favour_compressible(text, helpers.given_out, pinned) if values["c"] else text)
 
 
-def _render_c(file: str, kernel: Kernel, values: Values, platform: Platform) -> str:
+def _render_c(file: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> str:
     return render(
         file, kernel.files, {"table": tables.c_table, **_variables(kernel, values)}, platform.shared
     )
 
 
-def _headers(text: str, kernel: Kernel, values: Values, platform: Platform) -> dict[str, str]:
+def _headers(text: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> dict[str, str]:
     """The headers that the text includes, directly or not, and the intrinsics that any of them uses."""
     available = {name: f"c/{name}" for name in platform.shared.under("c/")}
     available |= {name: name for name in kernel.files.texts}

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from dse.catalog.files import Files
@@ -16,8 +15,8 @@ SUPPLIED = "supercop"  # the folder of the usual headers and the runtime
 INTEGER_TYPES = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 VERIFIED_LENGTHS = (8, 16, 32)
 OWN_FLAGS = ("-O2",)  # the adapter and the runtime cost the same in every variant
+NO_WARNINGS = "-w"  # so that warnings do not bury an error
 SUBMISSION_FLAGS = (
-    "-w",  # so that warnings do not bury an error
     "-fcommon",  # older compilers let a header define a variable
     "-DCRYPTO_NAMESPACE(name)=name",
     "-DCRYPTO_SHARED_NAMESPACE(name)=name",
@@ -26,26 +25,47 @@ _ASSEMBLER_INCLUDE = re.compile(r'^\s*\.include\s*"([^"\n]+)".*$', re.MULTILINE)
 _INCLUDE_DEPTH = 8
 
 
-def submission_sources(kernel: Submission, values: Values) -> Iterator[Source]:
+def submission_sources(kernel: Submission, values: Values) -> list[Source]:
     tree, home = kernel.tree, kernel.prefix
-    headers = {f"{home}/{name}": text for name, text in tree.texts.items() if name not in tree.compiled}
-    headers |= _usual_headers(kernel.files)
-    first, *others = (posixpath.normpath(f"{home}/{folder}") for folder in tree.include_folders)
-    searched = (f"-I{first}", *(f"-idirafter{folder}" for folder in (*others, SUPPLIED)))
-    flags = [f"-{values['opt']}", *SUBMISSION_FLAGS, *searched]
+    headers, extensions = _headers(kernel), compiler_extensions(values["ise"])
+    flags = [f"-{values['opt']}", NO_WARNINGS, *SUBMISSION_FLAGS, *_search_flags(kernel)]
     flags += [flag for flag, knob in ((LTO_FLAG, "lto"), ("-funroll-loops", "unroll")) if values[knob]]
     # No figure may depend on the folder's name, and assert puts __FILE__ into the program.
     flags += [f"-fmacro-prefix-map={start}{home}/=" for start in ("", "./")]
+    sources = []
     for index, name in enumerate(tree.compiled):
         text = tree.texts[name] if name.endswith(".c") else _with_includes(name, tree, _INCLUDE_DEPTH)
         own_main = [f"-Dmain={home}_main{index}"] if re.search(r"\bmain\s*\(", text) else []
-        extensions = compiler_extensions(values["ise"])
-        yield Source(f"{home}/{name}", text, headers, (*flags, *own_main), extensions, tree.root)
+        sources.append(Source(f"{home}/{name}", text, headers, (*flags, *own_main), extensions, tree.root))
+    return sources
 
-    variables = {"name": home, "kinds": kernel.kinds, "interface_headers": _interface_headers(kernel)}
+
+def submission_runtime(kernel: Submission) -> list[Source]:
+    """The adapter to our calling convention, and the functions that SUPERCOP would supply."""
+    variables = {
+        "name": kernel.prefix,
+        "kinds": kernel.kinds,
+        "interface_headers": _interface_headers(kernel),
+    }
     adapter = render("adapter.c.j2", kernel.files, {**kernel.constants, **variables})
-    yield Source(f"{home}-adapter.c", adapter, headers, (*OWN_FLAGS, *SUBMISSION_FLAGS[1:], *searched))
-    yield Source(f"{SUPPLIED}-runtime.c", kernel.files.texts["runtime.c"], {}, OWN_FLAGS)
+    flags = (*OWN_FLAGS, *SUBMISSION_FLAGS, *_search_flags(kernel))
+    return [
+        Source(f"{kernel.prefix}-adapter.c", adapter, _headers(kernel), flags),
+        Source(f"{SUPPLIED}-runtime.c", kernel.files.texts["runtime.c"], {}, OWN_FLAGS),
+    ]
+
+
+def _headers(kernel: Submission) -> dict[str, str]:
+    tree = kernel.tree
+    own = {f"{kernel.prefix}/{name}": text for name, text in tree.texts.items() if name not in tree.compiled}
+    return own | _usual_headers(kernel.files)
+
+
+def _search_flags(kernel: Submission) -> list[str]:
+    first, *others = (
+        posixpath.normpath(f"{kernel.prefix}/{folder}") for folder in kernel.tree.include_folders
+    )
+    return [f"-I{first}", *(f"-idirafter{folder}" for folder in (*others, SUPPLIED))]
 
 
 def _interface_headers(kernel: Submission) -> list[str]:
@@ -55,7 +75,10 @@ def _interface_headers(kernel: Submission) -> list[str]:
         name = f"crypto_{kind}.h"
         own = [text for path, text in kernel.tree.texts.items() if posixpath.basename(path) == name]
         declares = any(re.search(rf"\b{ENTRY_POINTS[kind][0]}\s*\(", text) for text in own)
-        headers += [name] if declares else [name] * bool(own) + [f"{SUPPLIED}/{name}"]
+        if own:
+            headers.append(name)
+        if not declares:
+            headers.append(f"{SUPPLIED}/{name}")
     return headers
 
 

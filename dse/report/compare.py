@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from dse.design.figures import FIGURES
 from dse.design.hardware import wait_states
 from dse.design.job import Job
-from dse.measure.record import FIGURES
 
 Entry = Mapping[str, Any]
 UNLISTED_FIGURES = ("cycles", "instructions", "ise_depth", "core_depth")

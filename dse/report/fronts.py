@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from dse.design.hardware import wait_states
 from dse.design.job import Job
+from dse.design.technology import GENERIC_LIBRARY
 from dse.measure.objectives import front
-from dse.measure.record import GENERIC_LIBRARY, Record
+from dse.measure.record import Record
 
 
 @dataclass(frozen=True, order=True)

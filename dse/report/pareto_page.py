@@ -1,13 +1,17 @@
 """The page of fronts."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dse.catalog.knobs import spell_all
-from dse.measure.record import FIGURES, Record
+from dse.design.figures import FIGURES, Figure
+from dse.measure.record import Record
 from dse.report.fronts import Group
 from dse.report.page import render_html, write_page
 from dse.report.records import unit_names
+
+AXIS_TITLE_WIDTH = 50
 
 
 def write_pareto_page(
@@ -18,12 +22,19 @@ def write_pareto_page(
     figures = [name for name in FIGURES if any(getattr(r, name) is not None for g in shown for r in g.front)]
     data = {
         "figures": figures,
+        "titles": {name: _axis_title(FIGURES[name]) for name in figures},
         "objectives": list(objectives),
         "groups": [
             {"title": str(group.conditions), "points": _points(group, figures, published)} for group in shown
         ],
     }
     write_page(path, "Pareto fronts", render_html("pareto.html.j2", {"data": data}))
+
+
+def _axis_title(figure: Figure) -> str:
+    if not figure.caveat:
+        return figure.axis_title
+    return "<br>".join(textwrap.wrap(f"{figure.axis_title}: {figure.caveat}", AXIS_TITLE_WIDTH))
 
 
 def _points(group: Group, figures: Sequence[str], published: Mapping[str, Sequence[str]]) -> list[object]:

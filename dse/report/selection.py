@@ -10,8 +10,9 @@ from dse.design.hardware import groups_from_json, split_units, unit_choices
 from dse.design.job import Job
 from dse.design.settings import check_settings, hardware_knobs
 from dse.design.space import Scope
-from dse.measure.record import GENERIC_LIBRARY, Record
-from dse.store.workspace import Workspace
+from dse.design.technology import GENERIC_LIBRARY
+from dse.measure.record import Record
+from dse.workers.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from dse.build.point_build import WHOLE_JOB
 from dse.catalog.cores import DEFAULT_CORE
 from dse.design.job import JobChoice
 from dse.design.point import Point
 from dse.design.space import Scope, read_space
 from dse.errors import PointFailure
-from dse.measure.bench import WHOLE_JOB, Bench
+from dse.measure.bench import Bench
 from dse.measure.fingerprints import fingerprints
 from dse.measure.record import Record
 from dse.reproduce.comparison import Comparison
 from dse.reproduce.papers import Paper
-from dse.store.progress import progress
-from dse.store.workspace import Workspace
+from dse.workers.progress import progress
+from dse.workers.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ class _Rivals:
         kernel, platform = workspace.catalog.kernel(fixed.algorithm), workspace.catalog.platform
         job = Scope(job=JobChoice.of(fixed.job))
         self._points = read_space("default", workspace.catalog).overridden(job).points(kernel, platform)
-        self._fingerprints = fingerprints(kernel, platform, DEFAULT_CORE, list(platform.units))
+        self._fingerprints = fingerprints(
+            kernel, platform, workspace.options.toolchain, DEFAULT_CORE, list(platform.units)
+        )
         kept: dict[str, Any] = workspace.store.document("sketches", fixed.algorithm) or {}
         current = kept["sketches"] if kept.get("fingerprints") == self._fingerprints else {}
         self._sketches = {point_id: Sketch(**sketch) for point_id, sketch in current.items()}

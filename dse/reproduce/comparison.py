@@ -11,8 +11,8 @@ from dse.errors import CycleLimit, InputError, PointFailure
 from dse.reproduce.cells import ECHOED, Cell, Key
 from dse.reproduce.formula import Formula, Formulas
 from dse.reproduce.papers import Paper
-from dse.store.progress import progress
-from dse.store.workspace import Workspace
+from dse.workers.progress import progress
+from dse.workers.workspace import Workspace
 
 LARGE_DIFFERENCE = 0.25
 UNEXPLAINED = "The paper's file gives no cause for this difference."

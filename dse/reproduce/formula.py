@@ -12,7 +12,7 @@ from dse.reproduce.cells import Cell, Key, find_cell
 from dse.reproduce.measurables import UNSIMULATED, Measurables, measurables, names_of
 from dse.reproduce.papers import Paper
 from dse.reproduce.subjects import Subject, split
-from dse.store.workspace import Workspace
+from dse.workers.workspace import Workspace
 
 _FUNCTIONS = {"min": min, "max": max, "round": round}
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from dse import names
+from dse.design.figures import FIGURES
 from dse.design.point import Point
 from dse.errors import CycleLimit, PointFailure
 from dse.measure.area import Area, measure_area, synthesize_unit
@@ -14,12 +15,12 @@ from dse.measure.compressed import full_size
 from dse.measure.design import Design
 from dse.measure.fpga import map_hardware, map_unit
 from dse.measure.profile import profile
-from dse.measure.record import FIGURES, Record
+from dse.measure.record import Record
 from dse.measure.symbols import symbol_sizes
 from dse.measure.toggles import measure_toggles
 from dse.reproduce.subjects import Core, LoneUnit, Subject
-from dse.store.workspace import Workspace
-from dse.tools.synthesis import Synthesis, area_per_ge
+from dse.tools.synthesis import Synthesis
+from dse.workers.workspace import Workspace
 
 _RECORD_FIELDS = (*FIGURES, "library_code_bytes", "context_bytes", "stack_bytes")
 UNSIMULATED = {"symbol_bytes"}  # a cell that needs no other name needs no record
@@ -112,8 +113,7 @@ class OfPoint:
     def _marked(self, regions: tuple[str, ...]) -> tuple[str, ...]:
         """A region that this variant lacks counts 0, but one that no template names is a mistake."""
         request = self._workspace.request(self._point)
-        kernels = [request.kernel, *(use.kernel for use in request.kernel.uses.values())]
-        folders = [request.platform.shared, *(kernel.files for kernel in kernels)]
+        folders = [request.platform.shared, *(kernel.files for kernel in request.kernel.parts)]
         ran = [share["name"] for share in self._profile["by_region"]]
         for region in set(regions) - set(ran):
             if not any(f'"{region}"' in text for files in folders for text in files.texts.values()):
@@ -130,7 +130,7 @@ class OfPoint:
 
 class OfCore:
     def __init__(self, core: Core, workspace: Workspace) -> None:
-        self._hardware, self._liberty = core.hardware, workspace.options.liberty
+        self._hardware, self._technology = core.hardware, workspace.options.technology
 
     @property
     def area_ge(self) -> float:
@@ -157,16 +157,16 @@ class OfCore:
 
     @cached_property
     def _area(self) -> Area:
-        return measure_area(Design(self._hardware), self._liberty)
+        return measure_area(Design(self._hardware), self._technology)
 
 
 class OfUnit:
     def __init__(self, unit: LoneUnit, workspace: Workspace) -> None:
-        self._hardware, self._liberty = unit.hardware, workspace.options.liberty
+        self._hardware, self._technology = unit.hardware, workspace.options.technology
 
     @property
     def area_ge(self) -> float:
-        return self._synthesis.area / area_per_ge(self._liberty)
+        return self._technology.gate_equivalents(self._synthesis.area)
 
     @property
     def depth(self) -> int:
@@ -177,7 +177,7 @@ class OfUnit:
 
     @cached_property
     def _synthesis(self) -> Synthesis:
-        return synthesize_unit(self._hardware.units[0], self._hardware, self._liberty)
+        return synthesize_unit(self._hardware.units[0], self._hardware, self._technology)
 
 
 Measurables = OfPoint | OfCore | OfUnit

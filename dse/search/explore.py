@@ -7,15 +7,17 @@ from itertools import groupby
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
 from dse.design import variants
+from dse.design.figures import DEFAULT_OBJECTIVES
 from dse.design.hardware import wait_states
 from dse.design.point import Point
 from dse.design.space import Space
-from dse.measure.record import DEFAULT_OBJECTIVES, Record
+from dse.measure.evaluate import Evaluation
+from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.search.arena import Arena
 from dse.search.studies import SamplerName, Search
-from dse.store.progress import progress
-from dse.store.workspace import Workspace
+from dse.workers.progress import progress
+from dse.workers.workspace import Workspace
 
 LONG_CYCLES = 20_000_000
 
@@ -111,9 +113,9 @@ def _measure(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, count: i
             while count and pool.has_room and (asked := search.ask()):
                 point = asked[0].points[asked[1]]
                 running[point.id] = asked
-                pool.submit(_request(workspace, point, plan))
+                pool.submit(Evaluation(_request(workspace, point, plan)))
                 count -= 1
-            record = workspace.keep(pool.next_record())
+            record = workspace.keep(pool.next_finished()[1])
             search.tell(*running.pop(record.id), *result_of(record, plan))
             advance(record.algorithm if record.ok else f"{record.algorithm} {record.id}: {record.status}")
 

@@ -1,12 +1,9 @@
-"""The proposals in a store, and what a point that names some needs for its evaluation."""
+"""The proposals in a store."""
 
 from dse import names
-from dse.catalog.platform import Platform
-from dse.design.hardware import Hardware, split_units
+from dse.design.hardware import split_units
 from dse.design.point import Point
-from dse.rewrite.apply import Rewriter, rewriter
 from dse.rewrite.proposal import Proposal
-from dse.rewrite.unit.build import units_of
 from dse.rewrite.unit.notation import expression
 from dse.store.database import Store
 
@@ -18,7 +15,6 @@ class Proposals:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._read: dict[str, Proposal] = {}
-        self._platforms: dict[tuple[str, ...], Platform] = {}
 
     def put(self, proposal: Proposal) -> None:
         self._store.put_document(
@@ -35,18 +31,6 @@ class Proposals:
 
     def of(self, point: Point) -> list[Proposal]:
         return [self.get(name) for name in split_units(str(point.changes.get(KNOB, "")))]
-
-    def platform_for(self, point: Point, platform: Platform) -> Platform:
-        if not (proposals := self.of(point)):
-            return platform
-        key = (*platform.units, *(proposal.name for proposal in proposals))
-        if key not in self._platforms:
-            self._platforms[key] = platform.with_units(units_of(proposals))
-        return self._platforms[key]
-
-    def rewriter_for(self, point: Point, platform: Platform) -> Rewriter | None:
-        proposals = self.of(point)
-        return rewriter(proposals, platform, Hardware(platform, point.changes).xlen) if proposals else None
 
 
 def with_proposals(point: Point, proposals: list[Proposal]) -> Point:

@@ -12,7 +12,7 @@ from dse.tools import netlist, yosys
 from dse.tools.cache import cached_json
 from dse.tools.liberty import as_liberty
 from dse.tools.netlist import Netlist
-from dse.tools.programs import versions
+from dse.tools.programs import yosys_version
 from dse.tools.synthesis import TRANSISTORS, TRANSISTORS_PER_GE, Liberty, area_per_ge
 
 LOW, HIGH = 0, 1  # the constant nets
@@ -196,4 +196,4 @@ def _library_cells(liberty: Liberty) -> dict[str, Netlist]:
         modules = json.loads((folder / "cells.json").read_text())["modules"]
         return {name: netlist.essentials(module) for name, module in modules.items()}
 
-    return dict(cached_json("liberty", [commands, files, versions()["yosys"]], read))
+    return dict(cached_json("liberty", [commands, files, yosys_version()], read))

@@ -8,7 +8,7 @@ from pathlib import Path
 from dse.errors import PointFailure
 from dse.tools import yosys
 from dse.tools.cache import cached_json
-from dse.tools.programs import versions
+from dse.tools.programs import yosys_version
 from dse.tools.synthesis import front_end
 
 # `memory_luts` is the part of `luts` that serves as distributed RAM or shift registers.
@@ -111,4 +111,4 @@ def map_cells(
         cells = json.loads((folder / "cells.json").read_text())["modules"][f"\\{top}"]["num_cells_by_type"]
         return {cell: number for cell, number in sorted(cells.items()) if cell not in boxes}
 
-    return dict(cached_json("fpga", [files, box_files, commands, versions()["yosys"]], count))
+    return dict(cached_json("fpga", [files, box_files, commands, yosys_version()], count))

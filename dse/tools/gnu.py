@@ -9,8 +9,8 @@ from pathlib import Path
 
 from dse.errors import PointFailure
 from dse.tools.cache import cached, cached_json
-from dse.tools.programs import BINUTILS, GCC, TARGET, versions
 from dse.tools.runner import run, write_files
+from dse.tools.toolchain import Stage, Toolchain
 
 RATIFIED_EXTENSIONS = ("zba", "zbb", "zbkb", "zbkc", "zbkx", "zknd", "zkne", "zknh", "zksed", "zksh")
 C_FLAGS = (
@@ -48,20 +48,34 @@ class Target:
         return Target(self.base_isa.replace("c", "ac")).flags()
 
 
-def compile_to_assembly(name: str, texts: Mapping[str, str], flags: Sequence[str]) -> str:
+def compile_to_assembly(
+    toolchain: Toolchain, name: str, texts: Mapping[str, str], flags: Sequence[str]
+) -> str:
     """Compiles the C file `name`, or preprocesses a `.S` file. `texts` holds it and its headers."""
-    command = [GCC.program, *flags, "-I.", "-E" if name.endswith(".S") else "-S", "-o", "out.s", f"./{name}"]
+    command = [
+        toolchain.gcc.program,
+        *flags,
+        "-I.",
+        "-E" if name.endswith(".S") else "-S",
+        "-o",
+        "out.s",
+        f"./{name}",
+    ]
 
     def build(folder: Path) -> list[str]:
         write_files(folder, texts)
         _run_on_copies(command, C_LIST_FLAGS, folder, name)
         return ["out.s"]
 
-    return (cached("compile", [texts, command, versions()], build) / "out.s").read_text(errors="replace")
+    inputs = [texts, command, toolchain.versions(Stage.COMPILE)]
+    return (cached("compile", inputs, build) / "out.s").read_text(errors="replace")
 
 
 def optimize_together(
-    files: Mapping[str, Sequence[str]], texts: Mapping[str, str], callers: Sequence[Path]
+    toolchain: Toolchain,
+    files: Mapping[str, Sequence[str]],
+    texts: Mapping[str, str],
+    callers: Sequence[Path],
 ) -> str:
     """Compiles each C file with its flags, and gives the one assembly text that an LTO link makes of them.
 
@@ -72,18 +86,19 @@ def optimize_together(
         write_files(folder, texts)
         objects = [f"{index}.o" for index in range(len(files))]
         for output, (name, flags) in zip(objects, files.items(), strict=True):
-            command = [GCC.program, *flags, "-I.", "-c", "-o", output, f"./{name}"]
+            command = [toolchain.gcc.program, *flags, "-I.", "-c", "-o", output, f"./{name}"]
             _run_on_copies(command, C_LIST_FLAGS, folder, name)
         # The libraries join in the real link. This one only has to tell the compiler who needs what.
         write_files(folder, {"unlimited.ld": "SECTIONS { }"})
         options = ["-nostdlib", "-Tunlimited.ld", "-Wl,--unresolved-symbols=ignore-all"]
         options += ["-flto-partition=none", "-save-temps", "-o", "out"]
-        run([GCC.program, *next(iter(files.values())), *options, *objects, *callers], folder)
+        run([toolchain.gcc.program, *next(iter(files.values())), *options, *objects, *callers], folder)
         # Its name differs between versions of GCC, and there is none if nothing is used.
         (folder / "all.s").write_bytes(b"".join(path.read_bytes() for path in folder.glob("out*.s")))
         return ["all.s"]
 
-    inputs = [list(files.items()), texts, [path.parent.name for path in callers], versions()]
+    tools = toolchain.versions(Stage.COMPILE, Stage.LINK)
+    inputs = [list(files.items()), texts, [path.parent.name for path in callers], tools]
     return (cached("compile", inputs, build) / "all.s").read_text(errors="replace")
 
 
@@ -92,36 +107,50 @@ def with_real_paths(message: str, home: str, real: str) -> str:
     return re.sub(rf"(?<![\w/])(\./)*{re.escape(home)}/(\./)*", lambda _: f"{real}/", message)
 
 
-def assemble(name: str, text: str, macros: str, target: Target) -> Path:
+def assemble(toolchain: Toolchain, name: str, text: str, macros: str, target: Target) -> Path:
     """`macros` defines the mnemonics that the assembler lacks."""
-    command = [BINUTILS.program, *target.flags(RATIFIED_EXTENSIONS), "-o", "out.o", "macros.s", f"./{name}"]
+    command = [
+        toolchain.binutils.program,
+        *target.flags(RATIFIED_EXTENSIONS),
+        "-o",
+        "out.o",
+        "macros.s",
+        f"./{name}",
+    ]
 
     def build(folder: Path) -> list[str]:
         write_files(folder, {"macros.s": macros, name: text})
         _run_on_copies(command, ("--MD", READ_LIST), folder, name)
         return ["out.o"]
 
-    return cached("assemble", [text, macros, command, versions()], build) / "out.o"
+    return cached("assemble", [text, macros, command, toolchain.versions(Stage.ASSEMBLE)], build) / "out.o"
 
 
-def link(objects: Sequence[Path], roots: Sequence[str], script: Path, target: Target, output: Path) -> None:
+def link(
+    toolchain: Toolchain,
+    objects: Sequence[Path],
+    roots: Sequence[str],
+    script: Path,
+    target: Target,
+    output: Path,
+) -> None:
     """Links what `roots` reach, and nothing else."""
     options = [f"-melf{target.xlen}lriscv", "--gc-sections", "--no-warn-rwx-segments", f"--entry={roots[0]}"]
-    libraries = [*_library_folders(target), "--start-group", "-lc", "-lgcc", "--end-group"]
+    libraries = [*_library_folders(toolchain, target), "--start-group", "-lc", "-lgcc", "--end-group"]
     required = [f"--require-defined={root}" for root in roots]
-    run([f"{TARGET}-ld", *options, *required, "-T", script, "-o", output, *objects, *libraries])
+    run([toolchain.program("ld"), *options, *required, "-T", script, "-o", output, *objects, *libraries])
 
 
-def disassemble(program: Path) -> dict[int, str]:
+def disassemble(toolchain: Toolchain, program: Path) -> dict[int, str]:
     """The mnemonic at each address, as far as binutils knows them."""
-    text = run([f"{TARGET}-objdump", "--disassemble", "--no-show-raw-insn", "-Mno-aliases", program])
+    text = run([toolchain.program("objdump"), "--disassemble", "--no-show-raw-insn", "-Mno-aliases", program])
     rows = re.findall(r"^\s*([0-9a-f]+):\s+(\S+)", text, re.MULTILINE)
     return {int(address, 16): mnemonic for address, mnemonic in rows}
 
 
-def source_line(program: Path, address: int) -> str:
+def source_line(toolchain: Toolchain, program: Path, address: int) -> str:
     """`file:line`, with question marks where the program has no debugging information."""
-    line = run([f"{TARGET}-addr2line", "-e", program, f"{address:#x}"])
+    line = run([toolchain.program("addr2line"), "-e", program, f"{address:#x}"])
     return line.partition(" (discriminator")[0].strip()
 
 
@@ -138,12 +167,12 @@ def _run_on_copies(command: Sequence[str], list_flags: Sequence[str], folder: Pa
 
 
 @cache
-def _library_folders(target: Target) -> list[str]:
+def _library_folders(toolchain: Toolchain, target: Target) -> list[str]:
     """Asked for the base ISA alone: with any further extension, GCC 12 picks the 64-bit libraries."""
-    command = [GCC.program, *target.library_flags, "--specs=picolibc.specs"]
+    command = [toolchain.gcc.program, *target.library_flags, "--specs=picolibc.specs"]
 
     def ask(_: Path) -> list[str]:
         plan = run(["sh", "-c", '"$@" 2>&1', "sh", *command, "-###", "program.o"])
         return [word.strip('"') for word in plan.split() if word.strip('"').startswith("-L")]
 
-    return list(cached_json("version", [command, versions()], ask))
+    return list(cached_json("version", [command, toolchain.versions(Stage.LINK)], ask))

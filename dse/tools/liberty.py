@@ -4,7 +4,6 @@ A foundry's file is megabytes of timing tables and special cells. Without them a
 workers, and neither Yosys nor ABC meets a construct that it misreads.
 """
 
-import codecs
 import gzip
 import math
 import re
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from dse import names
 from dse.errors import InputError
+from dse.text import decode
 from dse.tools.cache import cached_json
 
 READER_VERSION = 1  # raise it when the same file would give other cells
@@ -68,8 +68,7 @@ def read_cells(path: Path) -> tuple[str, tuple[Cell, ...]]:
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read it ({cause}); check the path and the file") from None
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
+    text = decode(data)
     digest = names.digest(text.encode())
     rows = cached_json(
         "liberty", [digest, READER_VERSION], lambda _: list(map(asdict, usable_cells(text, str(path))))

@@ -12,7 +12,7 @@ from dse.tools import netlist, yosys
 from dse.tools.cache import cached
 from dse.tools.liberty import Cell, as_liberty, read_cells
 from dse.tools.netlist import Timing
-from dse.tools.programs import versions
+from dse.tools.programs import yosys_version
 
 TRANSISTORS_PER_GE = 4
 # Yosys's own CMOS costs (`stat -tech cmos`), which marshall2021 also uses.
@@ -140,7 +140,7 @@ def synthesize(
         commands,
         liberty and as_liberty(liberty.cells),
         TRANSISTORS,
-        versions()["yosys"],
+        yosys_version(),
     ]
     entry = cached("synthesize", [*inputs, kept], measure)
     area, cells, timing = json.loads((entry / "figures.json").read_text())

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from dse.tools.cache import cached, cached_json
-from dse.tools.programs import HOST_COMPILER, VERILATOR, versions
+from dse.tools.programs import HOST_COMPILER, VERILATOR
 from dse.tools.runner import run, write_files
 
 VERILATOR_FLAGS = (
@@ -98,7 +98,7 @@ def _cxx_flags() -> list[str]:
 
 @cache
 def _identity() -> object:
-    return [VERILATOR_FLAGS, CXX_FLAGS, versions()["verilator"], HOST_COMPILER.version()]
+    return [VERILATOR_FLAGS, CXX_FLAGS, VERILATOR.version(), HOST_COMPILER.version()]
 
 
 @cache

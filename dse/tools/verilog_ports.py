@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from dse.errors import PointFailure
 from dse.tools import yosys
 from dse.tools.cache import cached_json, work_folder
-from dse.tools.programs import versions
+from dse.tools.programs import yosys_version
 
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "Plus": operator.add,
@@ -57,7 +57,7 @@ def users_ports(file: str, text: str, top: str) -> list[DeclaredPort]:
         ]
         return sorted(ports, key=lambda port: port.line)
 
-    return [DeclaredPort(*row) for row in cached_json("ports", [text, commands, versions()["yosys"]], read)]
+    return [DeclaredPort(*row) for row in cached_json("ports", [text, commands, yosys_version()], read)]
 
 
 def _line(wire: Mapping[str, Any]) -> int:

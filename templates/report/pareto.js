@@ -2,14 +2,6 @@
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#8c564b", "#1f2933"];
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross"];
 const ALL = "all algorithms";
-const TITLES = {
-  code_bytes: "code (bytes)",
-  static_bytes: "static memory (bytes)",
-  ram_bytes: "RAM (bytes)",
-  area_ge: "area (GE)",
-  ise_area_ge: "area of the extension (GE)",
-  toggles: "toggles: a relative estimate of dynamic energy,<br>without memories, clock tree and glitches",
-};
 const CONFIG = { responsive: true, displaylogo: false, showSendToCloud: false };
 const element = (id) => document.getElementById(id);
 // Plotly reads tags in its labels.
@@ -48,7 +40,7 @@ function axis(name, points) {
   const type = element("log").checked && spansWidely ? "log" : "linear";
   const decades = Math.log10(Math.max(...values) / Math.min(...values));
   const dtick = type === "log" ? (decades > 4 ? 1 : "D2") : undefined;
-  return { title: { text: TITLES[name] ?? name, standoff: 12 }, automargin: true, type, dtick, tickformat: ",", gridcolor: "#e4e7eb", zeroline: false };
+  return { title: { text: DATA.titles[name] ?? name, standoff: 12 }, automargin: true, type, dtick, tickformat: ",", gridcolor: "#e4e7eb", zeroline: false };
 }
 
 const isShown = (point) => point.front || element("dominated").checked;

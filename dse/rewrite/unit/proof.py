@@ -23,7 +23,7 @@ from dse.rewrite.unit import build
 from dse.rewrite.unit.verilog import Signal, literal, primitive
 from dse.tools import yosys
 from dse.tools.cache import cached_json
-from dse.tools.programs import versions
+from dse.tools.programs import yosys_version
 
 TIMEOUT_SECONDS = 60
 
@@ -59,7 +59,7 @@ def _solve(proposal: Proposal, claims: list[Claim], unit_verilog: str) -> list[b
         log = yosys.run_script(commands, files, folder)
         return ["no model found: SUCCESS" in part for part in log.split("Executing SAT pass")[1:]]
 
-    return list(cached_json("prove", [files, commands, versions()["yosys"]], run))
+    return list(cached_json("prove", [files, commands, yosys_version()], run))
 
 
 @dataclass

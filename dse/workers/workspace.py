@@ -1,29 +1,37 @@
 """The driver's view: a catalog, a store, and workers for what the store lacks."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar, cast, get_type_hints
 
 from dse import names
-from dse.catalog.catalog import Catalog
+from dse.build.api_sizes import open_catalog
 from dse.catalog.platform import Platform
+from dse.design.hardware import Hardware
 from dse.design.point import Point
 from dse.errors import InputError
-from dse.measure.evaluate import CONSTANT_TIME_MAX_CYCLES, library_name
-from dse.measure.fingerprints import WHOLE_TABLE, fingerprints, table_fingerprint
+from dse.measure.evaluate import CONSTANT_TIME_MAX_CYCLES, Evaluation
 from dse.measure.record import Record
 from dse.measure.request import Options, Request
+from dse.rewrite.apply import rewriter
+from dse.rewrite.unit.build import units_of
 from dse.store.database import Store
-from dse.store.pool import LocalPool, Pool, open_pool
-from dse.store.progress import progress
+from dse.store.memo import Memo
 from dse.store.proposals import Proposals
+from dse.store.staleness import Staleness
 from dse.tools import cache_size
+from dse.workers.pool import LocalPool, Pool, as_finished, open_pool
+from dse.workers.progress import progress
+from dse.workers.task import RememberedTask, Task
 
 DEFAULT_RESULTS = Path("results")
-POINTS_WORTH_RAY = 24  # fewer are done here before Ray would have started
+TASKS_WORTH_RAY = 24  # fewer are done here before Ray would have started
 SHORTEST_ID = 4
+
+R = TypeVar("R")
 
 
 class Workspace:
@@ -41,16 +49,18 @@ class Workspace:
         self.results = results
         self.options = options or Options()
         self.quiet = quiet
-        self.catalog = Catalog()
+        self.catalog = open_catalog(toolchain=self.options.toolchain)
         self.store = Store(results)
         self.proposals = Proposals(self.store)
-        self.library = library_name(self.options.liberty)
+        self.library = self.options.technology.name
         self.measured = 0  # points measured since it was opened
         self._workers, self._ray_address = workers, ray_address
         self._pool: Pool | None = None
         self._cleanup = ExitStack()
         self._cache_limit = cache_size.size_limit()
-        self._fingerprints: dict[object, dict[str, str] | None] = {}
+        self._memo = Memo(self.store)
+        self._platforms: dict[tuple[str, ...], Platform] = {}
+        self._staleness = Staleness(results, self.catalog, self.options.toolchain, self.platform_for)
 
     def __enter__(self) -> Self:
         return self
@@ -61,24 +71,34 @@ class Workspace:
             cache_size.trim_if_due(self._cache_limit)
 
     def pool_for(self, count: int) -> Pool:
-        """Where to measure `count` points: in this process if they are few, unless workers were asked for."""
+        """Where to run `count` tasks: in this process if they are few, unless workers were asked for."""
         if self._pool is None:
-            if not count or (count < POINTS_WORTH_RAY and not (self._workers or self._ray_address)):
+            if not count or (count < TASKS_WORTH_RAY and not (self._workers or self._ray_address)):
                 return LocalPool()
-            self._pool = self._cleanup.enter_context(open_pool(self._workers, self._ray_address))
+            self._pool = self._cleanup.enter_context(
+                open_pool(self._workers, self._ray_address, self.options.toolchain)
+            )
         return self._pool
 
     def platform_for(self, point: Point) -> Platform:
-        return self.proposals.platform_for(point, self.catalog.platform)
+        """The catalog's platform, with the units of the proposals that the point names."""
+        platform = self.catalog.platform
+        if not (proposals := self.proposals.of(point)):
+            return platform
+        key = (*platform.units, *(proposal.name for proposal in proposals))
+        if key not in self._platforms:
+            self._platforms[key] = platform.with_units(units_of(proposals))
+        return self._platforms[key]
 
     def request(self, point: Point) -> Request:
         kernel = self.catalog.kernel(point.algorithm)
-        rewrite = self.proposals.rewriter_for(point, self.catalog.platform)
+        platform, proposals = self.catalog.platform, self.proposals.of(point)
+        rewrite = rewriter(proposals, platform, Hardware(platform, point.changes).xlen) if proposals else None
         return Request(point, kernel, self.platform_for(point), self.options, rewrite)
 
     def records(self, algorithm: str | None = None, *, stale: bool = False) -> list[Record]:
         """The current records of every cell library; with `stale` the others too, marked as such."""
-        records = self._marked(self.store.records(algorithm))
+        records = self._staleness.mark(self.store.records(algorithm))
         return [record for record in records if stale or not record.stale]
 
     def known(self, algorithm: str, max_cycles: int | None = None) -> dict[str, Record]:
@@ -86,7 +106,7 @@ class Workspace:
         return {record.id: record for record in self.records(algorithm) if self._suffices(record, max_cycles)}
 
     def lookup(self, point: Point) -> Record | None:
-        records = self._marked(self.store.records_with_id(point.id))
+        records = self._staleness.mark(self.store.records_with_id(point.id))
         return next((record for record in records if not record.stale and self._suffices(record)), None)
 
     def stored(self, point_id: str) -> Record:
@@ -98,12 +118,14 @@ class Workspace:
         if not records:
             ids = {record.id for record in self.store.records()}
             near = [other for other in ids if sum(a != b for a, b in zip(other, start, strict=False)) <= 2]
-            problem = names.unknown(point_id, near[:1], "point", str(self.store.path))
-            raise InputError(str(problem).partition(" Choose")[0] + " (`dse pareto --all` lists the ids)")
+            hint = f"; did you mean {min(near)!r}?" if near else ""
+            raise InputError(
+                f"{self.store.path}: unknown point {point_id!r}{hint} (`dse pareto --all` lists the ids)"
+            )
         if len(ids := {record.id for record in records}) > 1:
             raise InputError(f"{point_id} starts the ids {', '.join(sorted(ids))}; give more digits")
-        self._include_folders(records[-1])
-        return min(reversed(self._marked(records)), key=lambda record: record.stale)
+        self._staleness.include_folders(records[-1])
+        return min(reversed(self._staleness.mark(records)), key=lambda record: record.stale)
 
     def keep(self, record: Record) -> Record:
         """Stores a record, without losing what an earlier measurement of the same thing knew."""
@@ -111,8 +133,8 @@ class Workspace:
         key = (record.library, record.fingerprints)
         for earlier in self.store.records_with_id(record.id):
             if earlier.ok and (earlier.library, earlier.fingerprints) == key:
-                # A low cycle limit, or toggles that cannot be counted, take nothing from the other figures.
-                if record.cycle_limit or (record.status == "failed" and self.options.toggles):
+                # A low cycle limit, or a requested figure that fails, takes nothing from the other figures.
+                if record.cycle_limit or (record.status == "failed" and self.options.requested):
                     return record
                 if record.ok:
                     known = {name: old for name, old in vars(earlier).items() if vars(record)[name] is None}
@@ -125,19 +147,35 @@ class Workspace:
         points = list(points)
         records = {point.id: self.lookup(point) for point in points}
         missing = [point for point in dict.fromkeys(points) if records[point.id] is None]
-        with progress(title, len(missing), quiet=self.quiet or not missing) as advance:
-            for record in self._evaluate(missing):
-                records[record.id] = self.keep(record)
-                advance(record.algorithm)
+        evaluations = (Evaluation(self.request(point)) for point in missing)
+        for _, record in self._as_finished(evaluations, len(missing), title):
+            records[record.id] = self.keep(record)
         return [found for point in points if (found := records[point.id])]
 
-    def _evaluate(self, points: list[Point]) -> Iterator[Record]:
-        pool = self.pool_for(len(points))
-        waiting = points[::-1]
-        while waiting or pool.is_busy:
-            while waiting and pool.has_room:
-                pool.submit(self.request(waiting.pop()))
-            yield pool.next_record()
+    def run(self, tasks: Sequence[Task[R]], title: str = "") -> list[R]:
+        """The tasks' results, in order. Progress is shown under the title, if there is one."""
+        results = {id(task): result for task, result in self._as_finished(tasks, len(tasks), title)}
+        return [results[id(task)] for task in tasks]
+
+    def remembered(self, tasks: Sequence[RememberedTask[R]], title: str = "") -> list[R]:
+        """Like `run`, but a task whose result is in the store's memo does not run again."""
+        keys = {id(task): names.digest(type(task).__name__, task.identity) for task in tasks}
+        missing = {
+            keys[id(task)]: task
+            for task in tasks
+            if not self._memo.recall(keys[id(task)], _result_type(type(task)))
+        }
+        for finished, result in self._as_finished(missing.values(), len(missing), title):
+            self._memo[keys[id(finished)]] = result
+        return [cast(R, self._memo[keys[id(task)]]) for task in tasks]
+
+    def _as_finished(self, tasks: Iterable[Task[R]], count: int, title: str) -> Iterator[tuple[Task[R], R]]:
+        if not count:
+            return
+        with progress(title, count, quiet=self.quiet or not title) as advance:
+            for task, result in as_finished(self.pool_for(count), tasks):
+                yield task, result
+                advance(result.algorithm if isinstance(result, Record) else "")
 
     def _suffices(self, record: Record, max_cycles: int | None = None) -> bool:
         if record.library != self.library:
@@ -151,41 +189,11 @@ class Workspace:
         wanted = {
             "flat_area_ge": options.exact,
             "constant_time": options.constant_time and is_long,
-            "toggles": options.toggles,
+            **dict.fromkeys(options.requested, True),
         }
         return all(getattr(record, figure) is not None for figure, needed in wanted.items() if needed)
 
-    def _marked(self, records: list[Record]) -> list[Record]:
-        """Newest first: of two folders with one name the later counts, and a point has one current record."""
-        current = set()
-        for record in reversed(records):
-            unlinked = len(self.catalog.platform.units) if WHOLE_TABLE in record.fingerprints else None
-            proposals = record.changes.get("proposals")
-            key = (record.algorithm, record.core, unlinked, proposals, *record.units, *record.folders)
-            if key not in self._fingerprints:
-                self._fingerprints[key] = self._fingerprints_today(record)
-            record.stale = (
-                record.fingerprints != self._fingerprints[key] or (record.id, record.library) in current
-            )
-            if not record.stale:
-                current.add((record.id, record.library))
-        return records
 
-    def _fingerprints_today(self, record: Record) -> dict[str, str] | None:
-        """None if the record's kernel, core or one of its units is gone or broken."""
-        try:
-            with suppress(InputError):  # another folder has the name; the fingerprints say if it is alike
-                self._include_folders(record)
-            kernel, platform = self.catalog.kernel(record.algorithm), self.platform_for(record.point)
-            table = table_fingerprint(platform) if WHOLE_TABLE in record.fingerprints else {}
-            return fingerprints(kernel, platform, str(record.core), record.units) | table
-        except (InputError, KeyError):
-            return None
-
-    def _include_folders(self, record: Record) -> None:
-        """A folder that is gone may have moved together with the results folder."""
-        home = self.results.absolute().parent
-        for folder in map(Path, record.folders):
-            beside = (home.joinpath(*folder.parts[n:]) for n in range(1, len(folder.parts)))
-            if found := next(filter(Path.is_dir, [folder, *beside]), None):
-                self.catalog.include(found)
+@cache
+def _result_type(task_type: Any) -> object:
+    return get_type_hints(task_type.run)["return"]

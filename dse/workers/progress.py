@@ -45,7 +45,8 @@ def _lines(title: str, total: int) -> Advance:
         nonlocal done, shown
         done += 1
         if time.monotonic() - shown > SECONDS_BETWEEN_LINES:
-            print(f"{title}: {done}/{total} ({last})", file=sys.stderr, flush=True)
+            note = f" ({last})" if last else ""
+            print(f"{title}: {done}/{total}{note}", file=sys.stderr, flush=True)
             shown = time.monotonic()
 
     return advance

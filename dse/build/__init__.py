@@ -1,0 +1,1 @@
+"""Turns a subject into objects, and objects into one program."""

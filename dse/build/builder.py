@@ -1,0 +1,175 @@
+"""Compiles, assembles and links for one hardware configuration, and takes sizes from the linked ELF."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from dse import names
+from dse.catalog.kernels import Kernel
+from dse.design.hardware import Hardware
+from dse.design.job import Job
+from dse.errors import PointFailure
+from dse.render import mnemonics
+from dse.render.engine import render
+from dse.render.source import LTO_FLAG, Source, real_folders
+from dse.tools import gnu
+from dse.tools.cache import cached
+from dse.tools.elf import Elf, Span
+from dse.tools.runner import write_files
+from dse.tools.toolchain import Stage, Toolchain
+
+SIZING_VERSION = 1  # raise it when the same ELF would give other sizes
+
+Assemblies = Mapping[str, str]  # assembly texts by file name
+
+
+@dataclass(frozen=True)
+class Sizes:
+    code: int
+    library_code: int
+    static: int
+    digest: str  # of the bytes themselves
+
+
+@dataclass(frozen=True)
+class Program:
+    path: Path  # the image that runs: the job, its set-up and the start-up code
+    words: list[int]  # its different instruction words
+    sizes: dict[str, Sizes]  # of each set of functions asked for
+
+
+@dataclass(frozen=True)
+class Builder:
+    hardware: Hardware
+    toolchain: Toolchain
+
+    @property
+    def target(self) -> gnu.Target:
+        return gnu.Target(self.hardware.base_isa)
+
+    def compile(self, sources: Sequence[Source]) -> dict[str, str]:
+        """Gives every source as assembly. The C files with link-time optimization become one text."""
+        joined = [source for source in sources if LTO_FLAG in source.flags and source.name.endswith(".c")]
+        with naming_originals(sources):
+            assemblies = {each.assembly_name: self._assembly(each) for each in sources if each not in joined}
+            if joined:
+                assemblies[f"{joined[0].name.partition('/')[0]}-lto.s"] = gnu.optimize_together(
+                    self.toolchain,
+                    {source.name: self._flags(source) for source in joined},
+                    {name: text for source in joined for name, text in source.texts.items()},
+                    self.assemble(assemblies),
+                )
+        return assemblies
+
+    def assemble(self, assemblies: Assemblies) -> list[Path]:
+        table = self.hardware.platform.instructions(self.hardware.xlen)
+        objects = []
+        for name, text in assemblies.items():
+            macros = mnemonics.assembler_macros(mnemonics.mentioned(table, [text]))
+            objects.append(gnu.assemble(self.toolchain, name, text, macros, self.target))
+        return objects
+
+    def link(
+        self, objects: Sequence[Path], functions: Sequence[str], measured: Mapping[str, Sequence[str]]
+    ) -> Program:
+        """Links `functions` to run. Each set of functions in `measured` is linked once more, for its size."""
+        hardware, shared = self.hardware, self.hardware.platform.shared
+        start_up = render("asm/start.s.j2", shared, {"xlen": hardware.xlen})
+        start = gnu.assemble(self.toolchain, "start.s", start_up, "", self.target)
+        script = shared.texts["asm/link.ld"]
+
+        def build(folder: Path) -> list[str]:
+            write_files(folder, {"link.ld": script})
+
+            def link(inputs: Sequence[Path], roots: Sequence[str], name: str) -> Elf:
+                gnu.link(self.toolchain, inputs, roots, folder / "link.ld", self.target, folder / name)
+                return Elf(folder / name)
+
+            image = link([start, *objects], ["_start", *functions], "program.elf")
+            distinct = {tuple(roots) for roots in measured.values()}
+            sizes = {roots: asdict(_sizes(link(objects, roots, "part.elf"), hardware)) for roots in distinct}
+            code = [span for span in image.spans() if not _is_table(span, hardware)]
+            facts = {
+                "words": sorted({word for span in code for _, word in span.words()}),
+                "sizes": {name: sizes[tuple(roots)] for name, roots in measured.items()},
+            }
+            write_files(folder, {"facts.json": json.dumps(facts)})
+            return ["program.elf", "facts.json"]
+
+        keys = [path.parent.name for path in (start, *objects)]
+        encodings = [(row.mask, row.match) for row in hardware.platform.instructions(hardware.xlen)]
+        tools = self.toolchain.versions(Stage.LINK)
+        entry = cached("link", [keys, functions, measured, script, encodings, tools, SIZING_VERSION], build)
+        facts = json.loads((entry / "facts.json").read_text())
+        sizes = {name: Sizes(**found) for name, found in facts["sizes"].items()}
+        return Program(entry / "program.elf", facts["words"], sizes)
+
+    def _assembly(self, source: Source) -> str:
+        if source.name.endswith(".s"):
+            return source.text
+        return gnu.compile_to_assembly(self.toolchain, source.name, source.texts, self._flags(source))
+
+    def _flags(self, source: Source) -> list[str]:
+        return [*self.target.c_flags(source.extensions), *source.flags]
+
+
+@contextmanager
+def naming_originals(sources: Sequence[Source]) -> Iterator[None]:
+    """Has the tools' messages name a user's own files, in place of our copies."""
+    try:
+        yield
+    except PointFailure as error:
+        message = str(error)
+        for home, origin in real_folders(sources).items():
+            message = gnu.with_real_paths(message, home, origin)
+        error.args = (message,)
+        raise
+
+
+def defined_ops(kernel: Kernel, job: Job, assemblies: Assemblies) -> list[str]:
+    """The operations that run for the job, less the optional ones that this variant leaves out."""
+
+    def is_defined(op: str) -> bool:
+        label = re.compile(rf"^\s*(\.set\s+)?{kernel.function(op)}\s*[:,]", re.MULTILINE)
+        return any(label.search(text) for text in assemblies.values())
+
+    ops = []
+    for op in job.all_ops(kernel.interface):
+        if is_defined(op):
+            ops.append(op)
+        elif kernel.interface.ops[op].part_of is None:
+            raise PointFailure(f"{kernel.name} does not define the function {kernel.function(op)}; add it")
+    return ops
+
+
+def with_used_groups(hardware: Hardware, program: Program) -> Hardware:
+    """Hardware follows from software: just the groups that the code uses, beside any that were forced."""
+    used = hardware.platform.decode(program.words, hardware.xlen).values()
+    return hardware.with_groups((row.unit, row.group) for row in used)
+
+
+def _is_table(span: Span, hardware: Hardware) -> bool:
+    """Data in a code section is a table, unless it spells instructions that the assembler may not know."""
+    if not span.is_data:
+        return False
+    words = [word for _, word in span.words()]
+    return any(word & 3 != 3 for word in words) or not hardware.platform.decode(words, hardware.xlen)
+
+
+def _sizes(elf: Elf, hardware: Hardware) -> Sizes:
+    tables = [span for span in elf.spans() if _is_table(span, hardware)]
+    code = {
+        section.name: section.size
+        - sum(len(table.data) for table in tables if 0 <= table.address - section.address < section.size)
+        for section in elf.sections
+        if section.is_code
+    }
+    return Sizes(
+        code=sum(code.values()),
+        library_code=code.get(".library", 0),
+        static=sum(section.size for section in elf.sections) - sum(code.values()),
+        digest=names.digest([section.data for section in elf.sections])[:16],
+    )

@@ -1,0 +1,68 @@
+"""The software of one point, from its sources to the linked program."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+from dse.build.builder import Assemblies, Builder, Program, defined_ops, naming_originals
+from dse.build.subject import Subject, all_sources
+from dse.design.hardware import Hardware
+from dse.design.point import Point
+from dse.render.source import Source
+
+WHOLE_JOB = "*"
+
+Rewrite = Callable[[Assemblies], Assemblies]
+
+
+class Build:
+    """Each stage runs when it is first needed."""
+
+    def __init__(
+        self, subject: Subject, point: Point, builder: Builder, rewrite: Rewrite | None = None
+    ) -> None:
+        self.subject, self.kernel = subject, subject.kernel
+        self.point = point
+        self.builder = builder
+        self._rewrite = rewrite
+
+    def on(self, hardware: Hardware) -> "Build":
+        """The same code, linked for hardware that has more units."""
+        wider = Build(self.subject, self.point, replace(self.builder, hardware=hardware), self._rewrite)
+        wider.assemblies = self.assemblies
+        return wider
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        platform = self.builder.hardware.platform
+        return all_sources(self.subject, self.point.values(self.kernel, platform), platform)
+
+    @cached_property
+    def compiled(self) -> Assemblies:
+        return self.builder.compile(self.sources)
+
+    @cached_property
+    def assemblies(self) -> Assemblies:
+        """The compiled code, with the point's proposals written into it."""
+        return self._rewrite(self.compiled) if self._rewrite else self.compiled
+
+    @cached_property
+    def ops(self) -> list[str]:
+        """Every operation that runs, set-up included."""
+        return defined_ops(self.kernel, self.point.job, self.assemblies)
+
+    @cached_property
+    def counted_as(self) -> dict[str, str]:
+        """Each timed operation, and the job's operation that it counts towards."""
+        return self.subject.timed_calls(self.point.job, self.ops)
+
+    @cached_property
+    def program(self) -> Program:
+        """It has the sizes of the whole job, and those of each of the job's operations."""
+        measured: dict[str, list[str]] = {}
+        for name, owner in self.counted_as.items():
+            for part in (WHOLE_JOB, owner):
+                measured.setdefault(part, []).append(self.kernel.function(name))
+        with naming_originals(self.sources):
+            objects = self.builder.assemble(self.assemblies)
+        return self.builder.link(objects, list(map(self.kernel.function, self.ops)), measured)

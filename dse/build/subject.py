@@ -1,0 +1,113 @@
+"""What building and measuring need to know about the code under test, whatever kind of folder it is."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import Protocol
+
+from dse.catalog.kernels import Kernel
+from dse.catalog.knobs import Values
+from dse.catalog.platform import Platform
+from dse.catalog.submissions import Submission
+from dse.catalog.templated import TemplatedKernel
+from dse.catalog.vectors import Vector
+from dse.design.job import Job
+from dse.render.software import render_sources
+from dse.render.source import Source
+from dse.render.submissions import submission_runtime, submission_sources
+
+
+@dataclass(frozen=True)
+class Check:
+    """How a subject's answers are known to be right."""
+
+    known_answers: Sequence[Vector]
+    reference: Values  # the knob values of the variant that answers all other inputs
+    portable: bool  # that variant must run on the host; otherwise the simulator may stand in
+
+
+class Subject(Protocol):
+    @property
+    def kernel(self) -> Kernel:
+        """Its name, knobs and operations."""
+
+    def sources(self, values: Values, platform: Platform) -> list[Source]:
+        """Its own code, for these knob values."""
+
+    def runtime(self, values: Values) -> list[Source]:
+        """The code that dse adds, so that the harness can call it."""
+
+    @property
+    def check(self) -> Check: ...
+
+    def timed_calls(self, job: Job, defined: Collection[str]) -> dict[str, str]:
+        """Each of the `defined` operations that is timed, and the job's operation that it counts towards."""
+
+    @property
+    def secrets(self) -> frozenset[str]:
+        """The names of the inputs that must steer no branch, address or latency."""
+
+
+class _CalledByOperation:
+    """The harness calls such a subject's operations one by one, as its interface describes them."""
+
+    kernel: Kernel
+
+    def timed_calls(self, job: Job, defined: Collection[str]) -> dict[str, str]:
+        owners = {name: self.kernel.interface.ops[name].part_of or name for name in defined}
+        return {name: owner for name, owner in owners.items() if owner in job.ops}
+
+    @property
+    def secrets(self) -> frozenset[str]:
+        return frozenset(name for name, field in self.kernel.interface.fields.items() if field.secret)
+
+
+@dataclass
+class _TemplatedSubject(_CalledByOperation):
+    kernel: TemplatedKernel
+
+    def sources(self, values: Values, platform: Platform) -> list[Source]:
+        own = render_sources(self.kernel, values, platform)
+        return list({source.name: source for source in (*self._used(values, platform), *own)}.values())
+
+    def runtime(self, values: Values) -> list[Source]:
+        return []
+
+    @property
+    def check(self) -> Check:
+        return Check(self.kernel.vectors, self.kernel.reference, portable=True)
+
+    def _used(self, values: Values, platform: Platform) -> list[Source]:
+        return [
+            source
+            for use in self.kernel.uses.values()
+            for source in all_sources(subject_of(use.kernel), use.values(values), platform)
+        ]
+
+
+@dataclass
+class _SubmissionSubject(_CalledByOperation):
+    kernel: Submission
+
+    def sources(self, values: Values, platform: Platform) -> list[Source]:
+        return submission_sources(self.kernel, values)
+
+    def runtime(self, values: Values) -> list[Source]:
+        return submission_runtime(self.kernel)
+
+    @property
+    def check(self) -> Check:
+        return Check(self.kernel.vectors, {"opt": "O1"}, portable=False)  # it may hold RISC-V assembly
+
+
+@singledispatch
+def subject_of(kernel: Kernel) -> Subject:
+    raise TypeError(f"no subject is registered for {type(kernel).__name__}")
+
+
+subject_of.register(TemplatedKernel, _TemplatedSubject)
+subject_of.register(Submission, _SubmissionSubject)
+
+
+def all_sources(subject: Subject, values: Values, platform: Platform) -> list[Source]:
+    return [*subject.sources(values, platform), *subject.runtime(values)]

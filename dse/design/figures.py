@@ -1,0 +1,137 @@
+"""The one table of figures. Each can be an objective or a limit, and less is better in all of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+from dse.tools.toolchain import Stage
+
+
+class Combination(Enum):
+    """How the figures of several jobs give that of a workload."""
+
+    WEIGHTED_SUM = "The sum over the jobs, each times its weight"
+    IMAGE = "That of the one program that holds all jobs"
+    MEMORY = "Each job keeps its own, but all share the stack and the heap"
+    HARDWARE = "That of the hardware that all jobs share"
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    stage: Stage  # which measures it
+    combination: Combination
+    title: str  # for an axis
+    unit: str  # empty for a plain count
+    meaning: str
+    on_request: bool = False  # it is slow to measure, so that happens only if an objective or a limit asks
+    caveat: str = ""  # goes wherever the figure is shown; it follows "NAME is"
+
+    @property
+    def axis_title(self) -> str:
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
+
+_TABLE = (
+    Figure(
+        "cycles",
+        Stage.SIMULATE,
+        Combination.WEIGHTED_SUM,
+        title="cycles",
+        unit="",
+        meaning="Clock cycles of the job's calls, each from the call to its return",
+    ),
+    Figure(
+        "instructions",
+        Stage.SIMULATE,
+        Combination.WEIGHTED_SUM,
+        title="instructions",
+        unit="",
+        meaning="Instructions that the job's calls execute",
+    ),
+    Figure(
+        "code_bytes",
+        Stage.LINK,
+        Combination.IMAGE,
+        title="code",
+        unit="bytes",
+        meaning="Code that the job's operations reach",
+    ),
+    Figure(
+        "static_bytes",
+        Stage.LINK,
+        Combination.IMAGE,
+        title="static memory",
+        unit="bytes",
+        meaning="Tables, constants and static variables that the job's operations reach",
+    ),
+    Figure(
+        "ram_bytes",
+        Stage.SIMULATE,
+        Combination.MEMORY,
+        title="RAM",
+        unit="bytes",
+        meaning="The context, and the peaks of the stack and the heap",
+    ),
+    Figure(
+        "area_ge",
+        Stage.SYNTHESIZE,
+        Combination.HARDWARE,
+        title="area",
+        unit="GE",
+        meaning="The core, the unit port and the units, without memories",
+    ),
+    Figure(
+        "ise_area_ge",
+        Stage.SYNTHESIZE,
+        Combination.HARDWARE,
+        title="area of the extension",
+        unit="GE",
+        meaning="The part of the area that the units and their port add",
+    ),
+    Figure(
+        "ise_depth",
+        Stage.SYNTHESIZE,
+        Combination.HARDWARE,
+        title="depth of the extension",
+        unit="gate levels",
+        meaning="The longest path through the port and a unit",
+    ),
+    Figure(
+        "core_depth",
+        Stage.SYNTHESIZE,
+        Combination.HARDWARE,
+        title="depth of the core",
+        unit="gate levels",
+        meaning="The longest path through the core alone",
+    ),
+    Figure(
+        "toggles",
+        Stage.REPLAY,
+        Combination.WEIGHTED_SUM,
+        title="toggles",
+        unit="",
+        meaning="Transitions of the gates' outputs during the job's calls, each times its gate's size",
+        on_request=True,
+        caveat="a relative estimate of dynamic energy, without memories, clock tree and glitches",
+    ),
+)
+FIGURES = {figure.name: figure for figure in _TABLE}
+DEFAULT_OBJECTIVES = ("cycles", "code_bytes", "static_bytes", "area_ge")
+
+
+def combined_by(combination: Combination) -> tuple[str, ...]:
+    return tuple(figure.name for figure in _TABLE if figure.combination is combination)
+
+
+def on_request(names: Iterable[str]) -> frozenset[str]:
+    """Those of the named figures that are measured only when asked for."""
+    return frozenset(name for name in names if name in FIGURES and FIGURES[name].on_request)
+
+
+def caveats(names: Iterable[str]) -> list[str]:
+    """What a reader of the named figures must be told."""
+    shown = set(names)
+    return [
+        f"{figure.name} is {figure.caveat}" for figure in _TABLE if figure.name in shown and figure.caveat
+    ]
