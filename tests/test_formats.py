@@ -1,0 +1,59 @@
+"""What a release stored opens whole. tests/data/format1 is a project that the first release wrote."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support import ROOT
+
+FORMAT_1 = ROOT / "tests" / "data" / "format1"
+SAME_WITH_THE_SAME_TOOLS = ("cycles", "instructions", "code_bytes", "static_bytes", "area_ge", "isa")
+
+
+def rows(query):
+    with closing(sqlite3.connect(f"file:{FORMAT_1}/results/store.sqlite?immutable=1", uri=True)) as store:
+        return [json.loads(text) for (text,) in store.execute(query)]
+
+
+RECORDS = {record["id"]: record for record in rows("SELECT record FROM records")}
+PICKS = rows("SELECT document FROM documents WHERE kind = 'pick'")
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path):
+    """The project has moved since it was stored, as users' projects do."""
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+
+
+def test_every_record_opens_with_every_field(dse):
+    opened = {record["id"]: record for record in dse("pareto", "--stale").json}
+    assert opened.keys() == RECORDS.keys()
+    for point_id, stored in RECORDS.items():
+        for name in stored.keys() - {"stale"}:
+            assert opened[point_id][name] == stored[name]
+
+
+def test_every_pick_opens_with_its_figures(dse):
+    opened = dse("compare", *(pick["id"] for pick in PICKS)).json
+    for stored, entry in zip(PICKS, opened, strict=True):
+        assert {name: entry[name] for name in stored} == stored
+
+
+@pytest.mark.parametrize(
+    "point_id", ["02fff8fa9e", "2a8463dabf", "b780a5894f"], ids=["own kernel", "own unit", "proposal"]
+)
+def test_a_stored_point_is_measured_again_under_its_id(dse, point_id):
+    again, stored = dse("eval", "--point", point_id).json, RECORDS[point_id]
+    assert (again["id"], again["status"], again["groups"]) == (point_id, "ok", stored["groups"])
+    if again["tools"] == stored["tools"]:
+        for name in SAME_WITH_THE_SAME_TOOLS:
+            assert again[name] == stored[name]
+
+
+def test_the_space_and_the_workload_give_the_same_ids(dse):
+    dse("explore", "--space", "mine.toml", "--budget", "all", "--no-propose", "--workers", 1)
+    assert {record["id"] for record in dse("pareto", "--all").json} < RECORDS.keys()
+    assert dse("pick", "product.toml", "--workers", 1).json["id"] in {pick["id"] for pick in PICKS}
