@@ -39,7 +39,8 @@ def test_every_record_opens_with_every_field(dse):
 def test_every_pick_opens_with_its_figures(dse):
     opened = dse("compare", *(pick["id"] for pick in PICKS)).json
     for stored, entry in zip(PICKS, opened, strict=True):
-        assert {name: entry[name] for name in stored} == stored
+        for name in stored.keys() - {"speedup"}:  # a comparison gives that over its first entry
+            assert entry[name] == stored[name]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from itertools import combinations
 
 from dse import names
 from dse.catalog.core_encodings import core_clash
-from dse.catalog.reading import Table
+from dse.catalog.reading import TomlTable
 from dse.errors import InputError
 
 REGISTER_POSITIONS = {"rd": 7, "rs1": 15, "rs2": 20}
@@ -85,7 +85,7 @@ class Instruction:
         return self.match | sum(operands[field.name] << field.low for field in self.fields)
 
 
-def read_instruction(row: Table, unit: str, unit_xlens: tuple[int, ...]) -> Instruction:
+def read_instruction(row: TomlTable, unit: str, unit_xlens: tuple[int, ...]) -> Instruction:
     name = row.get("name", str)
     if not re.fullmatch(r"[a-z][a-z0-9_.]*", name):
         raise row.error("name", f"{name!r} cannot be a mnemonic; use small letters, digits, _ and dots")

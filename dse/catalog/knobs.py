@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from dse import names
 from dse.catalog.expressions import Expression, features
-from dse.catalog.reading import Table
+from dse.catalog.reading import TomlTable
 
 Value = str | int | bool
 Values = Mapping[str, Value]
@@ -57,7 +57,9 @@ class Rule:
     reason: str
 
 
-def read_knobs(table: Table, visible: Iterable[str] = (), constants: Values | None = None) -> dict[str, Knob]:
+def read_knobs(
+    table: TomlTable, visible: Iterable[str] = (), constants: Values | None = None
+) -> dict[str, Knob]:
     """The `[knobs.NAME]` tables. A `when` sees the names in `visible`, the constants and earlier knobs."""
     knobs: dict[str, Knob] = {}
     for name in table:

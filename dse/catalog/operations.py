@@ -7,7 +7,7 @@ from typing import Literal
 from dse import names
 from dse.catalog.expressions import Expression
 from dse.catalog.knobs import Values
-from dse.catalog.reading import Table
+from dse.catalog.reading import TomlTable
 from dse.catalog.vectors import Vector
 from dse.errors import InputError
 
@@ -105,8 +105,8 @@ class Interface:
         return [name for name in self.fields_of(op, *roles) if name not in vector.fields]
 
 
-def read_interface(table: Table, constants: Values) -> Interface:
-    def size(entry: Table, key: str, default: object, variables: tuple[str, ...] = ()) -> Expression:
+def read_interface(table: TomlTable, constants: Values) -> Interface:
+    def size(entry: TomlTable, key: str, default: object, variables: tuple[str, ...] = ()) -> Expression:
         return Expression.parse(entry.get(key, object, default), entry.place(key), variables, constants)
 
     field_table, op_table, job, padding = (table.table(key) for key in ("fields", "ops", "job", "padding"))
@@ -134,7 +134,7 @@ def read_interface(table: Table, constants: Values) -> Interface:
     return interface
 
 
-def _read_operation(name: str, op_table: Table, fields: list[str], constants: Values) -> Operation:
+def _read_operation(name: str, op_table: TomlTable, fields: list[str], constants: Values) -> Operation:
     entry = op_table.table(name)
     spare_bytes = Expression.parse(
         entry.get("spare_bytes", object, 0), entry.place("spare_bytes"), (), constants

@@ -42,19 +42,19 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path))
 
 
-def read_toml(path: Path) -> "Table":
+def read_toml(path: Path) -> "TomlTable":
     return parse_toml(read_text(path), str(path))
 
 
-def parse_toml(text: str, file: str) -> "Table":
+def parse_toml(text: str, file: str) -> "TomlTable":
     try:
         plain = _CORE_KNOB.sub(r'\1"\2"', _PASTED_SPACE.sub(" ", text))
-        return Table(tomllib.loads(plain), file, text)
+        return TomlTable(tomllib.loads(plain), file, text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{file}: not valid TOML: {error}; correct that line") from None
 
 
-class Table:
+class TomlTable:
     """A TOML table that checks types, and notes the keys asked for so that `close` can refuse the rest."""
 
     def __init__(self, data: dict[str, Any], file: str, text: str = "", start: int = 0) -> None:
@@ -100,28 +100,28 @@ class Table:
         value = self.get(key, object, default or [])
         return [self._checked(key, item, kind) for item in (value if isinstance(value, list) else [value])]
 
-    def table(self, key: str) -> "Table":
-        return Table(self.get(key, dict, {}), self.file, self._text, self._offset(key, self._start))
+    def table(self, key: str) -> "TomlTable":
+        return TomlTable(self.get(key, dict, {}), self.file, self._text, self._offset(key, self._start))
 
-    def tables(self, key: str) -> list["Table"]:
+    def tables(self, key: str) -> list["TomlTable"]:
         """An array of tables."""
         tables, offset = [], self._start
         for data in self.items(key, dict):
             offset = self._offset(next(iter(data), key), offset + 1)
-            tables.append(Table(data, self.file, self._text, offset))
+            tables.append(TomlTable(data, self.file, self._text, offset))
         return tables
 
-    def flattened(self) -> "Table":
+    def flattened(self) -> "TomlTable":
         """`core.xlen = 64` is a nested table to TOML, and one dotted key to its writer."""
         flat: dict[str, Any] = {}
         for key, value in self.data.items():
-            inner = Table(value, self.file).flattened().data if isinstance(value, dict) else None
+            inner = TomlTable(value, self.file).flattened().data if isinstance(value, dict) else None
             flat |= {key: value} if inner is None else {f"{key}.{name}": item for name, item in inner.items()}
-        return Table(flat, self.file, self._text, self._start)
+        return TomlTable(flat, self.file, self._text, self._start)
 
-    def over(self, base: "Table") -> "Table":
+    def over(self, base: "TomlTable") -> "TomlTable":
         """This table laid over `base`: tables merge key by key, and `rules` add up."""
-        return Table(_merge(base.data, self.data), self.file, self._text)
+        return TomlTable(_merge(base.data, self.data), self.file, self._text)
 
     def close(self) -> None:
         for key in self.data:

@@ -11,7 +11,7 @@ from dse.catalog.files import Files
 from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
 from dse.catalog.knobs import Value, read_knobs
 from dse.catalog.operations import read_interface
-from dse.catalog.reading import Table, read_text, read_toml
+from dse.catalog.reading import TomlTable, read_text, read_toml
 from dse.catalog.source_tree import API_HEADER, SourceTree, read_source_tree
 from dse.catalog.vectors import Vector, parse_vectors, varied_sample, vectors_json
 from dse.errors import InputError, PointFailure
@@ -114,13 +114,15 @@ def _kinds(folder: Path, tree: SourceTree, sizes: dict[str, int]) -> tuple[str, 
     )
 
 
-def _manifest(templates: Path, kinds: Sequence[str]) -> Table:
+def _manifest(templates: Path, kinds: Sequence[str]) -> TomlTable:
     table = read_toml(templates / "supercop/kernel.toml")
     for kind in reversed(kinds):
         for file in (f"kinds/{kind}.toml", f"supercop/{kind}.toml"):
             table = read_toml(templates / file).over(table)
     if len(kinds) > 1:  # room for either output; each function returns the length of its own
-        table = Table({"fields": {"output": {"bytes": "bytes + tag_bytes + digest_bytes"}}}, "").over(table)
+        table = TomlTable({"fields": {"output": {"bytes": "bytes + tag_bytes + digest_bytes"}}}, "").over(
+            table
+        )
     return table
 
 

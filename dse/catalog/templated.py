@@ -10,7 +10,7 @@ from dse.catalog.files import Files
 from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
 from dse.catalog.knobs import Knob, Rule, Value, Values, read_knobs
 from dse.catalog.operations import read_interface
-from dse.catalog.reading import Table, read_toml
+from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.units import folder_name
 
 
@@ -45,7 +45,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
     knobs |= read_knobs(table.table("knobs"), [*CORE_VARIABLES, *knobs], constants)
     knobs.setdefault("ise", Knob("ise", "Instructions beyond the core's", ("base",)))
 
-    def condition(entry: Table, key: str) -> Expression:
+    def condition(entry: TomlTable, key: str) -> Expression:
         return Expression.parse(
             entry.get(key, object), entry.place(key), [*CORE_VARIABLES, *knobs], constants
         )
@@ -81,7 +81,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
     return kernel
 
 
-def _with_inheritance(folder: Path) -> tuple[Table, str | None, Files]:
+def _with_inheritance(folder: Path) -> tuple[TomlTable, str | None, Files]:
     """kernel.toml over its family's table over its kind's, the family, and all the files that it can use."""
 
     def sibling(name: str, key: str) -> Path:
@@ -105,14 +105,14 @@ def _with_inheritance(folder: Path) -> tuple[Table, str | None, Files]:
     return table, family, files | Files.read(folder)
 
 
-def _read_constants(table: Table) -> dict[str, Value]:
+def _read_constants(table: TomlTable) -> dict[str, Value]:
     for name in table:
         if name.endswith("_bytes") and not 0 <= table.get(name, int) <= 1 << 20:
             raise table.error(name, f"{name} must lie between 0 and {1 << 20}")
     return dict(table.data)
 
 
-def _read_use(role: str, table: Table, find_kernel: Callable[[str], Kernel]) -> Use:
+def _read_use(role: str, table: TomlTable, find_kernel: Callable[[str], Kernel]) -> Use:
     entry = table.table(role)
     kernel = find_kernel(entry.get("kernel", str, role))
     prefix, shared = entry.get("prefix", str, ""), entry.items("shared", str)

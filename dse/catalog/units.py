@@ -8,7 +8,7 @@ from dse import names, paths
 from dse.catalog.files import Files
 from dse.catalog.instructions import XLENS, Instruction, read_instruction
 from dse.catalog.knobs import Knob, read_knobs
-from dse.catalog.reading import Table, read_toml
+from dse.catalog.reading import TomlTable, read_toml
 from dse.errors import InputError
 
 
@@ -44,7 +44,7 @@ def read_unit(folder: Path, *, built_in: bool) -> Unit:
     return make_unit(folder_name(folder), table, rtl_files(folder, table), origin)
 
 
-def make_unit(name: str, table: Table, files: Files, folder: str | None = None) -> Unit:
+def make_unit(name: str, table: TomlTable, files: Files, folder: str | None = None) -> Unit:
     xlens = tuple(table.items("xlen", int, list(XLENS)))
     unit = Unit(
         name=name,
@@ -69,7 +69,7 @@ def folder_name(folder: Path) -> str:
     return folder.name
 
 
-def rtl_files(folder: Path, table: Table) -> Files:
+def rtl_files(folder: Path, table: TomlTable) -> Files:
     """The folder's files, over those that it borrows."""
     library = paths.data_folder("templates") / "rtl" / "lib"
     files = Files()
@@ -79,5 +79,5 @@ def rtl_files(folder: Path, table: Table) -> Files:
     return files | Files.read(folder)
 
 
-def verilog_file(table: Table, files: Files) -> str:
+def verilog_file(table: TomlTable, files: Files) -> str:
     return names.choose(table.get("verilog", str), files.texts, "file", table.place("verilog"))

@@ -7,7 +7,7 @@ from dse.catalog.cores import DEFAULT_CORE
 from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Knob, Value, spell
 from dse.catalog.platform import Platform
-from dse.catalog.reading import Table
+from dse.catalog.reading import TomlTable
 from dse.design.hardware import split_units, unit_words
 from dse.errors import InputError
 
@@ -43,7 +43,7 @@ def parse_flags(flags: Iterable[str]) -> dict[str, list[Value]]:
     return settings
 
 
-def read_settings(table: Table, kernels: Sequence[Kernel], platform: Platform) -> dict[str, list[Value]]:
+def read_settings(table: TomlTable, kernels: Sequence[Kernel], platform: Platform) -> dict[str, list[Value]]:
     flat = table.flattened()
     settings: dict[str, list[Value]] = {}
     for name in flat:

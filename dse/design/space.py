@@ -8,7 +8,7 @@ from dse import names, paths
 from dse.catalog.catalog import Catalog
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
-from dse.catalog.reading import Table, read_toml
+from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
 from dse.design.job import JobChoice
 from dse.design.point import Point
@@ -81,7 +81,7 @@ def read_space(name: str | Path, catalog: Catalog) -> Space:
     return Space(algorithms, common, per_algorithm)
 
 
-def include_folders(table: Table, file: Path, catalog: Catalog) -> None:
+def include_folders(table: TomlTable, file: Path, catalog: Catalog) -> None:
     for folder in table.items("include", str):
         path = file.parent / Path(folder.replace("\\", "/")).expanduser()
         if not path.is_dir():
@@ -89,11 +89,11 @@ def include_folders(table: Table, file: Path, catalog: Catalog) -> None:
         catalog.include(path)
 
 
-def read_job(table: Table) -> JobChoice:
+def read_job(table: TomlTable) -> JobChoice:
     return JobChoice(
         table.items("ops", str), table.optional("bytes", int), table.optional("ad_bytes", int), table.place()
     )
 
 
-def _read_scope(table: Table, kernels: Sequence[Kernel], platform: Platform) -> Scope:
+def _read_scope(table: TomlTable, kernels: Sequence[Kernel], platform: Platform) -> Scope:
     return Scope(read_settings(table.table("knobs"), kernels, platform), read_job(table))

@@ -10,7 +10,7 @@ from dse.catalog.catalog import Catalog
 from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
-from dse.catalog.reading import Table, read_toml
+from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
 from dse.design.figures import FIGURES
 from dse.design.job import Job
@@ -126,14 +126,14 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     return Workload(path.stem, hardware, tuple(parts.values()), limits, other_cycles)
 
 
-def _read_limits(table: Table) -> dict[Limit, float]:
+def _read_limits(table: TomlTable) -> dict[Limit, float]:
     limits = {Limit(name): most for name in FIGURES if (most := _number(table, name)) is not None}
     limits |= {Limit(name): 0 for name in DEMANDS if table.get(name, bool, False)}
     table.close()
     return limits
 
 
-def _read_kernel(row: Table, file: Path, catalog: Catalog) -> Kernel:
+def _read_kernel(row: TomlTable, file: Path, catalog: Catalog) -> Kernel:
     if "algorithm" not in row:
         for key in row:
             if "'algorithm'?" in str(problem := names.unknown(key, ["algorithm"], "key", row.place(key))):
@@ -144,7 +144,7 @@ def _read_kernel(row: Table, file: Path, catalog: Catalog) -> Kernel:
     return catalog.kernel(str(folder.resolve()) if is_folder else name, row.place("algorithm"))
 
 
-def _read_task(row: Table, index: int, kernel: Kernel) -> tuple[Task, dict[Limit, float]]:
+def _read_task(row: TomlTable, index: int, kernel: Kernel) -> tuple[Task, dict[Limit, float]]:
     choice, weight, deadline = read_job(row), _number(row, "weight"), _number(row, DEADLINE)
     constant_time = row.optional(CONSTANT_TIME, bool)
     row.close()
@@ -156,7 +156,7 @@ def _read_task(row: Table, index: int, kernel: Kernel) -> tuple[Task, dict[Limit
     return Task(index, choice.for_kernel(kernel), weight or 1, constant_time is False), limits
 
 
-def _narrowed(part: Part, table: Table, platform: Platform) -> Settings:
+def _narrowed(part: Part, table: TomlTable, platform: Platform) -> Settings:
     """The part's settings, less the values that this job's knobs leave out."""
     settings = dict(part.settings)
     for name, values in read_settings(table, [part.kernel], platform).items():
@@ -169,7 +169,7 @@ def _narrowed(part: Part, table: Table, platform: Platform) -> Settings:
     return settings
 
 
-def _number(table: Table, key: str) -> float | None:
+def _number(table: TomlTable, key: str) -> float | None:
     value = table.optional(key, float)
     if value is None:
         return None

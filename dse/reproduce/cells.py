@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dse import names
-from dse.catalog.reading import Table
+from dse.catalog.reading import TomlTable
 from dse.errors import InputError
 from dse.reproduce.sources import Sources
 
@@ -54,7 +54,7 @@ class Cell:
 
 
 def read_cells(
-    blocks: Sequence[Table], labels: Table, placeholders: set[str], sources: Sources
+    blocks: Sequence[TomlTable], labels: TomlTable, placeholders: set[str], sources: Sources
 ) -> dict[Key, Cell]:
     """`placeholders` are the names that the file uses in braces; any other unknown key is a mistake."""
     cells: dict[Key, Cell] = {}
@@ -80,7 +80,7 @@ def find_cell(cells: dict[Key, Cell], key: Key, place: str) -> Cell:
     return cells[key]
 
 
-def _unfold(block: Table, labels: Table) -> Iterator[tuple[Key, object, str, list[Table]]]:
+def _unfold(block: TomlTable, labels: TomlTable) -> Iterator[tuple[Key, object, str, list[TomlTable]]]:
     """Each cell of a grid, with the tables that hold its settings from the outermost inwards."""
     name, rows = str(block.get("name", object)), block.table("rows")
     columns = [_as_table(entry, "name", block) for entry in block.items("columns", object)]
@@ -99,22 +99,22 @@ def _unfold(block: Table, labels: Table) -> Iterator[tuple[Key, object, str, lis
                 yield key, published, f"{place}: {key}", [block, of_column, column, of_row, row, own]
 
 
-def _as_table(entry: object, key: str, parent: Table, label: str = "columns") -> Table:
+def _as_table(entry: object, key: str, parent: TomlTable, label: str = "columns") -> TomlTable:
     """An inline table, or the bare value of its main key. Its mistakes are reported at the label's line."""
-    return Table(entry if isinstance(entry, dict) else {key: entry}, parent.place(label))
+    return TomlTable(entry if isinstance(entry, dict) else {key: entry}, parent.place(label))
 
 
-def _label(labels: Table, name: str) -> Table:
-    return Table(labels.get(name, dict) if name in labels.data else {}, labels.place(name))
+def _label(labels: TomlTable, name: str) -> TomlTable:
+    return TomlTable(labels.get(name, dict) if name in labels.data else {}, labels.place(name))
 
 
-def _check_keys(level: Table, placeholders: set[str]) -> None:
+def _check_keys(level: TomlTable, placeholders: set[str]) -> None:
     for key in level:
         if key not in (*_SETTINGS, *_STRUCTURE, *placeholders):
             raise names.unknown(key, [*_SETTINGS, *sorted(placeholders)], "key", level.place(key))
 
 
-def _cell(key: Key, published: object, place: str, block: int, levels: list[Table]) -> Cell:
+def _cell(key: Key, published: object, place: str, block: int, levels: list[TomlTable]) -> Cell:
     if isinstance(published, bool) or not isinstance(published, int | float | str):
         raise InputError(f"{place}: {published!r} is not a published value; write a number or text")
     variables: dict[str, Any] = {name: value for level in levels for name, value in level.data.items()}

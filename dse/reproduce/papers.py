@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dse import names, paths
 from dse.catalog.catalog import Catalog
-from dse.catalog.reading import Table, parse_toml, read_text
+from dse.catalog.reading import TomlTable, parse_toml, read_text
 from dse.design.point import Point
 from dse.design.space import include_folders, shipped_file
 from dse.reproduce.cells import PLACEHOLDER, Cell, Key, read_cells
@@ -43,7 +43,7 @@ class Paper:
     titles: dict[str, str]  # of the tables, by their names
     cells: dict[Key, Cell]
     figures: list[Figure]
-    points: Table  # the named points
+    points: TomlTable  # the named points
     subjects: Subjects
     ranked: list[str]  # the tables whose rows are different people's code
 
@@ -94,7 +94,7 @@ def published_points(catalog: Catalog) -> dict[Point, list[str]]:
     return labels
 
 
-def _read_figure(table: Table, cells: dict[Key, Cell]) -> Figure:
+def _read_figure(table: TomlTable, cells: dict[Key, Cell]) -> Figure:
     def labels(key: str, part: str) -> list[str]:
         known = dict.fromkeys(getattr(cell, part) for cell in cells)
         return [names.choose(label, known, part, table.place(key)) for label in table.items(key, object)]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dse import names
 from dse.catalog.catalog import Catalog
-from dse.catalog.reading import Table
+from dse.catalog.reading import TomlTable
 from dse.catalog.submissions import is_submission
 from dse.errors import InputError
 
@@ -14,7 +14,7 @@ PACKAGE_DEPTH = 4  # as in Implementations/crypto_aead/VARIANT/ref
 class Sources:
     """A paper's `[sources]`, and the folder that the user gave for it."""
 
-    def __init__(self, table: Table, catalog: Catalog, root: Path | None) -> None:
+    def __init__(self, table: TomlTable, catalog: Catalog, root: Path | None) -> None:
         self.tables = table.items("tables", str)
         self._whole_tables = table.get("folder_of", dict, {})
         self._stand_ins = table.get("stand_ins", dict, {})
@@ -25,7 +25,7 @@ class Sources:
         if root is not None and not root.is_dir():
             raise InputError(f"--sources {root}: no such folder; check the path")
 
-    def settings(self, table: str, row: str) -> list[Table]:
+    def settings(self, table: str, row: str) -> list[TomlTable]:
         """What a cell gains, with `{kernel}` for its point. Stand-ins never mix with the user's folders."""
         if table not in self.tables:
             return []
@@ -36,7 +36,7 @@ class Sources:
             )
         kernel = self._kernels[name]
         case = "neither" if kernel is None else "folder" if self._root else "stand_in"
-        return [self._settings[case], Table({"kernel": kernel or ""}, "--sources")]
+        return [self._settings[case], TomlTable({"kernel": kernel or ""}, "--sources")]
 
     def check_used(self) -> None:
         """Call it once every cell has its settings."""

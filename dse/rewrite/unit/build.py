@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from dse import paths
 from dse.catalog.files import Files
-from dse.catalog.reading import Table
+from dse.catalog.reading import TomlTable
 from dse.catalog.units import Unit, make_unit
 from dse.errors import InputError
 from dse.render.engine import render
@@ -60,4 +60,4 @@ def _unit(proposal: Proposal, slot: int) -> Unit:
     contents = {"description": f"Proposed: {does}", "verilog": f"{name}.v", "xlen": proposal.xlen}
     origin = json.dumps({**proposal.document(), "rewriter": REWRITER_VERSION})
     files = Files({f"{name}.v": verilog(proposal), "proposal.json": origin})
-    return make_unit(name, Table({**contents, "instructions": [row]}, f"the proposal {name}"), files)
+    return make_unit(name, TomlTable({**contents, "instructions": [row]}, f"the proposal {name}"), files)
