@@ -36,17 +36,20 @@ def covering(kernel, points, strength):
     return chosen
 
 
+def independent_vectors(kernel):
+    file = SHARED / "vectors" / f"{kernel.name}.json"
+    return read_vectors(file) if file.exists() else []
+
+
 def check_every_operation(kernel, point):
     """Its own known answers, the independent ones where they are at hand, and the timed input."""
     ops = [name for name, op in kernel.interface.ops.items() if not op.part_of]
     bench = Bench(
         Request(Point(kernel.name, point.changes, JobChoice(ops).for_kernel(kernel)), kernel, PLATFORM)
     )
-    independent = SHARED / "vectors" / f"{kernel.name}.json"
     try:
         assert bench.check(kernel.vectors) == len(kernel.vectors)
-        if independent.exists():
-            vectors = read_vectors(independent)
+        if vectors := independent_vectors(kernel):
             assert bench.check(vectors) == len(vectors)
         bench.timed_run()
     except DseError as error:
@@ -65,6 +68,21 @@ def test_has_known_answers_a_base_variant_and_portable_c(name):
     assert kernel.knobs["ise"].default == "base"
     assert any(row["ise"] == "base" and row.get("lang", "c") == "c" for row in knobs)
     assert variants.one_point(kernel, PLATFORM, {}, JobChoice().for_kernel(kernel)).changes == {}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.long] if is_dear(CATALOG.kernel(name)) else [])
+        for name in CATALOG.algorithms
+    ],
+)
+def test_the_default_point_agrees_with_independent_implementations(name):
+    """The other tests use these vectors too, but pass without them. This one shows when they are absent."""
+    kernel = CATALOG.kernel(name)
+    if not independent_vectors(kernel):
+        pytest.skip(f"there are no independent vectors for {name} beside the checkout")
+    check_every_operation(kernel, variants.one_point(kernel, PLATFORM, {}, JobChoice().for_kernel(kernel)))
 
 
 @every_kernel

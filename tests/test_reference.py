@@ -1,0 +1,42 @@
+"""The files of results/reference are what today's code gives, byte for byte.
+
+This writes them anew; add `-k NAME` for the files of one paper:
+
+    DSE_WRITE_REFERENCE=1 ./run pytest -n0 -m long tests/test_reference.py
+"""
+
+import os
+
+import pytest
+
+from tests.support import ROOT, run_dse
+
+REFERENCE = ROOT / "results" / "reference"
+PAPERS = ("yang2023", "kuo2023", "marshall2021", "nisanci2022")
+# The commands that make each file. The last one prints it.
+COMMANDS = {
+    "fronts.csv": ["explore --algs all --budget all", "pareto --format csv"],
+    **{f"{paper}.csv": [f"reproduce {paper} --format csv"] for paper in PAPERS},
+    **{f"{paper}.md": [f"reproduce {paper} --format markdown"] for paper in PAPERS},
+    "nisanci-lwc.csv": ["reproduce nisanci-lwc --max-cycles 20000000 --format csv"],
+}
+NEEDS_OTHER_PEOPLES_CODE = "nisanci-lwc-sources.csv"
+
+
+def test_every_file_has_its_commands():
+    assert {file.name for file in REFERENCE.iterdir()} == {*COMMANDS, NEEDS_OTHER_PEOPLES_CODE, "README.md"}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", sorted(COMMANDS))
+def test_the_file_is_what_its_commands_print(name, tmp_path_factory):
+    file = REFERENCE / name
+    # A paper's two files share a store. The fronts have their own, so that no paper's point enters them.
+    folder = tmp_path_factory.getbasetemp() / f"reference-{file.stem}"
+    folder.mkdir(exist_ok=True)
+    outputs = [run_dse(folder, *command.split()).stdout for command in COMMANDS[name]]
+    printed = outputs[-1].encode()
+    if os.environ.get("DSE_WRITE_REFERENCE"):
+        file.write_bytes(printed)
+        pytest.skip(f"wrote {file.name}, and so compared nothing")
+    assert printed.splitlines(keepends=True) == file.read_bytes().splitlines(keepends=True)
