@@ -10,10 +10,10 @@ from dse.tools.toolchain import Stage
 class Combination(Enum):
     """How the figures of several jobs give that of a workload."""
 
-    WEIGHTED_SUM = "The sum over the jobs, each times its weight"
-    IMAGE = "That of the one program that holds all jobs"
-    MEMORY = "Each job keeps its own, but all share the stack and the heap"
-    HARDWARE = "That of the hardware that all jobs share"
+    WEIGHTED_SUM = "The weighted sum"
+    IMAGE = "That of the one image"
+    MEMORY = "The sum, with one stack and heap"
+    HARDWARE = "That of the shared hardware"
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,9 @@ class Hardware:
 
     @property
     def base_isa(self) -> str:
-        return f"rv{self.xlen}i" + "m" * (self.variables["m"] != "none") + "c" * bool(self.variables["c"])
+        multiply = "" if self.variables["m"] == "none" else "m"
+        compressed = "c" if self.variables["c"] else ""
+        return f"rv{self.xlen}i{multiply}{compressed}"
 
     @property
     def extensions(self) -> list[str]:

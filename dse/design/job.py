@@ -26,7 +26,8 @@ class Job:
         return {"ops": list(self.ops), "bytes": self.bytes, "ad_bytes": self.ad_bytes}
 
     def __str__(self) -> str:
-        return f"{'+'.join(self.ops)}, {self.bytes} B" + f", {self.ad_bytes} B of AD" * bool(self.ad_bytes)
+        associated = f", {self.ad_bytes} B of AD" if self.ad_bytes else ""
+        return f"{'+'.join(self.ops)}, {self.bytes} B{associated}"
 
     def checked_ops(self, interface: Interface) -> list[Operation]:
         """The operations whose chains, together, run and check every operation of the job."""
@@ -65,7 +66,7 @@ class JobChoice:
 
     def for_kernel(self, kernel: Kernel) -> Job:
         interface = kernel.interface
-        place = f"{self.place}: " * bool(self.place) + kernel.name
+        place = names.at(self.place, kernel.name)
         known = [name for name, op in interface.ops.items() if op.part_of is None]
         chosen = {names.choose(op, known, "operation", place) for op in self.ops or interface.default_ops}
         job = Job(
