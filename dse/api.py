@@ -25,8 +25,8 @@ from dse.measure.objectives import parse_objectives
 from dse.measure.record import Record
 from dse.measure.request import MAX_CYCLES_LIMIT, Options
 from dse.report import fronts
+from dse.report.filtering import RecordFilter, select
 from dse.report.records import flat_row
-from dse.report.selection import Selection, select
 from dse.search.studies import SamplerName
 from dse.workers.pool import MAX_WORKERS
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
@@ -79,7 +79,7 @@ def explore(
             seed,
             propose,
         )
-        return _frame(select(workspace, Selection([outcome.algorithm for outcome in outcomes])), figures)
+        return _frame(select(workspace, RecordFilter([outcome.algorithm for outcome in outcomes])), figures)
 
 
 def evaluate(
@@ -120,7 +120,7 @@ def results(
     folder: Location = DEFAULT_RESULTS, *, algs: Names = (), objectives: Names = (), stale: bool = False
 ) -> pd.DataFrame:
     """The stored records, a row for each. The column `front` marks those on a front of `objectives`."""
-    records = select(Workspace(Path(folder)), Selection(_items(algs), stale=stale))
+    records = select(Workspace(Path(folder)), RecordFilter(_items(algs), stale=stale))
     return _frame(records, parse_objectives(_items(objectives), "objectives"))
 
 

@@ -12,34 +12,34 @@ from dse.errors import InputError
 from dse.report.tables import Table
 
 
-class Example(StrEnum):
+class Starter(StrEnum):
     KERNEL = "kernel"
     UNIT = "unit"
     SPACE = "space"
     WORKLOAD = "workload"
 
 
-class Kind(StrEnum):
+class KernelKind(StrEnum):
     BLOCK = "block"
     HASH = "hash"
     AEAD = "aead"
 
 
 def command(
-    what: Annotated[Example, Argument(metavar="kernel|unit|space|workload", case_sensitive=False)],
+    what: Annotated[Starter, Argument(metavar="kernel|unit|space|workload", case_sensitive=False)],
     path: Annotated[Path, Argument(metavar="NAME", help="The folder or file to write.")],
     kind: Annotated[
-        Kind | None, Option(case_sensitive=False, help="A kernel's kind. Default: block.")
+        KernelKind | None, Option(case_sensitive=False, help="A kernel's kind. Default: block.")
     ] = None,
     output: flag.Output = None,
 ) -> None:
     """Write an example that runs as it is. Nothing is ever overwritten."""
-    if kind and what is not Example.KERNEL:
+    if kind and what is not Starter.KERNEL:
         raise InputError(f"--kind is for kernels; leave it out for a {what}")
-    if what is Example.KERNEL:
-        files = examples.write_kernel(path, kind or Kind.BLOCK)
+    if what is Starter.KERNEL:
+        files = examples.write_kernel(path, kind or KernelKind.BLOCK)
         advice = f"try `dse explore --algs {_spelled(path)} --budget all`"
-    elif what is Example.UNIT:
+    elif what is Starter.UNIT:
         files = examples.write_unit(path)
         advice = (
             f"try `dse eval {_spelled(path)} --set ise=unit`; for `dse pick`, name the folder under "
@@ -47,7 +47,7 @@ def command(
         )
     else:
         files = examples.write_toml(path, what)
-        advice = f"try `dse {'explore --space' if what is Example.SPACE else 'pick'} {_spelled(files[0])}`"
+        advice = f"try `dse {'explore --space' if what is Starter.SPACE else 'pick'} {_spelled(files[0])}`"
     rows = [{"file": str(file)} for file in files]
     emit(output, {"name": path.name, "files": list(map(str, files))}, Table(rows))
     remark(advice)

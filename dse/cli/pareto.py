@@ -14,8 +14,8 @@ from dse.design.technology import Technology
 from dse.measure.objectives import parse_limits, parse_objectives
 from dse.measure.request import Options
 from dse.report import fronts
+from dse.report.filtering import RecordFilter, select
 from dse.report.records import flat_row, summary_row
-from dse.report.selection import Selection, select
 from dse.report.tables import Table
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
@@ -46,8 +46,8 @@ def command(
     workspace = Workspace(results, Options(technology=Technology.read(liberty)))
     flag.include(workspace, include)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
-    selection = Selection(flag.split(algs), scope, parse_limits(limit or ()), constant_time, True)
-    selected = select(workspace, selection)
+    wanted = RecordFilter(flag.split(algs), scope, parse_limits(limit or ()), constant_time, stale=True)
+    selected = select(workspace, wanted)
     groups = fronts.groups((record for record in selected if stale or not record.stale), figures)
     shown = {group.conditions: group.records if everything or stale else group.front for group in groups}
     records = [record for members in shown.values() for record in members]
@@ -61,19 +61,19 @@ def command(
     outdated = {record.id for record in selected if record.stale} - {r.id for r in selected if not r.stale}
     if outdated and not stale:
         remark(f"{len(outdated)} stale points are left out: their templates or tools have changed since")
-    for caveat in caveats([*figures, *selection.limits]):
+    for caveat in caveats([*figures, *wanted.limits]):
         remark(caveat)
-    for figure in sorted(on_request([*figures, *selection.limits])):
-        _remark_on_unmeasured(workspace, selection, figure)
+    for figure in sorted(on_request([*figures, *wanted.limits])):
+        _remark_on_unmeasured(workspace, wanted, figure)
     if not records:
         remark(f"no record in {workspace.store.path} fits; run `dse explore`, or loosen the limits")
     if plot:
         _plot(workspace, groups, figures)
 
 
-def _remark_on_unmeasured(workspace: Workspace, selection: Selection, figure: str) -> None:
-    limits = {name: limit for name, limit in selection.limits.items() if name != figure}
-    records = select(workspace, replace(selection, limits=limits, stale=False))
+def _remark_on_unmeasured(workspace: Workspace, wanted: RecordFilter, figure: str) -> None:
+    limits = {name: limit for name, limit in wanted.limits.items() if name != figure}
+    records = select(workspace, replace(wanted, limits=limits, stale=False))
     if lacking := sum(record.ok and getattr(record, figure) is None for record in records):
         remark(
             f"{lacking} points have no {figure} yet, and are on no front; run `dse explore` with {figure} "

@@ -3,8 +3,8 @@
 from dse.design.technology import GENERIC_LIBRARY
 from dse.export.answers import job_script
 from dse.export.datasheet import datasheet_tables
+from dse.export.shipment import Shipment
 from dse.export.software import Software, declarations
-from dse.export.subject import Subject
 from dse.export.templates import render_files
 from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32
 from dse.measure.area import measure_area
@@ -19,31 +19,31 @@ TEMPLATES = (
 CYCLE_MARGIN = 4  # another compiler's code may be slower than the recorded one
 
 
-def export_files(subject: Subject) -> dict[str, str]:
-    design, image = subject.design, subject.image
+def export_files(shipment: Shipment) -> dict[str, str]:
+    design, image = shipment.design, shipment.image
     hardware, shared = image.hardware, image.hardware.platform.shared
-    verilog, software, scripts = hardware_files(design), Software(subject), _job_scripts(subject)
+    verilog, software, scripts = hardware_files(design), Software(shipment), _job_scripts(shipment)
     variables = {
-        "subject": subject,
+        "shipment": shipment,
         "hardware": hardware,
         "top": design.top,
         "wired": design.wired_units,
         "has_adapter": PCPI_ADAPTER in verilog,
         "taken_by_picorv32": [row.name for row in taken_by_picorv32(hardware)],
         "software": software,
-        "declarations": declarations(subject),
+        "declarations": declarations(shipment),
         "functions": list(dict.fromkeys(symbol for job in image.functions for symbol in job.values())),
         "scripts": scripts,
         "max_cycles": max(
-            *(bench.request.max_cycles for bench in subject.benches),
-            *(CYCLE_MARGIN * int(record.figure("cycles")) for record in subject.records),
+            *(bench.request.max_cycles for bench in shipment.benches),
+            *(CYCLE_MARGIN * int(record.figure("cycles")) for record in shipment.records),
         ),
         "target": gnu.Target(hardware.base_isa),
         "extensions": gnu.RATIFIED_EXTENSIONS,
         "synthesis": synthesis.flat_script(modules(design.files), design.top),
         "transistors": synthesis.TRANSISTORS,
-        "recorded_area": _generic_area(subject),
-        "tables": datasheet_tables(subject),
+        "recorded_area": _generic_area(shipment),
+        "tables": datasheet_tables(shipment),
     }
     return {
         **render_files(TEMPLATES, variables),
@@ -56,16 +56,16 @@ def export_files(subject: Subject) -> dict[str, str]:
     }
 
 
-def _job_scripts(subject: Subject) -> dict[str, str]:
-    jobs = zip(subject.benches, subject.image.functions, subject.records, strict=True)
+def _job_scripts(shipment: Shipment) -> dict[str, str]:
+    jobs = zip(shipment.benches, shipment.image.functions, shipment.records, strict=True)
     return {
         f"tests/{number}-{record.algorithm}.txt": job_script(bench, symbols, record)
         for number, (bench, symbols, record) in enumerate(jobs, 1)
     }
 
 
-def _generic_area(subject: Subject) -> dict[str, float | None]:
+def _generic_area(shipment: Shipment) -> dict[str, float | None]:
     """`make synth` counts generic gates, whatever library the record was measured in."""
-    if subject.figures["library"] != GENERIC_LIBRARY:
-        return {"summed": measure_area(subject.design).area_ge, "flat": None}
-    return {"summed": subject.figures["area_ge"], "flat": subject.figures.get("flat_area_ge")}
+    if shipment.figures["library"] != GENERIC_LIBRARY:
+        return {"summed": measure_area(shipment.design).area_ge, "flat": None}
+    return {"summed": shipment.figures["area_ge"], "flat": shipment.figures.get("flat_area_ge")}

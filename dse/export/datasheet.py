@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from dse.design.figures import FIGURES
 from dse.design.technology import GENERIC_LIBRARY
-from dse.export.subject import Subject
+from dse.export.shipment import Shipment
 from dse.report.tables import Table, as_markdown
 
 MEANINGS = {
@@ -14,8 +14,8 @@ MEANINGS = {
 }
 
 
-def datasheet_tables(subject: Subject) -> dict[str, str]:
-    hardware, figures = subject.image.hardware, subject.figures
+def datasheet_tables(shipment: Shipment) -> dict[str, str]:
+    hardware, figures = shipment.image.hardware, shipment.figures
     parts = [{"Part": hardware.core.name, "Configuration": hardware.core_values}]
     for unit in hardware.units:
         groups = "+".join(hardware.groups_of(unit))
@@ -24,12 +24,12 @@ def datasheet_tables(subject: Subject) -> dict[str, str]:
         {
             "Algorithm": record.algorithm,
             "Job": str(record.point.job),
-            **({"Weight": weight} if subject.kind == "pick" else {}),
+            **({"Weight": weight} if shipment.kind == "pick" else {}),
             "Cycles": record.cycles,
             "Constant time": record.constant_time,
             "Variant": {knob: value for knob, value in record.knobs.items() if knob not in hardware.knobs},
         }
-        for record, weight in zip(subject.records, subject.weights, strict=True)
+        for record, weight in zip(shipment.records, shipment.weights, strict=True)
     ]
     instructions = [
         {
@@ -47,7 +47,7 @@ def datasheet_tables(subject: Subject) -> dict[str, str]:
     ]
     library = figures["library"]
     cells = "Yosys's CMOS transistors / 4" if library == GENERIC_LIBRARY else f"NAND2 gates of {library}"
-    tools = [{**subject.records[0].tools, "gate equivalents": cells}]
+    tools = [{**shipment.records[0].tools, "gate equivalents": cells}]
     tables: dict[str, Sequence[Mapping[str, object]]] = {
         "parts": parts,
         "jobs": jobs,

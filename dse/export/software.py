@@ -8,7 +8,7 @@ from itertools import count
 from dse.catalog.instructions import Instruction
 from dse.catalog.operations import Argument, Operation
 from dse.design.hardware import Hardware
-from dse.export.subject import Subject
+from dse.export.shipment import Shipment
 from dse.measure.script import ALIGNMENT
 from dse.render import mnemonics
 from dse.render.source import Source
@@ -42,15 +42,15 @@ class Declarations:
 class Software:
     """A folder for each kernel, since two kernels' headers may differ under one name."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._hardware = hardware = subject.image.hardware
+    def __init__(self, shipment: Shipment) -> None:
+        self._hardware = hardware = shipment.image.hardware
         self._table = hardware.platform.instructions(hardware.xlen)
-        named = mnemonics.mentioned(self._table, subject.image.assemblies.values())
+        named = mnemonics.mentioned(self._table, shipment.image.assemblies.values())
         macros = mnemonics.assembler_macros(dict.fromkeys([*hardware.instructions, *named]))
         self.has_macros = bool(macros)
         self.compilations: list[Compilation] = []
         self._folders: dict[str, dict[str, str]] = {}
-        for file in subject.image.files:
+        for file in shipment.image.files:
             self._add(file.source)
 
         self.files = {f"{FOLDER}/{INTRINSICS}": _intrinsics(hardware.instructions, hardware)}
@@ -69,18 +69,21 @@ class Software:
         name, text = re.sub(r"[^\w./-]", "_", source.name, flags=re.ASCII), source.text
         if name.endswith(".s"):
             name = re.sub(r"(\.[cS])?\.s$", ".S", name)
-            needs_macros = mnemonics.assembler_macros(mnemonics.mentioned(self._table, [text]))
-            text = f'    .include "{MNEMONICS}"\n\n' * bool(needs_macros) + for_preprocessor(text)
+            text = for_preprocessor(text)
+            if mnemonics.assembler_macros(mnemonics.mentioned(self._table, [source.text])):
+                text = f'    .include "{MNEMONICS}"\n\n{text}'
         texts = {header: content for header, content in source.headers.items() if header != INTRINSICS}
         folder = self._folder_for(name, texts | {name: text})
-        flags = gnu.Target(self._hardware.base_isa).flags(source.extensions)[:1] * bool(source.extensions)
-        flags += [_RELATIVE_FOLDER.sub(rf"\g<0>{folder}/", flag) for flag in source.flags]
+        flags = [_RELATIVE_FOLDER.sub(rf"\g<0>{folder}/", flag) for flag in source.flags]
+        if source.extensions:
+            march, *_ = gnu.Target(self._hardware.base_isa).flags(source.extensions)
+            flags.insert(0, march)
         self.compilations.append(Compilation(f"{folder}/{name}", flags))
 
     def _folder_for(self, name: str, texts: dict[str, str]) -> str:
         kernel = re.split(r"[-./]", name)[0]
         for number in count(1):
-            folder = f"{FOLDER}/{kernel}" + f"-{number}" * (number > 1)
+            folder = f"{FOLDER}/{kernel}" if number == 1 else f"{FOLDER}/{kernel}-{number}"
             present = self._folders.setdefault(folder, {})
             if name not in present and all(present.get(file, text) == text for file, text in texts.items()):
                 present |= texts
@@ -98,10 +101,12 @@ def for_preprocessor(assembly: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def declarations(subject: Subject) -> list[Declarations]:
+def declarations(shipment: Shipment) -> list[Declarations]:
     """Only the functions that the jobs run: any other may need instructions that the hardware lacks."""
     found: dict[str, Declarations] = {}
-    for bench, symbols, record in zip(subject.benches, subject.image.functions, subject.records, strict=True):
+    for bench, symbols, record in zip(
+        shipment.benches, shipment.image.functions, shipment.records, strict=True
+    ):
         kernel = bench.kernel
         sizes = {
             name: int(value) for name, value in kernel.constants.items() if re.fullmatch(r"\w+_bytes", name)

@@ -24,7 +24,7 @@ def compared(entries: Sequence[Entry]) -> list[dict[str, Any]]:
 
 
 def rows(entries: Sequence[Entry]) -> list[dict[str, object]]:
-    """Of `compared` entries."""
+    """The table's rows, for entries that `compared` has returned."""
     figures = [n for n in FIGURES if n not in UNLISTED_FIGURES and any(e.get(n) is not None for e in entries)]
     return [
         {
@@ -41,7 +41,7 @@ def rows(entries: Sequence[Entry]) -> list[dict[str, object]]:
 
 
 def cautions(entries: Sequence[Entry]) -> list[str]:
-    """What makes the comparison unequal."""
+    """A sentence for each thing that makes the comparison unequal."""
     found = [f"{e['id']} is {e['status']}: {e['reason']}" for e in entries if e.get("status", "ok") != "ok"]
     found += [
         f"{e['id']} is stale: its templates or tools have changed since" for e in entries if e.get("stale")

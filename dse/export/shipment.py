@@ -14,7 +14,7 @@ from dse.workers.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Subject:
+class Shipment:
     kind: str  # point or pick
     figures: dict[str, Any]  # as `dse eval` or `dse pick` printed them
     records: list[Record]  # one for each job
@@ -31,19 +31,19 @@ class Subject:
         return Design(self.image.hardware)
 
 
-def load_subject(workspace: Workspace, subject_id: str) -> Subject:
+def load_shipment(workspace: Workspace, stored_id: str) -> Shipment:
     """The files are rendered from today's templates, so the figures must be today's too."""
-    if pick := stored_pick(workspace, subject_id):
+    if pick := stored_pick(workspace, stored_id):
         records = [Record.from_json(job) for job in pick["jobs"]]
         if pick["stale"]:
             raise InputError(
                 f"the templates or tools of the pick {pick['id']} have changed since; run `dse pick` again"
             )
-        image = image_of(workspace, load_selection(workspace, subject_id))
-        return Subject(
+        image = image_of(workspace, load_selection(workspace, stored_id))
+        return Shipment(
             "pick", pick, records, [job["weight"] for job in pick["jobs"]], image, _benches(workspace, image)
         )
-    record = workspace.stored(subject_id)
+    record = workspace.stored(stored_id)
     if record.stale:
         (record,) = workspace.measure([record.point], "measuring the stale point again")
     if not record.ok:
@@ -51,7 +51,7 @@ def load_subject(workspace: Workspace, subject_id: str) -> Subject:
             f"the point {record.id} is {record.status}, so it is not exported: {record.reason}"
         )
     image = image_of(workspace, load_selection(workspace, record.id))
-    return Subject("point", record.to_json(), [record], [1], image, _benches(workspace, image))
+    return Shipment("point", record.to_json(), [record], [1], image, _benches(workspace, image))
 
 
 def _benches(workspace: Workspace, image: Image) -> list[Bench]:

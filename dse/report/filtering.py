@@ -16,7 +16,7 @@ from dse.workers.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Selection:
+class RecordFilter:
     algorithms: Sequence[str] = ()  # none, or `all`, for every one
     scope: Scope = field(default_factory=Scope)  # as the user spelled it
     limits: Mapping[str, float] = field(default_factory=dict)
@@ -24,20 +24,20 @@ class Selection:
     stale: bool = False
 
 
-def select(workspace: Workspace, selection: Selection) -> list[Record]:
-    """With a cell library in the workspace's options, only that library's records."""
+def select(workspace: Workspace, wanted: RecordFilter) -> list[Record]:
+    """The records that pass the filter. If the workspace has a cell library, they are of that library."""
     records = workspace.records(stale=True)  # first, so that the catalog knows the user's stored kernels
-    catalog, scope = workspace.catalog, selection.scope
+    catalog, scope = workspace.catalog, wanted.scope
     stored = {record.algorithm for record in records}
-    wanted: set[str] = set()
-    for name in selection.algorithms or ["all"]:
+    algorithms: set[str] = set()
+    for name in wanted.algorithms or ["all"]:
         if name.lower() == "all":
-            wanted |= stored
+            algorithms |= stored
         elif found := names.find(name, stored):  # its kernel may be gone
-            wanted.add(found)
+            algorithms.add(found)
         else:
-            wanted |= {kernel.name for kernel in catalog.kernels([name], "--algs")}
-    known = sorted(wanted & set(catalog.algorithms)) or ["all"]
+            algorithms |= {kernel.name for kernel in catalog.kernels([name], "--algs")}
+    known = sorted(algorithms & set(catalog.algorithms)) or ["all"]
     kernels = catalog.kernels(known) if scope.settings or scope.job.ops else []
     settings = check_settings(scope.settings, kernels, catalog.platform)
     all_ops = dict.fromkeys(op for kernel in kernels for op in kernel.interface.ops)
@@ -49,16 +49,16 @@ def select(workspace: Workspace, selection: Selection) -> list[Record]:
     def is_selected(record: Record) -> bool:
         job, knobs = Job.from_json(record.job), defaults | record.knobs
         return (
-            record.algorithm in wanted
-            and (selection.stale or not record.stale)
+            record.algorithm in algorithms
+            and (wanted.stale or not record.stale)
             and workspace.library in (GENERIC_LIBRARY, record.library)
             and (not ops or ops == set(job.ops))
             and scope.job.bytes in (None, job.bytes)
             and scope.job.ad_bytes in (None, job.ad_bytes)
             and all(name not in knobs or knobs[name] in values for name, values in settings.items())
             and (units is None or any(_has_units(record, str(value), catalog.platform) for value in units))
-            and (record.constant_time or not selection.constant_time)
-            and all(_is_within(getattr(record, name), limit) for name, limit in selection.limits.items())
+            and (record.constant_time or not wanted.constant_time)
+            and all(_is_within(getattr(record, name), limit) for name, limit in wanted.limits.items())
         )
 
     return list(filter(is_selected, records))
