@@ -36,14 +36,20 @@ def choose(name: object, known: Iterable[str], what: str, place: str = "") -> st
     return match
 
 
+def nearest(name: object, known: Iterable[str]) -> str | None:
+    """The known name that `name` is most likely a misspelling of, if any is close."""
+    spellings = {canonical(candidate): candidate for candidate in known}
+    matches = difflib.get_close_matches(canonical(name), spellings, n=1, cutoff=0.5)
+    return spellings[matches[0]] if matches else None
+
+
 def unknown(name: object, known: Iterable[str], what: str, place: str = "") -> InputError:
     spellings = {canonical(candidate): candidate for candidate in known}
     message = at(place, f"unknown {what} {str(name)!r}")
-    nearest = difflib.get_close_matches(canonical(name), spellings, n=1, cutoff=0.5)
-    if nearest:
-        message += f"; did you mean {spellings[nearest[0]]!r}?"
-    if spellings and (len(spellings) <= LONGEST_LIST or not nearest):
-        message += (" Choose from: " if nearest else "; choose from: ") + ", ".join(spellings.values())
+    if suggestion := nearest(name, spellings.values()):
+        message += f"; did you mean {suggestion!r}?"
+    if spellings and (len(spellings) <= LONGEST_LIST or not suggestion):
+        message += (" Choose from: " if suggestion else "; choose from: ") + ", ".join(spellings.values())
     return InputError(message)
 
 

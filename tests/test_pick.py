@@ -6,6 +6,7 @@ from itertools import product
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 from dse.build.api_sizes import open_catalog
 from dse.design.hardware import Hardware
@@ -13,12 +14,13 @@ from dse.errors import InputError
 from dse.measure.area import measure_area
 from dse.measure.bench import Bench
 from dse.measure.design import Design
+from dse.measure.request import Options
 from dse.measure.simulator import Simulator
-from dse.pick import views
 from dse.pick.picking import NothingFits, pick
 from dse.pick.solver import Solver
-from dse.pick.workload import Limit, read_workload
-from dse.workers.picks import image_of, load_selection, selection_of
+from dse.pick.workload import Limit, read_workload, requested_figures
+from dse.report import pick_tables
+from dse.workers.picks import image_of, selection_of, stored_pick
 from dse.workers.workspace import Workspace
 from tests.support import ROOT, run_dse, write_toy_kernel
 
@@ -55,7 +57,7 @@ def site(tmp_path_factory):
     def picked(head="", budget=None):
         with Workspace(folder / "results", workers=1, quiet=True) as workspace:
             result = pick(workspace, read_workload(write(head), workspace.catalog), budget)
-        return {**result, "measured": workspace.measured}
+        return {**result.to_answer(), "measured": workspace.measured}
 
     first = picked()
     workspace = Workspace(folder / "results", workers=1)
@@ -156,7 +158,7 @@ def test_standard_only_pays_for_whole_extensions(site):
     whole = Hardware.of(site.workspace.catalog.platform, {"units": "zkne+zknh"})
     assert result["isa"] == "rv32i_zkne_zknh"
     assert result["ise_area_ge"] == measure_area(Design(whole)).ise_area_ge > site.first["ise_area_ge"]
-    assert load_selection(site.workspace, result["id"]).groups == whole.groups
+    assert stored_pick(site.workspace, result["id"]).selection.groups == whole.groups
 
 
 def test_the_units_that_a_core_has_already_are_kept(site):
@@ -185,13 +187,15 @@ def test_tables_and_the_page(site):
     done = site.dse("pick", "node.toml", "--plot", "--format", "table")
     assert f"{site.first['id']} (chosen)" in done.stdout
     assert f"{site.first['id']} (chosen)" in (site.folder / "results" / "pick.html").read_text()
-    assert [row["job_algorithm"] for row in views.flat_rows(site.first)] == ["aes128", "sha256", "aes128-ctr"]
+    rows = pick_tables.flat_rows(stored_pick(site.workspace, site.first["id"]))
+    assert [row["job_algorithm"] for row in rows] == ["aes128", "sha256", "aes128-ctr"]
 
 
 def test_the_ladder_names_no_knob_of_a_dropped_unit(site):
-    slow = {**site.first["ladder"][0], "groups": {"clmul": ["clmul"]}, "knobs": {"clmul.latency": 6}}
-    rungs = [slow, {**slow, "knobs": {}}, slow, {**slow, "groups": {}, "knobs": {}}]
-    changes = [row["change"] for row in views.tables({**site.first, "ladder": rungs})[-1].rows]
+    rung = stored_pick(site.workspace, site.first["id"]).explanation.ladder[0]
+    slow = replace(rung, groups={"clmul": ["clmul"]}, knobs={"clmul.latency": 6})
+    rungs = [slow, replace(slow, knobs={}), slow, replace(slow, groups={}, knobs={})]
+    changes = [row["change"] for row in pick_tables.ladder_rows(rungs)]
     assert changes[1:] == ["clmul.latency=default", "clmul.latency=6", "drops clmul"]
 
 
@@ -248,7 +252,7 @@ def test_a_users_unit_is_chosen_with_a_warning_that_it_slows_the_clock(dse, own)
     assert result["ise_depth"] > result["core_depth"]
     assert (other["units"], other["cycles"]) == ([], result["cycles"] + 2 * 1.5)
     assert f"slow the clock; the best choice that keeps it is {other['id']}" in done.stderr
-    assert load_selection(Workspace(own / "results"), result["id"][:6]).groups == {("deep", "deep")}
+    assert stored_pick(Workspace(own / "results"), result["id"][:6]).selection.groups == {("deep", "deep")}
 
 
 def test_a_deadline_that_no_variant_keeps(own):
@@ -272,9 +276,14 @@ def test_a_budget_counts_new_points(own):
 
 def pick_in(folder, text, budget=None):
     (folder / "work.toml").write_text(text)
-    with Workspace(folder / "results", workers=1, quiet=True) as workspace:
+    options = Options(requested=requested_figures(folder / "work.toml"))
+    with Workspace(folder / "results", options, workers=1, quiet=True) as workspace:
         result = pick(workspace, read_workload(folder / "work.toml", workspace.catalog), budget)
-    return {**result, "measured": workspace.measured}
+    return {**result.to_answer(), "measured": workspace.measured}
+
+
+def warnings_of(folder, result):
+    return pick_tables.warnings(stored_pick(Workspace(folder / "results"), result["id"]))
 
 
 def test_a_unit_that_switches_too_much_while_idle_is_not_chosen(dse, own):
@@ -348,7 +357,7 @@ def test_extreme_weights_change_no_answer(own, weight):
     assert (loose["units"], loose["binding"]) == (["deep"], [])
     with pytest.raises(NothingFits) as refusal:
         pick_in(own, "limits = { cycles = 0 }" + job)
-    assert refusal.value.remedies[0][0]["least"] == loose["cycles"]
+    assert refusal.value.remedies[0][0].least == loose["cycles"]
 
 
 def test_proposals_stay_in_play_under_a_limit_on_toggles(dse, tmp_path):
@@ -381,7 +390,7 @@ def test_a_deeper_core_than_another_gets_a_warning(own):
     result = pick_in(own, 'hardware = { core = ["pipe5", "pipe2"] }' + jobs)
     depths = {record.core: record.core_depth for record in Workspace(own / "results").records()}
     assert (result["core"], result["least_core_depth"]) == ("pipe2", depths["pipe5"])
-    assert f"this core is {depths['pipe2']} gates deep" in views.warnings(result)[0]
+    assert f"this core is {depths['pipe2']} gates deep" in warnings_of(own, result)[0]
 
 
 def test_a_table_among_the_code_does_not_count_against_code_bytes(tmp_path):
@@ -409,7 +418,7 @@ def test_constant_time_of_a_long_job(tmp_path, has_secret):
     first = pick_in(tmp_path, LONG_JOB)
     assert first["cycles"] > 1_000_000
     assert (first["constant_time"], first["measured"]) == (has_secret or None, 1)
-    assert any("job 1 has no secret" in line for line in views.warnings(first)) != has_secret
+    assert any("job 1 has no secret" in line for line in warnings_of(tmp_path, first)) != has_secret
     assert pick_in(tmp_path, LONG_JOB) == {**first, "measured": 0}
 
 
@@ -417,7 +426,7 @@ def test_a_least_value_works_with_fractional_weights(own):
     jobs = OWN.replace("weight = 0.5", "weight = 0.1").replace('["encrypt"]', '["encrypt"]\nweight = 0.7')
     with pytest.raises(NothingFits, match=r"to \d+(\.\d)?$") as refusal:
         pick_in(own, "limits = { cycles = 0 }" + jobs)
-    least = refusal.value.remedies[0][0]["least"]
+    least = refusal.value.remedies[0][0].least
     assert pick_in(own, f"limits = {{ cycles = {least} }}" + jobs)["cycles"] == least
 
 
@@ -475,7 +484,7 @@ def test_mistakes_in_a_workload(tmp_path, text, message):
 
 @pytest.mark.parametrize("name", [path.stem for path in sorted(ROOT.glob("search_spaces/workloads/*.toml"))])
 def test_shipped_workloads_load_by_name(name):
-    assert read_workload(name, open_catalog()).tasks
+    assert read_workload(name, open_catalog()).jobs
 
 
 @pytest.mark.long

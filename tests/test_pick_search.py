@@ -11,10 +11,11 @@ import pytest
 from dse.build.merging import ImageFile, merge
 from dse.design.job import Job
 from dse.measure.record import Record
-from dse.pick.candidates import Feature, Variant, by_unit
-from dse.pick.energy import Energy
-from dse.pick.search import Search
-from dse.pick.workload import Limit, Task
+from dse.pick.candidates import Variant
+from dse.pick.features import Feature, by_unit
+from dse.pick.replays import ModuleActivity, Replays
+from dse.pick.search import ChoiceSearch
+from dse.pick.workload import Limit, WorkloadJob
 from dse.render.source import Source
 
 FEATURES = [Feature(unit, group) for unit in "abc" for group in "xy"]
@@ -49,7 +50,7 @@ class MadeUpCode:
     def __init__(self):
         self.of = {}
 
-    def pieces(self, variant, figure):
+    def contents(self, variant, figure):
         return self.of[variant, figure]
 
     def figure(self, variants, figure):
@@ -58,7 +59,7 @@ class MadeUpCode:
         return padding + sum(max(row.get(name, 0) for row in pieces) for name in set().union(*pieces))
 
 
-class MadeUpEnergy(Energy):
+class MadeUpEnergy(Replays):
     """Each unit switches with each variant, the more so the more features it has; so does the core."""
 
     def __init__(self, rng):
@@ -67,9 +68,13 @@ class MadeUpEnergy(Energy):
 
     def activity(self, variant, features):
         units = {
-            u: (row, sum(self.rate(variant, f) for f in sorted(row))) for u, row in by_unit(features).items()
+            u: ModuleActivity(row, sum(self.rate(variant, f) for f in sorted(row)))
+            for u, row in by_unit(features).items()
         }
-        return {**units, "core": (features, 5 * self.rate(variant, None) + len(features))}
+        return {**units, "core": ModuleActivity(features, 5 * self.rate(variant, None) + len(features))}
+
+    def activities(self, variants, features):
+        return [self.activity(variant, features) for variant in variants]
 
     def recorded(self, variant):
         return self.activity(variant, variant.needs)
@@ -79,7 +84,7 @@ def made_up_domain(rng, index, code):
     variants = []
     for _ in range(rng.randint(1, 6)):
         record = Record("", str(index), {}, {}, cycles=rng.randint(1, 60))
-        task = Task(index, Job((), 0), weight=1 + index, may_leak=False)
+        task = WorkloadJob(index, Job((), 0), weight=1 + index, may_leak=False)
         variants.append(Variant(((task, record),), frozenset(rng.sample(FEATURES, rng.randint(0, 2)))))
         for figure in ("code_bytes", "static_bytes"):
             tables = {name: rng.choice([10, 20]) for name in rng.sample("pqr", rng.randint(0, 2))}
@@ -105,15 +110,19 @@ def test_the_search_finds_what_brute_force_finds(first_seed):
 
         def fits(chosen, limits=limits, hardware=hardware, code=code, energy=energy):
             features = frozenset().union(*(variant.needs for variant in chosen))
-            costs = {**hardware.exact(features), "toggles": sum(energy.toggles(v, features) for v in chosen)}
+            costs = {**hardware.exact(features), "toggles": energy.total(chosen, features)}
             return all(
                 (costs[name] if name in costs else code.figure(chosen, name)) <= most
                 for name, most in limits.items()
             )
 
         fewest = min((sum(v.cycles for v in c) for c in product(*domains) if fits(c)), default=math.inf)
-        choice = Search(
-            hardware, code, energy, domains, {Limit(name): most for name, most in limits.items()}
+        choice = ChoiceSearch(
+            hardware,
+            code,
+            lambda _, energy=energy: energy,
+            domains,
+            {Limit(name): most for name, most in limits.items()},
         ).run()
         assert (choice.cycles if choice else math.inf) == fewest, seed
         assert choice is None or fits(choice.variants)

@@ -6,7 +6,7 @@ from dse.cli import options as flag
 from dse.cli.output import emit, remark
 from dse.report import compare
 from dse.report.tables import Table
-from dse.workers.picks import stored_pick
+from dse.workers.picks import is_current, stored_pick
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
@@ -19,9 +19,13 @@ def command(
     """Put stored points or picks side by side. Speed-ups are over the first."""
     workspace = Workspace(results)
     flag.include(workspace, include)
-    entries = compare.compared(
-        [stored_pick(workspace, each) or workspace.stored(each).to_json() for each in ids]
-    )
+    entries = compare.compared([_entry(workspace, each) for each in ids])
     emit(output, entries, Table(compare.rows(entries)))
     for caution in compare.cautions(entries):
         remark(f"warning: {caution}")
+
+
+def _entry(workspace: Workspace, entry_id: str) -> compare.Entry:
+    if pick := stored_pick(workspace, entry_id):
+        return {**pick.to_json(), "stale": not is_current(workspace, pick)}
+    return workspace.stored(entry_id).to_json()

@@ -9,11 +9,13 @@ from dse.design.figures import caveats
 from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.measure.request import Options
-from dse.pick import views
 from dse.pick.measuring import DEFAULT_FORM_POINTS, DEFAULT_POINTS
 from dse.pick.picking import NothingFits, pick
-from dse.pick.workload import read_workload
+from dse.pick.workload import read_workload, requested_figures
+from dse.report import pick_tables
+from dse.report.pick_page import write_pick_page
 from dse.report.tables import Table
+from dse.store.picks import Pick, as_json
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 BUDGET_HELP = (
@@ -37,26 +39,34 @@ def command(
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Choose the hardware and the code that run a workload in the fewest cycles within its limits."""
-    options = Options(technology=Technology.read(liberty), max_cycles=max_cycles)
+    options = Options(
+        technology=Technology.read(liberty), max_cycles=max_cycles, requested=requested_figures(file)
+    )
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
         try:
             chosen = pick(workspace, read_workload(file, workspace.catalog), _budget(budget))
         except NothingFits as error:
-            rows = [{"remedy": n, **row} for n, remedy in enumerate(error.remedies, 1) for row in remedy]
-            emit(output, {"id": None, "remedies": error.remedies}, Table(rows, "Limits to relax"))
+            remedies = as_json(error.remedies)
+            rows = [{"remedy": number, **row} for number, remedy in enumerate(remedies, 1) for row in remedy]
+            emit(output, {"id": None, "remedies": remedies}, Table(rows, "Limits to relax"))
             raise
-    emit(output, chosen, *views.tables(chosen), csv=Table(views.flat_rows(chosen)))
-    for warning in views.warnings(chosen):
+    emit(output, chosen.to_answer(), *pick_tables.tables(chosen), csv=Table(pick_tables.flat_rows(chosen)))
+    for warning in pick_tables.warnings(chosen):
         remark(f"warning: {warning}")
-    for caveat in caveats(chosen):
+    for caveat in caveats(chosen.figures):
         remark(caveat)
-    seen, total = (sum(row[name] for row in chosen["coverage"]) for name in ("seen", "variants"))
-    more = " (--budget N measures more)" * (seen < total)
-    remark(f"{workspace.measured} points measured; the store has {seen} of the {total} variants{more}")
+    remark(f"{workspace.measured} points measured; {_coverage(chosen)}")
     if plot:
-        views.write_pick_page(results / "pick.html", chosen)
+        write_pick_page(results / "pick.html", chosen)
         remark(f"wrote {results / 'pick.html'}")
+
+
+def _coverage(chosen: Pick) -> str:
+    rows = chosen.explanation.coverage if chosen.explanation else ()
+    seen, total = sum(row.seen for row in rows), sum(row.variants for row in rows)
+    text = f"the store has {seen} of the {total} variants"
+    return f"{text} (--budget N measures more)" if seen < total else text
 
 
 def _budget(text: str | None) -> float | None:

@@ -9,7 +9,7 @@ from dse.errors import InputError, PointFailure
 from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.record import Record
-from dse.workers.picks import image_of, load_selection, stored_pick
+from dse.workers.picks import image_of, is_current, selection_of, stored_pick
 from dse.workers.workspace import Workspace
 
 
@@ -34,15 +34,12 @@ class Shipment:
 def load_shipment(workspace: Workspace, stored_id: str) -> Shipment:
     """The files are rendered from today's templates, so the figures must be today's too."""
     if pick := stored_pick(workspace, stored_id):
-        records = [Record.from_json(job) for job in pick["jobs"]]
-        if pick["stale"]:
+        if not is_current(workspace, pick):
             raise InputError(
-                f"the templates or tools of the pick {pick['id']} have changed since; run `dse pick` again"
+                f"the templates or tools of the pick {pick.id} have changed since; run `dse pick` again"
             )
-        image = image_of(workspace, load_selection(workspace, stored_id))
-        return Shipment(
-            "pick", pick, records, [job["weight"] for job in pick["jobs"]], image, _benches(workspace, image)
-        )
+        image, weights = image_of(workspace, pick.selection), [job.weight for job in pick.jobs]
+        return Shipment("pick", pick.to_json(), pick.records, weights, image, _benches(workspace, image))
     record = workspace.stored(stored_id)
     if record.stale:
         (record,) = workspace.measure([record.point], "measuring the stale point again")
@@ -50,7 +47,7 @@ def load_shipment(workspace: Workspace, stored_id: str) -> Shipment:
         raise PointFailure(
             f"the point {record.id} is {record.status}, so it is not exported: {record.reason}"
         )
-    image = image_of(workspace, load_selection(workspace, record.id))
+    image = image_of(workspace, selection_of(workspace, [record]))
     return Shipment("point", record.to_json(), [record], [1], image, _benches(workspace, image))
 
 

@@ -2,31 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from dse.pick.energy import TOGGLES
-from dse.pick.search import AREA, CYCLES, SUMMED_AREA, Choice, just_below
+from dse.pick.choice import AREA, CYCLES, SUMMED_AREA, Choice
+from dse.pick.replays import REPLAYED_FIGURES
+from dse.pick.search import just_below
 from dse.pick.solver import Solver
 from dse.pick.subsets import EXCESS_DEPTH
-from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits
+from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits, without
 
 ISE_AREA, CORE_DEPTH = Limit("ise_area_ge"), Limit("core_depth")
 RUNG_AREA_RATIO = 0.85  # each rung of the ladder adds at most this share of the next one's area
 LEAST_RUNG_GAIN = 0.01
-TOGGLES_GROWTH = 1.001
+REPLAYED_GROWTH = 1.001
 
-
-@dataclass(frozen=True)
-class Relaxation:
-    limit: Limit
-    least: float | None  # None for a demand, which can only be dropped
+Remedy = dict[Limit, float | None]  # the least value of each limit to relax; None for a demand, which must go
 
 
 def binding_limits(solver: Solver, limits: Limits, choice: Choice) -> dict[Limit, float]:
     """Each limit without which a faster choice exists, and that choice's cycles."""
-    freed = {
-        limit: {**_without(limits, limit), CYCLES: just_below(CYCLES, choice.cycles)} for limit in limits
-    }
+    freed = {limit: {**without(limits, limit), CYCLES: just_below(CYCLES, choice.cycles)} for limit in limits}
     return {limit: faster.cycles for limit, rest in freed.items() if (faster := solver.fastest(rest))}
 
 
@@ -46,7 +40,7 @@ def baseline(solver: Solver, limits: Limits) -> tuple[Choice | None, Limits]:
 
 def ladder(solver: Solver, limits: Limits, choice: Choice) -> list[Choice]:
     """The choice among cheaper and dearer ones that keep every other limit, the cheapest first."""
-    free = _without(limits, AREA, ISE_AREA)
+    free = without(limits, AREA, ISE_AREA)
     rungs = [choice]
     # Thinning goes by the sums, so that only the rungs that stay are synthesized.
     for rung in reversed(list(_descent(solver, free))):
@@ -61,18 +55,18 @@ def ladder(solver: Solver, limits: Limits, choice: Choice) -> list[Choice]:
     ]
 
 
-def remedies(solver: Solver, limits: Limits) -> list[list[Relaxation]]:
+def remedies(solver: Solver, limits: Limits) -> list[Remedy]:
     """Ways to make something fit: each limit that is enough on its own, or else several together."""
-    single = [limit for limit in limits if solver.fastest(_without(limits, limit))]
+    single = [limit for limit in limits if solver.fastest(without(limits, limit))]
     if single:
-        return [[_least(solver, limits, limit)] for limit in single]
+        return [{limit: _least(solver, limits, limit)} for limit in single]
     kept: dict[Limit, float] = {}
-    together = []
+    together: Remedy = {}
     for limit in sorted(limits, key=lambda limit: limit.name not in DEMANDS):
         kept[limit] = limits[limit]
         if not solver.fastest(kept):
-            together.append(relaxation := _least(solver, kept, limit))
-            kept = _without(kept, limit) if relaxation.least is None else {**kept, limit: relaxation.least}
+            together[limit] = least = _least(solver, kept, limit)
+            kept = without(kept, limit) if least is None else {**kept, limit: least}
     return [together]
 
 
@@ -85,10 +79,10 @@ def _descent(solver: Solver, limits: Limits) -> Iterator[Choice]:
         most = rung.amount(SUMMED_AREA) - max(1, added * (1 - RUNG_AREA_RATIO))
 
 
-def _least(solver: Solver, limits: Limits, limit: Limit) -> Relaxation:
+def _least(solver: Solver, limits: Limits, limit: Limit) -> float | None:
     """By bisection. Nothing fits under these limits, and something does without this one."""
     if limit.name in DEMANDS:
-        return Relaxation(limit, None)
+        return None
 
     def amount_within(most: float) -> float | None:
         choice = solver.fastest({**limits, limit: most})
@@ -99,10 +93,6 @@ def _least(solver: Solver, limits: Limits, limit: Limit) -> Relaxation:
         middle = (too_low + less) / 2
         found = amount_within(middle)
         too_low, enough = (middle, less) if found is None else (too_low, found)
-    while limit.name == TOGGLES and amount_within(enough) is None:  # synthesis made a bound too high
-        enough = math.ceil(enough * TOGGLES_GROWTH)
-    return Relaxation(limit, enough)
-
-
-def _without(limits: Limits, *dropped: Limit) -> dict[Limit, float]:
-    return {limit: most for limit, most in limits.items() if limit not in dropped}
+    while limit.name in REPLAYED_FIGURES and amount_within(enough) is None:  # a bound was too high
+        enough = math.ceil(enough * REPLAYED_GROWTH)
+    return enough

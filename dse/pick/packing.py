@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dse.pick.candidates import Variant
-from dse.pick.footprints import Pieces
+from dse.pick.footprints import Contents
 
 Domain = tuple[Variant, ...]  # the variants still open to one algorithm, the fastest first
 TOLERANCE = 1e-14  # a weighted sum depends on the order of its terms
@@ -16,7 +16,7 @@ class Load(NamedTuple):
     """An amount of one figure."""
 
     own: float
-    shared: Pieces  # the pieces that another algorithm may bring too
+    shared: Contents  # the pieces that another algorithm may bring too
 
     @property
     def total(self) -> float:
@@ -36,7 +36,10 @@ class Load(NamedTuple):
 
 class Packer:
     def __init__(
-        self, domains: Sequence[Domain], limits: Mapping[str, float], pieces: Callable[[Variant, str], Pieces]
+        self,
+        domains: Sequence[Domain],
+        limits: Mapping[str, float],
+        pieces: Callable[[Variant, str], Contents],
     ) -> None:
         self._limits = [most * (1 + TOLERANCE) for most in limits.values()]
         self._loads: dict[Variant, list[Load]] = {variant: [] for domain in domains for variant in domain}

@@ -9,76 +9,44 @@ they showed raises the bounds of every node that has them.
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain, count
 
-from dse.measure.record import Record
-from dse.pick.candidates import Features, Variant, by_unit, in_order, records_of
-from dse.pick.energy import TOGGLES, Energy
-from dse.pick.footprints import Footprints, Pieces
+from dse.pick.candidates import Variant, needs_of
+from dse.pick.choice import AREA, CYCLES, SUMMED_AREA, Choice
+from dse.pick.features import Features, by_unit
+from dse.pick.footprints import Contents, Footprints
 from dse.pick.packing import Domain, Packer
+from dse.pick.replays import REPLAYED_FIGURES, Replays
 from dse.pick.subsets import DEPTH_FIGURES, HARDWARE_FIGURES, Costs, Subsets
 from dse.pick.workload import DEMANDS, Limit, Limits
 
-AREA, CYCLES = Limit("area_ge"), Limit("cycles")
-SUMMED_AREA = Limit("summed_area_ge")  # on the lower bound of area_ge, which needs no synthesis of the port
 STEP = 0.005  # less than any two areas or sizes differ by
-ROUNDING = 0.5  # toggles are whole numbers
-
-
-@dataclass(frozen=True)
-class Choice:
-    variants: tuple[Variant, ...]
-    features: Features
-    subsets: Subsets
-    footprints: Footprints
-    energy: Energy
-
-    @property
-    def cycles(self) -> float:
-        return _decimal(sum(variant.cycles for variant in self.variants))
-
-    @property
-    def records(self) -> list[Record]:
-        return records_of(self.variants)
-
-    def figure(self, name: str) -> float:
-        if name == SUMMED_AREA.name:
-            return self.subsets.summed(self.features)[AREA.name]
-        if name in HARDWARE_FIGURES:
-            return self.subsets.exact(self.features)[name]
-        if name == TOGGLES:
-            return round(sum(self.energy.toggles(variant, self.features) for variant in self.variants))
-        return _decimal(self.footprints.figure(self.variants, name))
-
-    def amount(self, limit: Limit) -> float:
-        """What the choice has of a limit that is a number."""
-        return self.figure(limit.name) if limit.job is None else self.records[limit.job].figure("cycles")
-
+ROUNDING = 0.5  # replayed figures are whole numbers
 
 Node = tuple[Features, Sequence[Domain]]  # the features that its answers have, and their variants
 
 
-class Search:
+class ChoiceSearch:
     def __init__(
         self,
         subsets: Subsets,
         footprints: Footprints,
-        energy: Energy,
+        replays: Callable[[str], Replays],
         domains: Sequence[Domain],
         limits: Limits,
     ) -> None:
-        self._subsets, self._footprints, self._energy, self._all = subsets, footprints, energy, domains
+        self._subsets, self._footprints, self._replays, self._all = subsets, footprints, replays, domains
         figures = {limit.name: most for limit, most in limits.items() if limit.job is None}
         self._max_cycles = figures.pop(CYCLES.name, math.inf)
         self._max_sum = figures.pop(SUMMED_AREA.name, math.inf)
-        self._max_toggles = figures.pop(TOGGLES, None)
+        self._on_replay = {name: figures.pop(name) for name in REPLAYED_FIGURES if name in figures}
         self._on_hardware = {name: most for name, most in figures.items() if name in HARDWARE_FIGURES}
         self._on_code = {n: most for n, most in figures.items() if n not in (*HARDWARE_FIGURES, *DEMANDS)}
-        self._packer = Packer(domains, self._on_code, footprints.pieces)
-        self._activities = cache(lambda variant: [energy.recorded(variant)])
+        self._packer = Packer(domains, self._on_code, footprints.contents)
+        self._activities = cache(lambda variant, name: [replays(name).recorded(variant)])
         self._may_fit = cache(lambda features: self._is_bound_within(subsets.floor(features)))
 
     def run(self) -> Choice | None:
@@ -107,41 +75,44 @@ class Search:
                 return replace(choice, features=features)
 
     def _relaxed(self, required: Features, domains: Sequence[Domain]) -> Choice | None:
-        def pieces(variant: Variant, figure: str) -> Pieces:
-            if figure != TOGGLES:
-                return self._footprints.pieces(variant, figure)
-            return {variant.records[0].algorithm: self._least_toggles(variant, required)}
+        def contents(variant: Variant, figure: str) -> Contents:
+            if figure not in self._on_replay:
+                return self._footprints.contents(variant, figure)
+            return {variant.algorithm: self._least_replayed(variant, figure, required)}
 
         packer = self._packer
-        if self._max_toggles is not None and all(domains):
-            packer = Packer(domains, {**self._on_code, TOGGLES: self._max_toggles + ROUNDING}, pieces)
+        if self._on_replay and all(domains):
+            replayed = {name: most + ROUNDING for name, most in self._on_replay.items()}
+            packer = Packer(domains, self._on_code | replayed, contents)
         chosen = packer.fastest(domains)
         if chosen is None:
             return None
-        return Choice(chosen, _union(chosen), self._subsets, self._footprints, self._energy)
+        return Choice(chosen, needs_of(chosen), self._subsets, self._footprints, self._replays)
 
     def _is_ruled_out(self, required: Features, choice: Choice) -> bool:
         """By the bounds on toggles, which every replay raises."""
-        if self._max_toggles is None:
-            return False
-        floors = (self._least_toggles(variant, required) for variant in choice.variants)
-        return sum(floors) > self._max_toggles + 2 * ROUNDING
+        return any(
+            sum(self._least_replayed(v, name, required) for v in choice.variants) > most + 2 * ROUNDING
+            for name, most in self._on_replay.items()
+        )
 
-    def _least_toggles(self, variant: Variant, required: Features) -> float:
-        return self._energy.floor(self._activities(variant), required | variant.needs)
+    def _least_replayed(self, variant: Variant, name: str, required: Features) -> float:
+        return self._replays(name).floor(self._activities(variant, name), required | variant.needs)
 
     def _switches_too_much(self, choice: Choice) -> bool:
         """A replay takes seconds, so the bounds come first."""
-        if self._max_toggles is None:
-            return False
-        return self._is_ruled_out(choice.features, choice) or choice.figure(TOGGLES) > self._max_toggles
+        if self._is_ruled_out(choice.features, choice):
+            return True
+        return any(choice.figure(name) > most for name, most in self._on_replay.items())
 
     def _with_less_switching(self, node: Node, choice: Choice) -> Iterator[Node]:
         """Without one of its features; or with all of them, where the bounds then rule this choice out."""
         required, domains = node
         if not self._is_ruled_out(choice.features, choice):
-            for variant in choice.variants:
-                self._activities(variant).append(self._energy.activity(variant, choice.features))
+            for name in self._on_replay:
+                activities = self._replays(name).activities(choice.variants, choice.features)
+                for variant, activity in zip(choice.variants, activities, strict=True):
+                    self._activities(variant, name).append(activity)
         if choice.features <= required and not self._is_ruled_out(required, choice):
             return _without_a_variant(node, choice.variants)
         return chain(self._without_a_feature(node, choice.features), [(required | choice.features, domains)])
@@ -157,8 +128,8 @@ class Search:
         measured = {*subsets.synthesized(), *(variant.needs for variant in everything)}
         supersets = [
             wider
-            for wider in sorted(measured, key=in_order)
-            if wider > features and wider == _union([v for v in everything if v.needs <= wider])
+            for wider in sorted(measured, key=lambda each: sorted(map(str, each)))
+            if wider > features and wider == needs_of([v for v in everything if v.needs <= wider])
             if self._may_fit(wider) and self._is_within(subsets.exact(wider))
         ]
         return min(supersets, key=lambda wider: subsets.exact(wider)[AREA.name], default=None)
@@ -201,17 +172,8 @@ def just_below(limit: Limit, amount: float) -> float:
     return math.nextafter(amount, -math.inf) if limit == CYCLES else amount - max(STEP, amount * 1e-12)
 
 
-def _decimal(total: float) -> float:
-    """Weights such as 0.1 leave a trace of binary fractions in the last digit."""
-    return float(f"{total:.15g}")
-
-
 def _without_a_variant(node: Node, chosen: Sequence[Variant]) -> Iterator[Node]:
     required, domains = node
     for index, variant in enumerate(chosen):
         others = tuple(other for other in domains[index] if other is not variant)
         yield required, [*((kept,) for kept in chosen[:index]), others, *domains[index + 1 :]]
-
-
-def _union(chosen: Sequence[Variant]) -> Features:
-    return frozenset(feature for variant in chosen for feature in variant.needs)

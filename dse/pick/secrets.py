@@ -1,56 +1,57 @@
-"""Gives a verdict on constant time to every record that a workload demands one of."""
+"""Gives a verdict on constant time to every record that a workload demands one of.
+
+A long job is measured without that test, so its record has no verdict until something asks for one. A job
+without a secret input never gets one.
+"""
 
 from dataclasses import replace
 
 from dse.design.variants import hardware_choices
-from dse.measure.bench import Bench
+from dse.measure.evaluate import Evaluation
 from dse.measure.record import Record
-from dse.pick.candidates import CoreKey, core_key, measured_variants
-from dse.pick.memo import Memo
-from dse.pick.workload import Part, Task, Workload
+from dse.pick.candidates import measured_variants
+from dse.pick.features import core_key
+from dse.pick.tasks import FindSecret
+from dse.pick.workload import Algorithm, Workload, WorkloadJob
 from dse.workers.workspace import Workspace
-
-ANOTHER_SECRET = 3  # the seed of a random one
 
 
 def with_verdicts(workspace: Workspace, workload: Workload) -> Workload:
-    """Tests the long jobs, which are measured without that test, and marks those that have no secret."""
-    choices = hardware_choices(workspace.catalog.platform, workload.hardware)
-    cores = {core_key(hardware.knobs) for hardware in choices}
+    """Stores the missing verdicts, and returns the workload with the jobs marked that have no secret."""
+    untested = {
+        job: records
+        for algorithm in workload.algorithms
+        for job in algorithm.jobs
+        if job.needs_constant_time(workload.limits)
+        if (records := _untested(workspace, workload, algorithm, job))
+    }
+    questions = [
+        FindSecret([r.id, r.fingerprints], workspace.request(r.point)) for r, *_ in untested.values()
+    ]
+    has_secret = dict(zip(untested, workspace.remembered(questions), strict=True))
+    _test(workspace, {r.id: r for job, records in untested.items() if has_secret[job] for r in records})
 
-    def settled(part: Part, task: Task) -> Task:
-        if task.needs_constant_time(workload.limits) and (
-            untested := _untested(workspace, part, task, cores)
-        ):
-            if not _has_secret(workspace, untested[0]):
-                return replace(task, has_secret=False)
-            _test(workspace, untested)
-        return task
+    def marked(algorithm: Algorithm) -> Algorithm:
+        jobs = (replace(job, has_secret=has_secret.get(job, job.has_secret)) for job in algorithm.jobs)
+        return replace(algorithm, jobs=tuple(jobs))
 
-    parts = (
-        replace(part, tasks=tuple(settled(part, task) for task in part.tasks)) for part in workload.parts
-    )
-    return replace(workload, parts=tuple(parts))
+    return replace(workload, algorithms=tuple(map(marked, workload.algorithms)))
 
 
-def _untested(workspace: Workspace, part: Part, task: Task, cores: set[CoreKey]) -> list[Record]:
-    variants = measured_variants(part, workspace.known(part.kernel.name), workspace.catalog.platform)
-    records = (dict(variant.runs)[task] for variant in variants if variant.core in cores)
+def _untested(
+    workspace: Workspace, workload: Workload, algorithm: Algorithm, job: WorkloadJob
+) -> list[Record]:
+    platform = workspace.catalog.platform
+    cores = {core_key(hardware.knobs) for hardware in hardware_choices(platform, workload.hardware)}
+    variants = measured_variants(algorithm, workspace.known(algorithm.kernel.name), platform)
+    records = (dict(variant.runs)[job] for variant in variants if variant.core in cores)
     return [record for record in records if record.constant_time is None]
 
 
-def _has_secret(workspace: Workspace, record: Record) -> bool:
-    def measure() -> bool:
-        bench = Bench(workspace.request(record.point))
-        return bench.timed_script([ANOTHER_SECRET]).text != bench.timed_script().text
-
-    return bool(Memo(workspace.store, "secret").get([record.id, record.fingerprints], measure))
-
-
-def _test(workspace: Workspace, records: list[Record]) -> None:
-    options, measured = workspace.options, workspace.measured
-    workspace.options = replace(options, constant_time=True)
-    try:
-        workspace.measure((record.point for record in records), "testing constant time")
-    finally:
-        workspace.options, workspace.measured = options, measured  # these are no new points
+def _test(workspace: Workspace, records: dict[str, Record]) -> None:
+    """These are no new points, so they do not count against the budget."""
+    options = replace(workspace.options, constant_time=True)
+    tasks = [Evaluation(replace(workspace.request(r.point), options=options)) for r in records.values()]
+    for tested in workspace.run(tasks, "testing constant time"):
+        completed = replace(records[tested.id], constant_time=tested.constant_time)
+        workspace.store.put(completed if tested.ok else tested)

@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 from dse.design import variants
 from dse.design.hardware import Hardware
-from dse.pick.candidates import CoreKey, Feature, Features, Variant, as_features, core_key, measured_variants
-from dse.pick.energy import Energy
+from dse.pick.candidates import Variant, measured_variants
+from dse.pick.choice import AREA, CYCLES, Choice
+from dse.pick.features import CoreKey, Feature, Features, as_features, core_key
 from dse.pick.footprints import LINKED_FIGURES, Footprints
-from dse.pick.memo import Memo
 from dse.pick.packing import Domain
-from dse.pick.search import AREA, CYCLES, STEP, Choice, Search
+from dse.pick.replays import Replays
+from dse.pick.search import STEP, ChoiceSearch
 from dse.pick.subsets import Subsets
 from dse.pick.workload import DEADLINE, STANDARD_ONLY, Limit, Limits, Workload
 from dse.workers.workspace import Workspace
@@ -20,10 +21,10 @@ from dse.workers.workspace import Workspace
 
 class Solver:
     def __init__(self, workspace: Workspace, workload: Workload) -> None:
-        platform, memo = workspace.catalog.platform, Memo(workspace.store, "subset")
+        self.workload, platform = workload, workspace.catalog.platform
         self.variants = [
-            list(measured_variants(part, workspace.known(part.kernel.name), platform))
-            for part in workload.parts
+            list(measured_variants(algorithm, workspace.known(algorithm.kernel.name), platform))
+            for algorithm in workload.algorithms
         ]
         self._footprints = Footprints(workspace)
         self._cores = [
@@ -31,8 +32,8 @@ class Solver:
             for hardware in variants.hardware_choices(platform, workload.hardware)
             for forced in _forced_features(hardware, workload)
         ]
-        self._subsets = cache(lambda core: Subsets(workspace, core, memo))
-        self._energy = cache(lambda core: Energy(self._subsets(core)))
+        self._subsets = cache(lambda core: Subsets(workspace, core))
+        self._replays = cache(lambda core, figure: Replays(self._subsets(core), figure))
         self._domains = cache(self._fitted_variants)
 
     def best(self, limits: Limits) -> Choice | None:
@@ -51,9 +52,10 @@ class Solver:
             domains = self._domains(core, forced, Limit(STANDARD_ONLY) in limits)
             admitted = [tuple(variant for variant in d if _admits(variant, limits)) for d in domains]
             if all(admitted):
-                found = Search(
-                    self._subsets(core), self._footprints, self._energy(core), admitted, limits
-                ).run()
+                if any(Limit(name) in limits for name in LINKED_FIGURES):
+                    self._footprints.link([variant] for domain in admitted for variant in domain)
+                subsets, replays = self._subsets(core), partial(self._replays, core)
+                found = ChoiceSearch(subsets, self._footprints, replays, admitted, limits).run()
                 if found and (best is None or found.cycles < best.cycles):
                     best, limits = found, {**limits, CYCLES: found.cycles}
         return best
@@ -77,13 +79,15 @@ class Solver:
             )
             for domain in domains
         ]
-        subsets.add_pieces({variant.needs for domain in fitted for variant in domain})
+        subsets.note_units({variant.needs for domain in fitted for variant in domain})
         return list(map(tuple, fitted))
 
 
 def _forced_features(hardware: Hardware, workload: Workload) -> list[Features]:
     """Forced units belong to the core: their knobs rest at the default, unless the workload lists values."""
-    listed = {name: values for part in workload.parts for name, values in part.settings.items()}
+    listed = {
+        name: values for algorithm in workload.algorithms for name, values in algorithm.settings.items()
+    }
     settings = [
         [Feature(unit.name, name, value) for value in listed.get(f"{unit.name}.{name}", [knob.default])]
         for unit in hardware.units
@@ -94,10 +98,10 @@ def _forced_features(hardware: Hardware, workload: Workload) -> list[Features]:
 
 def _admits(variant: Variant, limits: Limits) -> bool:
     """Whether each of its records keeps the limits on its own."""
-    for task, record in variant.runs:
-        if task.has_secret and task.needs_constant_time(limits) and not record.constant_time:
+    for job, record in variant.runs:
+        if job.has_secret and job.needs_constant_time(limits) and not record.constant_time:
             return False
-        if record.figure("cycles") > limits.get(Limit(DEADLINE, task.index), math.inf):
+        if record.figure("cycles") > limits.get(Limit(DEADLINE, job.index), math.inf):
             return False
         if any(record.figure(name) > limits.get(Limit(name), math.inf) for name in LINKED_FIGURES):
             return False

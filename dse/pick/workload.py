@@ -12,21 +12,23 @@ from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
 from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
-from dse.design.figures import FIGURES
+from dse.design.figures import FIGURES, on_request
 from dse.design.job import Job
 from dse.design.settings import Settings, read_settings
 from dse.design.space import include_folders, read_job, shipped_file
 from dse.errors import InputError
 
 CONSTANT_TIME, STANDARD_ONLY, DEADLINE = "constant_time", "standard_only", "max_cycles"
-DEMANDS = (CONSTANT_TIME, STANDARD_ONLY)
+DEMANDS = (CONSTANT_TIME, STANDARD_ONLY)  # the limits that are true or false, not a number
 BASE_ISE = "base"
 MAX_NUMBER = 1e18
 
 
 class Limit(NamedTuple):
+    """What is limited: a figure or a demand of the whole workload, or of one of its jobs."""
+
     name: str
-    job: int | None = None  # its index, for a limit of one job
+    job: int | None = None  # the job's index, which counts from 0
 
     def __str__(self) -> str:
         return self.name if self.job is None else f"{self.name} of job {self.job + 1}"
@@ -36,64 +38,79 @@ Limits = Mapping[Limit, float]  # the most that each may be; a demand allows 0 v
 
 
 @dataclass(frozen=True)
-class Task:
-    """One `[[job]]`."""
+class WorkloadJob:
+    """One `[[job]]` of the file."""
 
     index: int
-    job: Job
-    weight: float
-    may_leak: bool  # it has `constant_time = false`, whatever `[limits]` says
+    call: Job  # what one call does
+    weight: float  # calls per period
+    may_leak: bool  # it has `constant_time = false`, which overrides `[limits]`
     has_secret: bool = True
 
     def needs_constant_time(self, limits: Limits) -> bool:
-        is_general = Limit(CONSTANT_TIME) in limits and not self.may_leak
-        return is_general or Limit(CONSTANT_TIME, self.index) in limits
+        is_demanded_of_all = Limit(CONSTANT_TIME) in limits and not self.may_leak
+        return is_demanded_of_all or Limit(CONSTANT_TIME, self.index) in limits
 
 
 @dataclass(frozen=True)
-class Part:
-    """One algorithm's jobs, which share a variant."""
+class Algorithm:
+    """One algorithm of a workload. All of its jobs run on the same variant of its kernel."""
 
     kernel: Kernel
-    settings: Settings
-    tasks: tuple[Task, ...]
+    settings: Settings  # the knob values to choose among
+    jobs: tuple[WorkloadJob, ...]
 
     @property
-    def jobs(self) -> list[Job]:
-        """The different jobs, the one with the most work first."""
-        tasks = sorted(self.tasks, key=lambda task: -task.weight * (1 + task.job.bytes))
-        return list(dict.fromkeys(task.job for task in tasks))
+    def calls(self) -> list[Job]:
+        """The different calls that its jobs make, starting with the one that has the most work."""
+        heaviest_first = sorted(self.jobs, key=lambda job: -job.weight * (1 + job.call.bytes))
+        return list(dict.fromkeys(job.call for job in heaviest_first))
 
     @property
     def ise_knobs(self) -> list[str]:
+        """The knobs that choose instructions: `ise`, and those of its parts, such as `ghash_ise`."""
         return [name for name in self.kernel.knobs if name.rpartition("_")[2] == "ise"]
 
     def has_points(self, platform: Platform) -> bool:
-        return any(variants.points(self.kernel, platform, self.settings, self.jobs[0]))
+        return any(variants.points(self.kernel, platform, self.settings, self.calls[0]))
 
-    def with_base_code(self, platform: Platform) -> "Part":
-        """Itself, unless its knobs rule out the base ISA, against which speed-ups are measured."""
+    def with_base_code(self, platform: Platform) -> "Algorithm":
+        """The algorithm with settings that allow code for the base ISA, which speed-ups are measured against.
+
+        It keeps as many of the workload's settings as it can.
+        """
         base: dict[str, Sequence[Value]] = dict.fromkeys(self.ise_knobs, (BASE_ISE,))
-        near = replace(self, settings={**self.settings, **base})
-        if not near.has_points(platform):
-            hardware = {
-                name: values for name, values in self.settings.items() if name not in self.kernel.knobs
-            }
+        on_base_isa = replace(self, settings={**self.settings, **base})
+        if not on_base_isa.has_points(platform):
+            hardware = {name: row for name, row in self.settings.items() if name not in self.kernel.knobs}
             return replace(self, settings={**hardware, **base})
-        return self if all(BASE_ISE in self.settings.get(name, [BASE_ISE]) for name in base) else near
+        allows_base_isa = all(BASE_ISE in self.settings.get(name, [BASE_ISE]) for name in base)
+        return self if allows_base_isa else on_base_isa
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
     hardware: Settings
-    parts: tuple[Part, ...]
+    algorithms: tuple[Algorithm, ...]
     limits: Limits
     other_cycles: float
 
     @property
-    def tasks(self) -> list[Task]:
-        return sorted((task for part in self.parts for task in part.tasks), key=lambda task: task.index)
+    def jobs(self) -> list[WorkloadJob]:
+        """The jobs in the order of the file."""
+        jobs = (job for algorithm in self.algorithms for job in algorithm.jobs)
+        return sorted(jobs, key=lambda job: job.index)
+
+
+def without(limits: Limits, *dropped: Limit) -> dict[Limit, float]:
+    return {limit: most for limit, most in limits.items() if limit not in dropped}
+
+
+def requested_figures(name: str | Path) -> frozenset[str]:
+    """Returns the figures that the workload limits, among those that are measured only on request."""
+    limits = _read_limits(read_toml(shipped_file(name, "workloads")).table("limits"))
+    return on_request(limit.name for limit in limits)
 
 
 def read_workload(name: str | Path, catalog: Catalog) -> Workload:
@@ -113,17 +130,17 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     limits = _read_limits(limits_table)
     # Forced units change no figure of the code, so points are measured without them.
     inherited = {name: values for name, values in hardware.items() if name != "units"}
-    parts: dict[str, Part] = {}
+    algorithms: dict[str, Algorithm] = {}
     for index, row in enumerate(rows):
         kernel = _read_kernel(row, path, catalog)
-        part = parts.get(kernel.name, Part(kernel, inherited, ()))
-        settings = _narrowed(part, row.table("knobs"), catalog.platform)
-        task, own_limits = _read_task(row, index, kernel)
-        parts[kernel.name] = Part(kernel, settings, (*part.tasks, task))
+        so_far = algorithms.get(kernel.name, Algorithm(kernel, inherited, ()))
+        settings = _narrowed_settings(so_far, row.table("knobs"), catalog.platform)
+        job, own_limits = _read_job(row, index, kernel)
+        algorithms[kernel.name] = Algorithm(kernel, settings, (*so_far.jobs, job))
         limits |= own_limits
-        if not parts[kernel.name].has_points(catalog.platform):
+        if not algorithms[kernel.name].has_points(catalog.platform):
             raise row.error("", str(variants.no_point_error(kernel, catalog.platform, settings)))
-    return Workload(path.stem, hardware, tuple(parts.values()), limits, other_cycles)
+    return Workload(path.stem, hardware, tuple(algorithms.values()), limits, other_cycles)
 
 
 def _read_limits(table: TomlTable) -> dict[Limit, float]:
@@ -134,18 +151,17 @@ def _read_limits(table: TomlTable) -> dict[Limit, float]:
 
 
 def _read_kernel(row: TomlTable, file: Path, catalog: Catalog) -> Kernel:
-    if "algorithm" not in row:
-        for key in row:
-            if "'algorithm'?" in str(problem := names.unknown(key, ["algorithm"], "key", row.place(key))):
-                raise problem
+    if "algorithm" not in row and (misspelled := names.nearest("algorithm", row)):
+        raise names.unknown(misspelled, ["algorithm"], "key", row.place(misspelled))
     name = row.get("algorithm", str)
     folder = file.parent / Path(name.replace("\\", "/")).expanduser()
     is_folder = name.strip() and not names.find(name, catalog.algorithms) and folder.is_dir()
     return catalog.kernel(str(folder.resolve()) if is_folder else name, row.place("algorithm"))
 
 
-def _read_task(row: TomlTable, index: int, kernel: Kernel) -> tuple[Task, dict[Limit, float]]:
-    choice, weight, deadline = read_job(row), _number(row, "weight"), _number(row, DEADLINE)
+def _read_job(row: TomlTable, index: int, kernel: Kernel) -> tuple[WorkloadJob, dict[Limit, float]]:
+    """Returns the job, and the limits that hold for it alone."""
+    call, weight, deadline = read_job(row), _number(row, "weight"), _number(row, DEADLINE)
     constant_time = row.optional(CONSTANT_TIME, bool)
     row.close()
     if weight == 0:
@@ -153,18 +169,18 @@ def _read_task(row: TomlTable, index: int, kernel: Kernel) -> tuple[Task, dict[L
     limits = {} if deadline is None else {Limit(DEADLINE, index): deadline}
     if constant_time:
         limits[Limit(CONSTANT_TIME, index)] = 0
-    return Task(index, choice.for_kernel(kernel), weight or 1, constant_time is False), limits
+    return WorkloadJob(index, call.for_kernel(kernel), weight or 1, may_leak=constant_time is False), limits
 
 
-def _narrowed(part: Part, table: TomlTable, platform: Platform) -> Settings:
-    """The part's settings, less the values that this job's knobs leave out."""
-    settings = dict(part.settings)
-    for name, values in read_settings(table, [part.kernel], platform).items():
+def _narrowed_settings(algorithm: Algorithm, table: TomlTable, platform: Platform) -> Settings:
+    """Returns the algorithm's settings without the values that one more job's `knobs` leave out."""
+    settings = dict(algorithm.settings)
+    for name, values in read_settings(table, [algorithm.kernel], platform).items():
         if name.partition(".")[0] in ("core", "units"):
             raise table.error(name, f"all jobs share the hardware; move {name} to [hardware]")
         settings[name] = [value for value in values if value in settings.get(name, values)]
         if not settings[name]:
-            problem = f"[hardware] or an earlier job of {part.kernel.name} sets {name} otherwise"
+            problem = f"[hardware] or an earlier job of {algorithm.kernel.name} sets {name} otherwise"
             raise table.error(name, f"{problem}; jobs of one algorithm share a variant, so make them agree")
     return settings
 
@@ -173,7 +189,7 @@ def _number(table: TomlTable, key: str) -> float | None:
     value = table.optional(key, float)
     if value is None:
         return None
-    if not 0 <= value <= MAX_NUMBER:  # NaN too
+    if not 0 <= value <= MAX_NUMBER:  # this refuses NaN too
         raise table.error(
             key, f"{key} = {value:g} is out of range; give 0 to {MAX_NUMBER:g}, or leave it out"
         )

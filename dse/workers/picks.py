@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from dse.build.image import Image
 from dse.catalog.knobs import Value, Values
@@ -14,6 +13,7 @@ from dse.design.selection import Selection
 from dse.errors import InputError
 from dse.measure.fingerprints import hardware_fingerprints
 from dse.measure.record import Record
+from dse.store.picks import Pick
 from dse.workers.workspace import SHORTEST_ID, Workspace
 
 DOCUMENT_KIND = "pick"
@@ -42,8 +42,14 @@ def image_of(workspace: Workspace, selection: Selection) -> Image:
     return Image(hardware_of(workspace, selection.knobs, selection.groups), builds)
 
 
-def stored_pick(workspace: Workspace, pick_id: str) -> dict[str, Any] | None:
-    """What `dse pick` printed for the pick whose id starts so, with `stale`. Its folders join the catalog."""
+def keep_pick(workspace: Workspace, pick: Pick) -> None:
+    document = pick.to_document()
+    if workspace.store.document(DOCUMENT_KIND, pick.id) != document:
+        workspace.store.put_document(DOCUMENT_KIND, pick.id, document)
+
+
+def stored_pick(workspace: Workspace, pick_id: str) -> Pick | None:
+    """Returns the pick whose id starts so, if there is one."""
     start = pick_id.strip().lower()
     picks = workspace.store.documents(DOCUMENT_KIND) if len(start) >= SHORTEST_ID else {}
     ids = [name for name in picks if name.startswith(start)]
@@ -52,22 +58,22 @@ def stored_pick(workspace: Workspace, pick_id: str) -> dict[str, Any] | None:
     ids += sorted({record.id for record in workspace.store.records_with_id(start)})
     if len(ids) > 1:
         raise InputError(f"{pick_id} starts the ids {', '.join(ids)}; give more digits")
-    return {**picks[ids[0]], "stale": not _is_current(workspace, picks[ids[0]])}
+    return Pick.from_json(picks[ids[0]])
 
 
-def _is_current(workspace: Workspace, pick: dict[str, Any]) -> bool:
-    """Its hardware may have units that no job uses, so the jobs' records alone do not tell."""
-    for job in pick["jobs"]:
-        current = workspace.records(job["algorithm"])
-        if not any((r.id, r.fingerprints) == (job["id"], job["fingerprints"]) for r in current):
+def is_current(workspace: Workspace, pick: Pick) -> bool:
+    """Whether the pick was measured with today's templates and tools. Its folders join the catalog."""
+    for record in pick.records:
+        current = workspace.records(record.algorithm)
+        if not any((r.id, r.fingerprints) == (record.id, record.fingerprints) for r in current):
             return False
-    for folder in pick["folders"]:
+    # The hardware may have units that no job uses, so the jobs' records alone do not tell.
+    for folder in pick.folders:
         with suppress(InputError):  # it has moved or is gone; the fingerprints say which
             workspace.catalog.include(Path(folder))
-    selection = Selection.from_json(pick["selection"])
     try:
-        hardware = hardware_of(workspace, selection.knobs, selection.groups)
-        return bool(fingerprints_of(workspace, hardware) == pick["fingerprints"])
+        hardware = hardware_of(workspace, pick.selection.knobs, pick.selection.groups)
+        return fingerprints_of(workspace, hardware) == pick.fingerprints
     except (InputError, KeyError):
         return False
 
@@ -75,10 +81,3 @@ def _is_current(workspace: Workspace, pick: dict[str, Any]) -> bool:
 def fingerprints_of(workspace: Workspace, hardware: Hardware) -> dict[str, str]:
     units = [unit.name for unit in hardware.units]
     return hardware_fingerprints(hardware.platform, workspace.options.toolchain, hardware.core.name, units)
-
-
-def load_selection(workspace: Workspace, selection_id: str) -> Selection:
-    """The selection of a stored pick, or of a stored point."""
-    if pick := stored_pick(workspace, selection_id):
-        return Selection.from_json(pick["selection"])
-    return selection_of(workspace, [workspace.stored(selection_id)])

@@ -1,0 +1,84 @@
+"""What a pick has the workers measure beyond points. The store's memo keeps every result."""
+
+from dataclasses import dataclass
+
+from dse.design.hardware import Hardware
+from dse.design.technology import Technology
+from dse.measure.area import Area, measure_area, synthesize_unit
+from dse.measure.bench import Bench
+from dse.measure.design import Design
+from dse.measure.request import Request
+from dse.measure.toggles import measure_toggles
+from dse.render.rtl import CORE_MODULE
+
+ANOTHER_SECRET = 3  # the seed of a random secret
+
+
+@dataclass(frozen=True)
+class SynthesizeSubset:
+    """Synthesizes a core with a subset of units and their port."""
+
+    identity: object
+    hardware: Hardware
+    technology: Technology
+
+    def run(self) -> Area:
+        return measure_area(Design(self.hardware), self.technology)
+
+
+@dataclass(frozen=True)
+class UnitCost:
+    area_ge: float
+    depth: int
+    has_result: bool  # it writes a register, so the port's multiplexer has an input for it
+
+
+@dataclass(frozen=True)
+class SynthesizeUnit:
+    """Synthesizes the one unit of the hardware on its own, without the port."""
+
+    identity: object
+    hardware: Hardware
+    technology: Technology
+
+    def run(self) -> UnitCost:
+        unit = synthesize_unit(self.hardware.units[0], self.hardware, self.technology)
+        has_result = any("rd" in row.registers for row in self.hardware.decoded)
+        return UnitCost(self.technology.gate_equivalents(unit.area), unit.depth, has_result)
+
+
+@dataclass(frozen=True)
+class SynthesizeCore:
+    """Synthesizes the core of the hardware without its units, and gives the area in GE."""
+
+    identity: object
+    hardware: Hardware
+    technology: Technology
+
+    def run(self) -> float:
+        core = self.technology.synthesize(Design(self.hardware).core_files, CORE_MODULE)
+        return self.technology.gate_equivalents(core.area)
+
+
+@dataclass(frozen=True)
+class ReplayJob:
+    """Replays a point's job on hardware with more units, and gives each figure's amount in each module."""
+
+    identity: object
+    request: Request
+    hardware: Hardware
+
+    def run(self) -> dict[str, dict[str, int]]:
+        return {"toggles": measure_toggles(Bench(self.request).on(self.hardware))}
+
+
+@dataclass(frozen=True)
+class FindSecret:
+    """Finds out whether a point's job has a secret input at all."""
+
+    identity: object
+    request: Request
+
+    def run(self) -> bool:
+        bench = Bench(self.request)
+        return bench.timed_script([ANOTHER_SECRET]).text != bench.timed_script().text

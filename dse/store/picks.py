@@ -1,0 +1,177 @@
+"""A pick as the store keeps it. `dse pick` prints these fields, and docs/pick.md describes them."""
+
+from typing import Any, Self
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from dse.catalog.knobs import Value
+from dse.design.figures import FIGURES
+from dse.design.selection import Selection
+from dse.measure.record import Record
+
+Number = int | float  # a whole number is printed without a decimal point
+Json = dict[str, Any]
+
+
+class Alternative(Struct, frozen=True, kw_only=True):
+    """The hardware and figures of one choice. The store has the whole `Pick` under the same id."""
+
+    id: str
+    core: str
+    knobs: dict[str, Value]
+    isa: str
+    units: tuple[str, ...]
+    groups: dict[str, tuple[str, ...]]
+    cycles: Number
+    instructions: Number
+    code_bytes: int
+    static_bytes: int
+    ram_bytes: int
+    area_ge: Number
+    ise_area_ge: Number
+    ise_depth: int
+    core_depth: int
+    toggles: int | UnsetType = UNSET
+    slows_clock: bool
+    speedup: float | None
+
+    @property
+    def figures(self) -> dict[str, Number]:
+        """Every figure that was measured, in the order of the table of figures."""
+        return {name: value for name in FIGURES if (value := getattr(self, name, UNSET)) is not UNSET}
+
+    def figure(self, name: str) -> Number:
+        return self.figures[name]
+
+    @classmethod
+    def of(cls, other: "Alternative", **more: object) -> Self:
+        """Copies the fields that every alternative has. `more` are the further fields of this class."""
+        common = {name: getattr(other, name) for name in Alternative.__struct_fields__}
+        return cls(**common, **more)  # type: ignore[arg-type]
+
+
+class Baseline(Alternative, frozen=True, kw_only=True):
+    """The same core without units, which speed-ups are measured against."""
+
+    within_limits: bool
+
+
+class Rung(Alternative, frozen=True, kw_only=True):
+    """One step of the ladder of cheaper and dearer choices."""
+
+    cycles_saved_per_1000_ge: float | None  # against the rung below
+    chosen: bool
+
+
+class StatedLimit(Struct, frozen=True):
+    """A limit as the workload states it."""
+
+    limit: str
+    job: int | None  # counts from 1; None for a limit of the whole workload
+    value: bool | Number
+
+    def __str__(self) -> str:
+        return self.limit if self.job is None else f"{self.limit} of job {self.job}"
+
+
+class BindingLimit(StatedLimit, frozen=True):
+    cycles_without: Number
+
+
+class RelaxedLimit(StatedLimit, frozen=True):
+    least: Number | None  # the least value under which something fits; None if the limit must go
+
+
+class Coverage(Struct, frozen=True):
+    """How many of one algorithm's variants are measured."""
+
+    algorithm: str
+    seen: int
+    variants: int
+    not_ok: int
+    reason: str | None  # why the first of them is not ok
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    """What one run of `dse pick` found out around its choice."""
+
+    chosen: str  # the id of that choice
+    base: Baseline | None
+    limits: tuple[StatedLimit, ...]
+    binding: tuple[BindingLimit, ...]
+    keeps_clock: Alternative | None
+    least_core_depth: int
+    ladder: tuple[Rung, ...]
+    jobs_without_secret: tuple[int, ...]
+    coverage: tuple[Coverage, ...]
+
+
+class PickedJob(Struct, frozen=True, kw_only=True):
+    """One job of a pick. Its record has the figures of its point alone."""
+
+    record: Record
+    weight: Number
+    base_cycles: int | None
+    speedup: float | None
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        own = {name: data[name] for name in cls.__struct_fields__ if name in data}
+        return cls(record=Record.from_json(data), **own)
+
+    def to_json(self) -> Json:
+        """The record's fields and the job's own, side by side."""
+        own = msgspec.structs.asdict(self)
+        return {**own.pop("record").to_json(), **own}
+
+
+class Pick(Alternative, frozen=True, kw_only=True):
+    """One choice of hardware and code for a workload, with all that an export needs."""
+
+    workload: str
+    added_instructions: tuple[dict[str, str], ...]
+    constant_time: bool | None
+    other_cycles: Number
+    base_cycles: Number | None
+    library: str
+    library_area: float | None
+    jobs: tuple[PickedJob, ...]
+    tools: dict[str, str]
+    folders: tuple[str, ...]
+    fingerprints: dict[str, str]
+    selection: Selection
+    # That of the latest run that printed this id. The first release stored none.
+    explanation: Explanation | None = None
+
+    @property
+    def records(self) -> list[Record]:
+        return [job.record for job in self.jobs]
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        """Reads what `to_json` gave, in this release or an earlier one."""
+        jobs = [PickedJob.from_json(job) for job in data["jobs"]]
+        selection = Selection.from_json(data["selection"])
+        return msgspec.convert({**data, "jobs": jobs, "selection": selection}, cls)
+
+    def to_json(self) -> Json:
+        """The pick's own fields, without the explanation."""
+        fields = msgspec.structs.asdict(self)
+        del fields["explanation"]
+        fields |= {"jobs": [job.to_json() for job in self.jobs], "selection": self.selection.to_json()}
+        return {name: as_json(value) for name, value in fields.items() if value is not UNSET}
+
+    def to_answer(self) -> Json:
+        """What `dse pick` prints: the pick's fields, and beside them those of the explanation."""
+        around = as_json(self.explanation) or {}
+        return self.to_json() | {name: value for name, value in around.items() if name != "chosen"}
+
+    def to_document(self) -> Json:
+        """What the store keeps."""
+        return self.to_json() | {"explanation": as_json(self.explanation)}
+
+
+def as_json(value: object) -> Any:
+    """Returns plain lists and dictionaries, which compare equal to what is read back from the store."""
+    return msgspec.json.decode(msgspec.json.encode(value))
