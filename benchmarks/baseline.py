@@ -4,12 +4,13 @@ It builds the program, Verilates the point's whole RTL with Verilator's stock bu
 synthesizes the whole RTL flat. It is given the rendered sources, and it skips the known answers.
 """
 
-import json
 import tempfile
 from pathlib import Path
 
 from dse.measure.bench import Bench
+from dse.measure.replies import parse_replies
 from dse.measure.request import Request
+from dse.render.harness import simulator_sources
 from dse.tools import gnu, yosys
 from dse.tools.runner import run, write_files
 from dse.tools.synthesis import GENERIC_MAPPING, front_end
@@ -22,7 +23,7 @@ class ScriptedPoint:
         self.sources, self.program = bench.build.sources, bench.program.path
         self.verilog, self.top = bench.design.files, bench.design.top
         self.target = gnu.Target(bench.design.hardware.base_isa)
-        self.harness = request.platform.shared.under("rtl/harness/")
+        self.harness = simulator_sources(bench.design.hardware)
         self.script = bench.timed_script()
 
     def measure(self) -> int:
@@ -66,6 +67,6 @@ class ScriptedPoint:
             folder,
         )
         output = run([folder / "obj_dir" / "Vtop", self.program], stdin=self.script.text)
-        self.script.receive([json.loads(line) for line in output.splitlines()])
+        self.script.receive(parse_replies(output))
         self.script.check()
-        return sum(call.reply["cycles"] for call in self.script.calls if call.timed)
+        return sum(call.reply.cycles for call in self.script.calls if call.timed)

@@ -124,7 +124,7 @@ def simulation_speed(folder: Path, algorithm: str, ise: str) -> float:
         workspace.request(variants.one_point(kernel, workspace.catalog.platform, {"ise": [ise]}, job))
     )
     script = bench.timed_run()
-    return int(script.calls[0].reply["cycles"]) / median_seconds(lambda: bench.run(script), 3)
+    return script.calls[0].reply.cycles / median_seconds(lambda: bench.run(script), 3)
 
 
 def interrupt_seconds(results: Path) -> float:

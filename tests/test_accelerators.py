@@ -31,7 +31,7 @@ def checked_cycles(bench):
     assert bench.check(bench.known_answers) == len(bench.known_answers)
     script = bench.timed_script()
     bench.run(script)
-    return {call.op.name: call.reply["cycles"] for call in script.calls if call.timed}
+    return {call.op.name: call.reply.cycles for call in script.calls if call.timed}
 
 
 def test_sm3_pads_every_length():

@@ -64,7 +64,7 @@ def test_kernels_get_smaller_with_the_same_instructions_and_stack(name, knobs, m
 
     def measure():
         bench = Bench(Request(point, kernel, PLATFORM))
-        calls = [(call.reply["instructions"], call.reply["stack"]) for call in bench.timed_run().calls]
+        calls = [(call.reply.instructions, call.reply.stack) for call in bench.timed_run().calls]
         return bench.program.sizes[WHOLE_JOB].code, calls
 
     check_every_operation(kernel, point)

@@ -179,7 +179,7 @@ def test_two_variants_of_one_kernel_run_from_one_image(site):
         script = Bench(workspace.request(record.point)).timed_script()
         script.receive(simulator.run_script(image.program.path, script.text, 10**6, "script"))
         script.check()
-        assert sum(call.reply["cycles"] for call in script.calls if call.timed) == record.cycles
+        assert sum(call.reply.cycles for call in script.calls if call.timed) == record.cycles
 
 
 def test_tables_and_the_page(site):

@@ -48,7 +48,7 @@ def test_the_count_equals_that_of_icarus(bench_of, toy, tmp_path):
     layout = "<" + "".join({1: "B", 4: "I", 8: "Q"}[size] for size in FRAME.sizes.values())
     frames = struct.iter_unpack(layout, (tmp_path / "pins").read_bytes())
     stimuli = [{n: v for n, v in zip(FRAME.sizes, frame, strict=True) if n in INPUTS} for frame in frames]
-    counted = {call.reply["start"] + cycle for call in script.calls for cycle in range(call.reply["cycles"])}
+    counted = {call.reply.start + cycle for call in script.calls for cycle in range(call.reply.cycles)}
     parts = {name: part.netlist for name, part in synthesize_parts(bench.design).items()}
 
     expected = weighted_toggles(tmp_path, parts, bench.design.files["core_with_units.v"], stimuli, counted)

@@ -14,6 +14,7 @@ from dse.design.job import Job
 from dse.errors import PointFailure
 from dse.render import mnemonics
 from dse.render.engine import render
+from dse.render.harness import link_script
 from dse.render.source import LTO_FLAG, Source, real_folders
 from dse.tools import gnu
 from dse.tools.cache import cached
@@ -79,7 +80,7 @@ class Builder:
         hardware, shared = self.hardware, self.hardware.platform.shared
         start_up = render("asm/start.s.j2", shared, {"xlen": hardware.xlen})
         start = gnu.assemble(self.toolchain, "start.s", start_up, "", self.target)
-        script = shared.texts["asm/link.ld"]
+        script = link_script(shared)
 
         def build(folder: Path) -> list[str]:
             write_files(folder, {"link.ld": script})

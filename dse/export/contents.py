@@ -9,9 +9,9 @@ from dse.export.templates import render_files
 from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32
 from dse.measure.area import measure_area
 from dse.render.engine import render
+from dse.render.harness import link_script, simulator_sources
 from dse.tools import gnu, synthesis
 
-UNUSED_HARNESS = ("host.cpp", "port.cpp")
 TEMPLATES = (
     *("Makefile", "README.md", "DATASHEET.md", "sw/kernels.h"),
     *("sim/check.awk", "synth/synth.ys", "synth/area.awk"),
@@ -50,8 +50,8 @@ def export_files(shipment: Shipment) -> dict[str, str]:
         **verilog,
         **software.files,
         **scripts,
-        **{f"sim/{n}": text for n, text in shared.under("rtl/harness/").items() if n not in UNUSED_HARNESS},
-        "sim/link.ld": shared.texts["asm/link.ld"],
+        **{f"sim/{name}": text for name, text in simulator_sources(hardware).items()},
+        "sim/link.ld": link_script(shared),
         "sim/start.s": render("asm/start.s.j2", shared, {"xlen": hardware.xlen}),
     }
 

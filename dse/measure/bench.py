@@ -11,9 +11,10 @@ from dse.errors import PointFailure
 from dse.measure.design import Design
 from dse.measure.locate import source_line
 from dse.measure.reference import reference_for
+from dse.measure.replies import Reply
 from dse.measure.request import Request
 from dse.measure.script import Call, Script
-from dse.measure.simulator import Reply, Simulator
+from dse.measure.simulator import Mode, Simulator
 
 
 class Bench:
@@ -96,7 +97,7 @@ class Bench:
         self.run(script)
         return count
 
-    def run(self, script: Script, mode: str = "script") -> list[Reply]:
+    def run(self, script: Script, mode: Mode = "script") -> list[Reply]:
         """Runs and checks a script, on freshly reset hardware."""
         try:
             replies = self.simulator.run_script(self.program.path, script.text, self.request.max_cycles, mode)

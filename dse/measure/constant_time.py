@@ -16,7 +16,7 @@ Behaviour = list[tuple[int, int]]
 
 
 def behaviour(calls: Iterable[Call]) -> Behaviour:
-    return [(call.reply["cycles"], call.reply["trace"]) for call in calls]
+    return [(call.reply.cycles, call.reply.trace) for call in calls]
 
 
 def is_constant_time(bench: Bench, timed: Script) -> bool | None:
@@ -33,7 +33,7 @@ def _hides_secrets(bench: Bench, timed: Script) -> bool:
     def agree(*secrets: int) -> bool:
         return behaviour(bench.own_calls(bench.timed_run(secrets))) == expected * len(secrets)
 
-    cycles = sum(call.reply["cycles"] for call in timed.calls)
+    cycles = sum(call.reply.cycles for call in timed.calls)
     first, *rest = OTHER_SECRETS[: max(FEWEST_OTHERS, CYCLES_TO_SPEND // cycles)]
     # One run for all is quicker. But a kernel that keeps state, such as a table that it fills on first use,
     # repeats itself only after a reset.

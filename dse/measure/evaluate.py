@@ -12,7 +12,7 @@ from dse.measure.fingerprints import fingerprints, table_fingerprint
 from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.measure.script import Script
-from dse.measure.simulator import UnknownInstruction
+from dse.measure.stops import UnknownInstruction
 from dse.measure.toggles import check_netlists, measure_toggles
 from dse.tools.toolchain import Stage
 
@@ -89,8 +89,8 @@ def _add_figures(record: Record, bench: Bench) -> None:
     for call in script.calls:
         if call.timed:
             figures = record.ops[bench.build.counted_as[call.op.name]]
-            figures["cycles"] += call.reply["cycles"]
-            figures["instructions"] += call.reply["instructions"]
+            figures["cycles"] += call.reply.cycles
+            figures["instructions"] += call.reply.instructions
     record.cycles = sum(op["cycles"] for op in record.ops.values())
     record.instructions = sum(op["instructions"] for op in record.ops.values())
     if record.cycles <= CONSTANT_TIME_MAX_CYCLES or options.constant_time:
@@ -101,10 +101,10 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.static_bytes, record.build = whole.static, whole.digest
     own = bench.own_calls(script)
     # A read does not show its width, so the context also counts whichever earlier call wrote it.
-    users = {"context": script.calls[: script.calls.index(own[-1]) + 1], "stack": own, "heap": own}
-    peaks = [max(call.reply[part] for call in calls) for part, calls in users.items()]
-    record.context_bytes, record.stack_bytes, record.heap_bytes = peaks
-    record.ram_bytes = sum(peaks)
+    record.context_bytes = max(call.reply.context for call in script.calls[: script.calls.index(own[-1]) + 1])
+    record.stack_bytes = max(call.reply.stack for call in own)
+    record.heap_bytes = max(call.reply.heap for call in own)
+    record.ram_bytes = record.context_bytes + record.stack_bytes + record.heap_bytes
     record.known_answers = "vectors" if bench.has_known_answers else "host build"
     record.timed_answer = bench.reference.oracle.name
 
@@ -126,5 +126,5 @@ def _compare_with_separate_models(bench: Bench, whole: Script) -> None:
     request = bench.request
     separate = Bench(replace(request, options=replace(request.options, exact=False))).timed_run()
     if behaviour(separate.calls) != behaviour(whole.calls):
-        cycles = [sum(call.reply["cycles"] for call in script.calls) for script in (whole, separate)]
+        cycles = [sum(call.reply.cycles for call in script.calls) for script in (whole, separate)]
         raise PointFailure("the whole RTL takes {} cycles, and core and units apart {}".format(*cycles))

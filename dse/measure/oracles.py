@@ -1,6 +1,5 @@
 """Builds of a kernel that say what its outputs should be, once they have passed its known answers."""
 
-import json
 from abc import ABC, abstractmethod
 from functools import cached_property
 
@@ -13,8 +12,10 @@ from dse.design import variants
 from dse.design.job import JobChoice
 from dse.errors import InputError, PointFailure, WrongAnswer
 from dse.measure.design import Design
+from dse.measure.replies import Reply, parse_replies
 from dse.measure.script import Script
-from dse.measure.simulator import Reply, Simulator
+from dse.measure.simulator import Simulator
+from dse.render.harness import host_sources
 from dse.render.source import Source
 from dse.tools.host import run_on_host
 
@@ -40,7 +41,7 @@ class Oracle(ABC):
             script.receive(self._replies(script.text, op, vector))
             asked, script.calls = script.calls[known:], script.calls[:known]
             script.check()
-            if any(call.op.returns_length and call.reply["result"] < 0 for call in asked):
+            if any(call.op.returns_length and call.reply.result < 0 for call in asked):
                 raise WrongAnswer(f"{op.name} on {vector.label}: reported a failure")
         except PointFailure as error:
             raise type(error)(f"{self.description}, fails: {error}") from None
@@ -48,7 +49,7 @@ class Oracle(ABC):
         answers: dict[str, bytes] = {}
         for call in asked:
             for (field, room), received in zip(call.outputs, call.received, strict=True):
-                length = min(call.reply["result"], len(room)) if call.op.returns_length else len(room)
+                length = min(call.reply.result, len(room)) if call.op.returns_length else len(room)
                 answers[field] = answers.get(field, b"") + received[:length]
         return answers
 
@@ -68,10 +69,10 @@ class HostBuild(Oracle):
         if assembly := next((source for source in self._sources if not source.name.endswith(".c")), None):
             raise PointFailure(f"{assembly.name.rpartition('/')[2]} is assembly")
         sources = [(source.name, source.texts, source.flags) for source in self._sources]
-        harness = self._platform.shared.under("rtl/harness/")
+        harness = host_sources(self._platform.shared)
         with naming_originals(self._sources):
             output = run_on_host(sources, self.kernel.prefix, harness, script)
-        return [json.loads(line) for line in output.splitlines()]
+        return parse_replies(output)
 
     @cached_property
     def _sources(self) -> list[Source]:

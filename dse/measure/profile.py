@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from dse.measure.bench import Bench
+from dse.measure.replies import ProfileReply
 from dse.measure.request import Request
 from dse.render import listing
 from dse.tools import gnu
@@ -29,6 +30,8 @@ class Executed:
 
 @dataclass(frozen=True)
 class Share:
+    """The part of a job that falls to one region, function or mnemonic."""
+
     name: str
     cycles: int
     instructions: int
@@ -45,15 +48,14 @@ class Profile:
 
 
 def trace(bench: Bench) -> list[Executed]:
-    rows = [reply for reply in bench.run(bench.timed_script(), "profile") if "address" in reply]
-    return [
-        Executed(
-            row["address"],
-            row["count"],
-            {cause: cycles for cause, cycles in zip(STALL_CAUSES, row["stalls"], strict=True) if cycles},
-        )
-        for row in sorted(rows, key=lambda row: row["address"])
-    ]
+    """Runs the job, and gives the instructions of its timed calls in the order of their addresses."""
+    replies = bench.run(bench.timed_script(), "profile")
+    rows = sorted((row for row in replies if isinstance(row, ProfileReply)), key=lambda row: row.address)
+    return [Executed(row.address, row.count, _named(row.stalls)) for row in rows]
+
+
+def _named(stalls: Iterable[int]) -> dict[str, int]:
+    return {cause: cycles for cause, cycles in zip(STALL_CAUSES, stalls, strict=True) if cycles}
 
 
 def profile(request: Request) -> Profile:
@@ -63,14 +65,13 @@ def profile(request: Request) -> Profile:
 
     bench = Bench(replace(request, rewrite=marked))
     executed, elf = trace(bench), Elf(bench.program.path)
-    stalls = {cause: sum(row.stalls.get(cause, 0) for row in executed) for cause in STALL_CAUSES}
     return Profile(
         cycles=sum(row.cycles for row in executed),
         instructions=sum(row.count for row in executed),
         by_region=_shares(executed, _region_finder(elf)),
         by_function=_shares(executed, _finder((s.address, s.name) for s in elf.symbols if s.is_function)),
         by_instruction=_shares(executed, _mnemonics(elf, bench).__getitem__),
-        stalls={cause: cycles for cause, cycles in stalls.items() if cycles},
+        stalls=_named(sum(row.stalls.get(cause, 0) for row in executed) for cause in STALL_CAUSES),
     )
 
 
@@ -85,7 +86,7 @@ def _shares(executed: Iterable[Executed], name_at: Callable[[int], str]) -> list
 
 
 def _finder(starts: Iterable[tuple[int, str]]) -> Callable[[int], str]:
-    """The name of the last start at or below an address."""
+    """Makes a function that names an address after the last of these starts at or below it."""
     names = {0: NO_REGION, **dict(starts)}
     addresses = sorted(names)
     return lambda address: names[addresses[bisect_right(addresses, address) - 1]]

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from dse.catalog.kernels import Kernel
 from dse.catalog.operations import Operation
 from dse.catalog.vectors import Vector
+from dse.design.memory_map import BUFFERS_BASE, CONTEXT_BASE
 from dse.errors import PointFailure, WrongAnswer
-from dse.measure.layout import BUFFERS_BASE, CONTEXT_BASE
+from dse.measure.replies import CallReply, ReadReply, Reply
 
 ALIGNMENT = 16
 POISON = b"\xa5"
@@ -22,8 +22,9 @@ class Call:
     vector: Vector
     timed: bool
     outputs: list[tuple[str, bytes]]  # each output's field, and the bytes expected there
+    arguments: list[int]
     lengths: list[int]  # of each argument's buffer
-    reply: dict[str, Any] = field(default_factory=dict)
+    reply: CallReply = field(init=False, repr=False)  # once the script has run
     received: list[bytes] = field(default_factory=list)  # each output, with its guard
 
 
@@ -69,14 +70,15 @@ class Script:
                     self.add(op, forgery)
         return len(answered)
 
-    def receive(self, replies: Sequence[dict[str, Any]]) -> None:
-        remaining = iter(replies)
-        try:
-            for call in self.calls:
-                call.reply = next(remaining)
-                call.received = [bytes.fromhex(next(remaining)["data"]) for _ in call.outputs]
-        except (StopIteration, KeyError):
-            raise PointFailure(f"the program ended in {self.kernel.function(call.op.name)}") from None
+    def receive(self, replies: Sequence[Reply]) -> None:
+        returns = (reply for reply in replies if isinstance(reply, CallReply))
+        reads = (reply.data for reply in replies if isinstance(reply, ReadReply))
+        for call in self.calls:
+            try:
+                call.reply = next(returns)
+                call.received = [next(reads) for _ in call.outputs]
+            except StopIteration:
+                raise PointFailure(f"the program ended in {self.kernel.function(call.op.name)}") from None
 
     def check(self) -> None:
         for call in self.calls:
@@ -122,7 +124,7 @@ class Script:
             raise PointFailure(f"{vector.label} does not fit the 4 MiB of buffers; use a shorter one")
         words = ["time" if timed else "call", self.kernel.function(op.name), *(f"{a:x}" for a in arguments)]
         self._lines += [" ".join(words), *reads]
-        self.calls.append(Call(op, vector, timed, outputs, lengths))
+        self.calls.append(Call(op, vector, timed, outputs, arguments, lengths))
 
 
 def forgeries(kernel: Kernel, op: Operation, vector: Vector) -> Iterator[Vector]:
@@ -136,7 +138,7 @@ def forgeries(kernel: Kernel, op: Operation, vector: Vector) -> Iterator[Vector]
 
 
 def _problem(call: Call) -> str | None:
-    result = call.reply["result"]
+    result = call.reply.result
     if call.vector.rejected:
         return "accepted what it must reject" if result == 0 else None
     if call.op.returns is not None and result != call.op.returns:
@@ -158,7 +160,7 @@ def _problem(call: Call) -> str | None:
 
 def _stray_write(call: Call) -> str | None:
     """Only the RTL's harness reports what a call has changed."""
-    for arg, length, reach in zip(call.op.args, call.lengths, call.reply.get("changed", ()), strict=False):
+    for arg, length, reach in zip(call.op.args, call.lengths, call.reply.changed, strict=False):
         if reach > length + call.op.spare_bytes * (arg.role == "out"):
             return f"wrote outside its buffers, {reach - 1} bytes from the start of its {arg.field}"
         if reach and arg.role == "in":

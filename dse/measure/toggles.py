@@ -46,7 +46,7 @@ def measure_toggles(bench: Bench) -> dict[str, int]:
         simulator = Simulator(bench.design, options.exact, pins=folder / "pins")
         script.receive(simulator.run_script(bench.program.path, script.text, bench.request.max_cycles))
         script.check()
-        windows = [(call.reply["start"], call.reply["cycles"]) for call in script.calls if call.timed]
+        windows = [(call.reply.start, call.reply.cycles) for call in script.calls if call.timed]
         toggles = replay(circuit, folder / "pins", FRAME, windows)
     return {module: round(toggles[module]) for module in synthesize_parts(bench.design, options.technology)}
 
@@ -61,7 +61,7 @@ def check_netlists(bench: Bench, timed: Script) -> None:
         circuit = _circuit(bench)
     except PointFailure:  # a gated or inverted clock, which the replay cannot follow
         return
-    ends = accumulate(call.reply["cycles"] for call in timed.calls)
+    ends = accumulate(call.reply.cycles for call in timed.calls)
     script = timed.text_of_first(1 + sum(end < CHECKED_CYCLES for end in ends))
     with work_folder() as folder:
         with suppress(CycleLimit):

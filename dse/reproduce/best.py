@@ -113,7 +113,7 @@ class _Rivals:
                 return None
             if sketch.cycles is None:
                 calls = Bench(self._workspace.request(point)).timed_run().calls
-                sketch.cycles = sum(call.reply["cycles"] for call in calls if call.timed)
+                sketch.cycles = sum(call.reply.cycles for call in calls if call.timed)
         except PointFailure:
             return None  # a point that fails, or passes the cycle limit, is no rival
         return sketch

@@ -19,7 +19,7 @@ def run_on_host(sources: Sequence[HostSource], prefix: str, harness: Mapping[str
     def replies(folder: Path) -> str:
         return run([_runner(harness), _library(sources, prefix)], folder, stdin=script, accept=(0, 3))
 
-    inputs = [sources, C_FLAGS, HOST_COMPILER.version(), harness["script.h"], harness["host.cpp"], script]
+    inputs = [sources, C_FLAGS, HOST_COMPILER.version(), harness, script]
     return str(cached_json("answer", inputs, replies))
 
 
@@ -39,11 +39,9 @@ def _library(sources: Sequence[HostSource], prefix: str) -> Path:
 
 
 def _runner(harness: Mapping[str, str]) -> Path:
-    texts = {name: harness[name] for name in ("script.h", "host.cpp")}
-
     def build(folder: Path) -> list[str]:
-        write_files(folder, texts)
+        write_files(folder, harness)
         run([HOST_COMPILER.program, "-std=c++17", "-O1", "host.cpp", "-ldl", "-o", "host"], folder)
         return ["host"]
 
-    return cached("host", [texts, HOST_COMPILER.version()], build) / "host"
+    return cached("host", [harness, HOST_COMPILER.version()], build) / "host"

@@ -46,9 +46,8 @@ def build_port(
     verilog: Mapping[str, str], top: str, harness: Mapping[str, str], defines: Mapping[str, int]
 ) -> Path:
     """A shared library for a simulator to load; it uses that simulator's run-time library."""
-    sources = {name: harness[name] for name in ("port.h", "port.cpp")}
     return _build(
-        verilog, ["--prefix", "Vport", "--top-module", top], sources, "port.cpp", defines, ["-shared"]
+        verilog, ["--prefix", "Vport", "--top-module", top], harness, "port.cpp", defines, ["-shared"]
     )
 
 

@@ -2,17 +2,15 @@
 // XLEN is the core's. With SEPARATE_PORT its units come from a shared library; otherwise they are inside it.
 #pragma once
 
-#include <type_traits>
-
 #include "Vtop.h"
 #include "memory.h"
 #include "pins.h"
 #include "port.h"
+#include "retirement.h"
+#include "stop.h"
 #if VM_TRACE
 #include "verilated_vcd_c.h"
 #endif
-
-using Word = std::conditional_t<XLEN == 64, uint64_t, uint32_t>;
 
 class Board {
 public:
@@ -25,7 +23,7 @@ public:
     uint64_t cycle = 0;  // since power-on
 
     void reset() {
-        while (cycle < 2) {
+        while (cycle < RESET_CYCLES) {
             core.rst = 1;
             settle();
             clock_models();
@@ -36,7 +34,7 @@ public:
     // Lets the core, the units and the memories answer one another until no request changes.
     void settle() {
         core.clk = 0;
-        for (int round = 0; round < 8; ++round) {
+        for (int round = 0; round < SETTLING_ROUNDS; ++round) {
             const Requests asked = requests();
             answer(asked);
             core.eval();
@@ -167,5 +165,6 @@ private:
     void dump_waves() {}
 #endif
 
+    static constexpr int RESET_CYCLES = 2, SETTLING_ROUNDS = 8;
     static constexpr uint32_t GARBAGE = 0xdeadbeef;
 };

@@ -7,7 +7,9 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "memory_map.h"
 #include "script.h"
+#include "stop.h"
 
 constexpr int CALL_SECONDS = 30;  // of processor time
 
@@ -16,12 +18,19 @@ void give_up(int) {
     _exit(1);
 }
 
-struct Host {
-    void* library;
+uint8_t* at(uint64_t address) { return reinterpret_cast<uint8_t*>(address); }
 
-    uint8_t* bytes(uint64_t address) { return reinterpret_cast<uint8_t*>(address); }
+class Host final : public Target {
+public:
+    explicit Host(void* library) : library(library) {}
 
-    void call(const char* name, const uint64_t (&a)[8], bool) {
+    const uint8_t* read(uint32_t address) override { return at(address); }
+
+    void write(uint32_t address, const std::vector<uint8_t>& bytes) override {
+        std::copy(bytes.begin(), bytes.end(), at(address));
+    }
+
+    void call(const char* name, const Arguments& a, bool) override {
         using Function = int (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
         const auto function = reinterpret_cast<Function>(dlsym(library, name));
         if (!function) stop("undefined");
@@ -35,17 +44,21 @@ struct Host {
         fflush(stdout);
         dup2(replies, STDOUT_FILENO);
         close(replies);
-        printf("{\"result\": %d}\n", result);
+        printf("{\"result\": %d, \"reply\": \"call\"}\n", result);
     }
+
+private:
+    void* library;
 };
 
 int main(int, char** argv) {
-    Host host{dlopen(argv[1], RTLD_NOW | RTLD_DEEPBIND)};
+    void* library = dlopen(argv[1], RTLD_NOW | RTLD_DEEPBIND);
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
-    if (!host.library || mmap(host.bytes(RAM_BASE), RAM_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) {
-        fprintf(stderr, "%s\n", host.library ? "cannot map the target's RAM" : dlerror());
+    if (!library || mmap(at(RAM_BASE), RAM_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) {
+        fprintf(stderr, "%s\n", library ? "cannot map the target's RAM" : dlerror());
         return 1;
     }
     signal(SIGVTALRM, give_up);
+    Host host(library);
     run_script(host, stdin);
 }

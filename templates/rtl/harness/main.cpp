@@ -40,8 +40,8 @@ int main(int argc, char** argv) {
     }
     board.memory.load(argv[1]);
     board.reset();
-    machine.profiling = mode == "profile";
+    if (mode == "profile") machine.profile = new Profile;
     if (mode == "program") machine.run_program();
     run_script(machine, stdin);
-    machine.profile.print();
+    if (machine.profile) machine.profile->print();
 }

@@ -3,9 +3,13 @@
 
 #include <elf.h>
 
+#include <cstring>
 #include <map>
+#include <string>
+#include <vector>
 
-#include "script.h"
+#include "memory_map.h"
+#include "stop.h"
 
 class Memory {
 public:
@@ -17,15 +21,15 @@ public:
     uint8_t* bytes(uint32_t address) { return ram + (address - RAM_BASE); }
 
     // Addresses outside the RAM read as zero: a core may fetch what it never executes.
-    template <class Word>
-    Word read(uint32_t address) {
-        Word word = 0;
-        if (holds(address, sizeof word)) memcpy(&word, bytes(address), sizeof word);
-        return word;
+    template <class Value>
+    Value read(uint32_t address) {
+        Value value = 0;
+        if (holds(address, sizeof value)) memcpy(&value, bytes(address), sizeof value);
+        return value;
     }
-    template <class Word>
-    void write(uint32_t address, Word word) {
-        memcpy(bytes(address), &word, sizeof word);
+    template <class Value>
+    void write(uint32_t address, Value value) {
+        memcpy(bytes(address), &value, sizeof value);
     }
 
     void load(const char* path) {

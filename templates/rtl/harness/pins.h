@@ -1,9 +1,11 @@
 // Records the system's pins in every cycle, for a netlist to replay. dse/measure/toggles.py has the layout too.
 #pragma once
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "Vtop.h"
 #include "port.h"
-#include "script.h"
 
 class PinRecorder {
 public:

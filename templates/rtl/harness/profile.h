@@ -1,41 +1,42 @@
 // For each address: how often it retired, and the stalls that it caused.
 #pragma once
 
-#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
 #include <unordered_map>
 
-#include "script.h"
+#include "retirement.h"
 
 class Profile {
 public:
-    // A taken branch is charged for the bubbles behind it; any other stall to the instruction that waited.
-    void stall(unsigned cause) { ++(cause == TAKEN_BRANCH && last ? last->stalls : waiting)[cause]; }
+    // The bubbles behind the harness's own call go to the function's first instruction.
+    void start_call() { previous = nullptr; }
 
-    void retire(uint32_t pc) {
-        last = &rows[pc];
-        ++last->count;
-        for (unsigned cause = 0; cause < CAUSES; ++cause) last->stalls[cause] += waiting[cause];
-        std::fill_n(waiting, CAUSES, 0);
+    // A taken branch is charged for the bubbles behind it. Any other stall goes to the instruction that waited.
+    void observe(const Retirement& event) {
+        Row& row = rows[event.pc];
+        ++row.count;
+        for (unsigned cause = 0; cause < Stalls::CAUSES; ++cause) {
+            Row& charged = cause == Stalls::TAKEN_BRANCH && previous ? *previous : row;
+            charged.stalls[cause] += event.stalls.by_cause[cause];
+        }
+        previous = &row;
     }
-
-    // The bubbles behind the harness's call go to the function's first instruction.
-    void enter() { last = nullptr; }
 
     void print() const {
         for (const auto& [pc, row] : rows) {
             printf("{\"address\": %u, \"count\": %" PRIu64 ", \"stalls\": [", pc, row.count);
-            for (unsigned cause = 0; cause < CAUSES; ++cause) printf("%s%" PRIu64, cause ? ", " : "", row.stalls[cause]);
-            printf("]}\n");
+            for (unsigned cause = 0; cause < Stalls::CAUSES; ++cause)
+                printf("%s%" PRIu64, cause ? ", " : "", row.stalls[cause]);
+            printf("], \"reply\": \"profile\"}\n");
         }
     }
 
 private:
-    static constexpr unsigned CAUSES = 7, TAKEN_BRANCH = 2;
-
     struct Row {
-        uint64_t count = 0, stalls[CAUSES] = {};
+        uint64_t count = 0, stalls[Stalls::CAUSES] = {};
     };
+
     std::unordered_map<uint32_t, Row> rows;
-    Row* last = nullptr;
-    uint64_t waiting[CAUSES] = {};
+    Row* previous = nullptr;
 };

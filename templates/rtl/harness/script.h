@@ -1,12 +1,13 @@
 // The commands that drive a machine, be it the RTL or the host. One command a line; numbers are hexadecimal.
+// Each reply is a line of JSON.
 //
 //   write ADDRESS BYTES     stores bytes
-//   read ADDRESS LENGTH     prints {"data": "BYTES"}
-//   call FUNCTION ARG...    calls a function, and prints what the machine measured
+//   read ADDRESS LENGTH     replies with the bytes there
+//   call FUNCTION ARG...    calls a function, and replies with what the machine measured
 //   time FUNCTION ARG...    likewise, and adds the call to the profile
 #pragma once
 
-#include <cinttypes>
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -14,43 +15,47 @@
 #include <string>
 #include <vector>
 
-// dse/measure/layout.py and link.ld divide the memory in the same way.
-constexpr uint32_t RAM_BASE = 0x80000000, RAM_BYTES = 16 << 20;
-constexpr uint32_t HEAP_BASE = 0x80400000, BUFFERS_BASE = 0x80800000;
-constexpr uint32_t CONTEXT_BASE = 0x80c00000, STACK_BASE = 0x80d00000, STACK_TOP = RAM_BASE + RAM_BYTES;
+using Arguments = std::array<uint64_t, 8>;
 
-// Ends the run with a line that says why.
-[[noreturn]] inline void stop(const char* error, uint32_t pc = 0, uint64_t detail = 0) {
-    printf("{\"error\": \"%s\", \"pc\": %u, \"detail\": %" PRIu64 "}\n", error, pc, detail);
-    exit(3);
+// What a script runs on.
+class Target {
+public:
+    virtual const uint8_t* read(uint32_t address) = 0;
+    virtual void write(uint32_t address, const std::vector<uint8_t>& bytes) = 0;
+    virtual void call(const char* function, const Arguments& arguments, bool timed) = 0;
+};
+
+inline std::vector<uint8_t> from_hex(const char* digits) {
+    const auto value = [](char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; };
+    std::vector<uint8_t> bytes;
+    for (; *digits; digits += 2) bytes.push_back(value(digits[0]) << 4 | value(digits[1]));
+    return bytes;
 }
 
-inline int hex_digit(char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; }
+inline void reply_with_bytes(const uint8_t* bytes, uint64_t length) {
+    printf("{\"data\": \"");
+    for (uint64_t index = 0; index < length; ++index) printf("%02x", bytes[index]);
+    printf("\", \"reply\": \"read\"}\n");
+}
 
-// Machine has `uint8_t* bytes(address)` and `void call(function, arguments, timed)`.
-template <class Machine>
-void run_script(Machine& machine, FILE* script) {
+inline void run_script(Target& target, FILE* script) {
     char* line = nullptr;
     size_t capacity = 0;
     while (getline(&line, &capacity, script) > 0) {
         std::vector<const char*> words;
         for (char* word = strtok(line, " \n"); word; word = strtok(nullptr, " \n")) words.push_back(word);
         if (words.size() < 2) continue;
-        auto number = [&](size_t index) { return strtoull(words[index], nullptr, 16); };
+        const auto text = [&](size_t index) { return index < words.size() ? words[index] : ""; };
+        const auto number = [&](size_t index) { return strtoull(text(index), nullptr, 16); };
         const std::string command = words[0];
         if (command == "write") {
-            uint8_t* bytes = machine.bytes(number(1));
-            for (const char* digits = words.size() > 2 ? words[2] : ""; *digits; digits += 2)
-                *bytes++ = hex_digit(digits[0]) << 4 | hex_digit(digits[1]);
+            target.write(number(1), from_hex(text(2)));
         } else if (command == "read") {
-            const uint8_t* bytes = machine.bytes(number(1));
-            printf("{\"data\": \"");
-            for (uint64_t index = 0, length = number(2); index < length; ++index) printf("%02x", bytes[index]);
-            printf("\"}\n");
+            reply_with_bytes(target.read(number(1)), number(2));
         } else {
-            uint64_t arguments[8] = {};
-            for (size_t index = 2; index < words.size() && index < 10; ++index) arguments[index - 2] = number(index);
-            machine.call(words[1], arguments, command == "time");
+            Arguments arguments;
+            for (size_t index = 0; index < arguments.size(); ++index) arguments[index] = number(2 + index);
+            target.call(words[1], arguments, command == "time");
         }
     }
     free(line);

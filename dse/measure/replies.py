@@ -1,0 +1,82 @@
+"""What the harness answers to a script. Each reply is a line of JSON, whose field `reply` names its type."""
+
+from enum import Enum
+
+import msgspec
+
+
+class StopReason(Enum):
+    """Why a run ended early. The comments say what the reply's `detail` holds."""
+
+    CYCLE_LIMIT = "limit"  # the limit
+    UNKNOWN_INSTRUCTION = "unknown-instruction"  # its word
+    MISALIGNED_ACCESS = "misaligned-access"  # the address
+    MISALIGNED_JUMP = "misaligned-jump"  # the target
+    WILD_JUMP = "wild-jump"  # the target, outside the RAM
+    WILD_ACCESS = "outside"  # the address, outside the RAM
+    ENVIRONMENT_CALL = "environment-call"  # the return address
+    CLOBBERED_REGISTER = "clobbered"  # the register's number
+    WILD_STACK_POINTER = "stack"  # its value
+    BUFFER_UNDERRUN = "underrun"  # the address
+    OSCILLATION = "oscillation"
+    PROGRAM_TOO_LARGE = "elf"
+    UNDEFINED_SYMBOL = "undefined"
+
+
+class _Tagged(msgspec.Struct, frozen=True, tag_field="reply"):
+    pass
+
+
+class CallReply(_Tagged, frozen=True, tag="call"):
+    """A function has returned. The host gives the result alone."""
+
+    result: int
+    cycles: int = 0
+    instructions: int = 0
+    start: int = 0  # the call's first cycle, counted from power-on
+    trace: int = 0  # a hash of its stalls, and of its instruction and data addresses
+    stack: int = 0  # bytes used, as are the next two
+    context: int = 0
+    heap: int = 0
+    changed: tuple[int, ...] = ()  # for each argument, how far from its start the call has changed memory
+
+
+class ReadReply(_Tagged, frozen=True, tag="read"):
+    hexadecimal: str = msgspec.field(name="data")
+
+    @property
+    def data(self) -> bytes:
+        return bytes.fromhex(self.hexadecimal)
+
+
+class ProgramReply(_Tagged, frozen=True, tag="program"):
+    """A whole program has stored to `tohost`."""
+
+    tohost: int
+    cycles: int
+    instructions: int
+
+
+class ProfileReply(_Tagged, frozen=True, tag="profile"):
+    """How often the instruction at one address retired in the timed calls, and its stalls by cause."""
+
+    address: int
+    count: int
+    stalls: tuple[int, ...]
+
+
+class StopReply(_Tagged, frozen=True, tag="stop"):
+    reason: StopReason = msgspec.field(name="error")
+    pc: int
+    detail: int
+
+
+Reply = CallReply | ReadReply | ProgramReply | ProfileReply | StopReply
+
+_DECODER = msgspec.json.Decoder(Reply)
+
+
+def parse_replies(output: str) -> list[Reply]:
+    """Leaves out the lines that a unit's Verilog has printed."""
+    lines = output.splitlines()
+    return [_DECODER.decode(line) for line in lines if line.startswith('{"') and '"reply": ' in line]
