@@ -3,8 +3,8 @@
 import random
 import re
 
+from dse.asm.decoding import InstructionSet
 from dse.rewrite.algebra.operations import value_of
-from dse.rewrite.code.instructions import Reader
 from dse.rewrite.code.replace import Analysis
 from dse.rewrite.proposal import MAX_PATTERNS, Proposal
 
@@ -34,7 +34,7 @@ ALU = {
 
 
 def analyse(*texts):
-    return Analysis({f"{n}.s": text for n, text in enumerate(texts)}, Reader(32, []))
+    return Analysis({f"{n}.s": text for n, text in enumerate(texts)}, InstructionSet(32))
 
 
 def matches_of(analysis):

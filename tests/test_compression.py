@@ -2,18 +2,25 @@
 
 import pytest
 
+from dse.asm import compression
+from dse.asm.decoding import Decoder, InstructionSet
+from dse.asm.registers import REGISTERS
+from dse.asm.syntax import parse
 from dse.build.point_build import WHOLE_JOB
 from dse.design import variants
 from dse.design.job import JobChoice
 from dse.measure.bench import Bench
 from dse.measure.request import Request
-from dse.render import listing, software
+from dse.render import software
 from dse.render.assembly import AssemblyHelpers, routine
-from dse.render.compression import favour_compressible
 from tests.test_kernels import CATALOG, PLATFORM, check_every_operation
 
 MIX = "li t0, 1\nli t1, 2\nxor t0, t0, t1\n"
-EVERY_REGISTER = listing.REGISTERS
+EVERY_REGISTER = REGISTERS
+
+
+def favour_compressible(text, movable):
+    return compression.favour_compressible(text, movable, Decoder(InstructionSet(32)))
 
 
 def function(body, name="f"):
@@ -21,7 +28,7 @@ def function(body, name="f"):
 
 
 def code(text):
-    return [f"{line.mnemonic} {line.operands}".strip() for line in listing.parse(text) if line.is_instruction]
+    return [line.code for line in parse(text) if line.is_instruction]
 
 
 def test_arguments_results_and_unsaved_registers_are_not_taken():

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from dse.asm.printing import for_preprocessor
 from dse.build.api_sizes import open_catalog
 from dse.design.hardware import Hardware
 from dse.errors import InputError
 from dse.export.folder import write_folder
-from dse.export.software import for_preprocessor
 from dse.export.templates import make_words
 from dse.export.verilog import hardware_files, modules, taken_by_picorv32
 from dse.measure.design import Design

@@ -139,7 +139,7 @@ def test_equal_files_link_once_and_a_kernel_keeps_its_own_names():
     gcm, ctr = function("gcm_encrypt", "call aes_encrypt"), function("ctr_encrypt", "call aes_encrypt")
     files, renamed = merge([[small, gcm], [fast], [small, ctr]], ["gcm", "aes", "ctr"])
     assert renamed == [{"aes_encrypt": "aes_encrypt_v2"}, {}, {"aes_encrypt": "aes_encrypt_v2"}]
-    assert [file.assembly.split(":\n")[1].strip() for file in files] == [
+    assert [" ".join(file.assembly.split(":\n")[1].split()) for file in files] == [
         "nop",
         "call aes_encrypt_v2",
         "ret",

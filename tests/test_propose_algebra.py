@@ -6,12 +6,14 @@ from itertools import product
 
 import pytest
 
+from dse.asm.decoding import Decoder, InstructionSet
+from dse.asm.numbers import number
+from dse.asm.syntax import parse
 from dse.catalog.platform import built_in_platform
 from dse.rewrite.algebra import words
 from dse.rewrite.algebra.operations import apply, value_of
 from dse.rewrite.algebra.semantics import evaluated, formula_of
-from dse.rewrite.code.instructions import Reader
-from dse.rewrite.code.numbers import number
+from dse.rewrite.code.meaning import meaning_of
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.build import MAX_PROPOSALS, units_of
 from dse.rewrite.unit.notation import expression, pattern_texts, table_names
@@ -20,7 +22,7 @@ from tests.unit_models import MODELS, ror
 
 
 def formula_word(formula, xlen=32):
-    return evaluated(formula, words.register(0, xlen), words.register(1, xlen))
+    return evaluated(formula, (words.register(0, xlen), words.register(1, xlen)), xlen)
 
 
 def random_formula(rng, depth):
@@ -165,8 +167,9 @@ def test_an_intrinsic_reads_like_its_mnemonic():
     rows = built_in_platform().instructions(32)
     (row,) = (row for row in rows if row.name == "grevi")
     text = f".insn i 0x13, 0x5, a0, a1, (({row.match >> 20:#x}|(7<<0))^0x800)-0x800"
-    encoded, plain = map(Reader(32, rows).read, (text, "brev8 a0, a1"))
-    assert (encoded.writes, encoded.reads, encoded.formula) == (plain.writes, plain.reads, plain.formula)
+    encoded, plain = map(Decoder(InstructionSet(32, tuple(rows))).decode, parse(f"{text}; brev8 a0, a1"))
+    assert (encoded.writes, encoded.reads) == (plain.writes, plain.reads)
+    assert meaning_of(encoded, 32) == meaning_of(plain, 32) is not None
     assert encoded.text == text
 
 

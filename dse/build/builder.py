@@ -1,13 +1,13 @@
 """Compiles, assembles and links for one hardware configuration, and takes sizes from the linked ELF."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from dse import names
+from dse.asm.symbols import defines
 from dse.catalog.kernels import Kernel
 from dse.design.hardware import Hardware
 from dse.design.job import Job
@@ -134,8 +134,7 @@ def defined_ops(kernel: Kernel, job: Job, assemblies: Assemblies) -> list[str]:
     """The operations that run for the job, less the optional ones that this variant leaves out."""
 
     def is_defined(op: str) -> bool:
-        label = re.compile(rf"^\s*(\.set\s+)?{kernel.function(op)}\s*[:,]", re.MULTILINE)
-        return any(label.search(text) for text in assemblies.values())
+        return any(defines(text, kernel.function(op)) for text in assemblies.values())
 
     ops = []
     for op in job.all_ops(kernel.interface):

@@ -4,15 +4,11 @@ Two programs may bring the same file, as when both use one kernel. Equal copies 
 differ, in themselves or in what they call, the later one is renamed, and so are its global symbols.
 """
 
-import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from dse.asm.symbols import symbols_of, with_symbols_renamed
 from dse.render.source import Source
-
-_SYMBOL = re.compile(r"[A-Za-z_][\w$]*")
-_GLOBAL = re.compile(r"^\s*\.globa?l\s+([^#\n]+)", re.MULTILINE)
-_DEFINITION = re.compile(r"^\s*(?:\.(?:set|equ)\s+([\w$]+)\s*,|([\w$]+)\s*[:=])", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -29,10 +25,9 @@ class ImageFile:
         return self.source.assembly_name
 
     @property
-    def exports(self) -> set[str]:
+    def exports(self) -> frozenset[str]:
         """Its global symbols, without the weak ones, which may be defined twice."""
-        declared = {name for line in _GLOBAL.findall(self.assembly) for name in _SYMBOL.findall(line)}
-        return declared & {alias or label for alias, label in _DEFINITION.findall(self.assembly)}
+        return symbols_of(self.assembly).exported
 
 
 def merge(
@@ -83,7 +78,7 @@ class _Names:
 def _identities(files: Sequence[ImageFile]) -> list[Hashable]:
     """For each file, its text together with the texts of all files that it reaches."""
     owners = {symbol: index for index, file in enumerate(files) for symbol in file.exports}
-    callees = [{owners[name] for name in owners.keys() & _SYMBOL.findall(f.assembly)} for f in files]
+    callees = [{owners[name] for name in owners.keys() & symbols_of(f.assembly).mentioned} for f in files]
     identities: list[Hashable] = []
     for index, file in enumerate(files):
         reached = {index}
@@ -94,10 +89,10 @@ def _identities(files: Sequence[ImageFile]) -> list[Hashable]:
 
 
 def _renamed(file: ImageFile, name: str, renaming: Mapping[str, str]) -> ImageFile:
-    assembly = _SYMBOL.sub(lambda word: renaming.get(word[0], word[0]), file.assembly)
+    assembly = with_symbols_renamed(file.assembly, renaming)
     if name.endswith(".s"):
         return ImageFile.of_assembly(name, assembly)
     # The preprocessor also reaches names that macros put together.
-    words = set(_SYMBOL.findall(file.assembly))
+    words = symbols_of(file.assembly).mentioned
     defines = "".join(f"#define {old} {new}\n" for old, new in renaming.items() if old in words)
     return ImageFile(replace(file.source, name=name, text=defines + file.source.text), assembly)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
+from dse.asm.printing import for_preprocessor
 from dse.catalog.instructions import Instruction
 from dse.catalog.operations import Argument, Operation
 from dse.design.hardware import Hardware
@@ -18,9 +19,7 @@ FOLDER = "sw"
 INTRINSICS = "intrinsics.h"
 MNEMONICS = "mnemonics.inc"
 
-_ASSEMBLY_LINE = re.compile(r"""((?:"(?:[^"\\]|\\.)*"|'\\?.|[^#])*)#?(.*)""")
 _RELATIVE_FOLDER = re.compile(r"^(-I|-idirafter|-fmacro-prefix-map=)(?=[^/])")
-_COMPILER_MARK = re.compile(r'\s*#(\s*\d+ ".*|APP|NO_APP)$')
 
 
 @dataclass(frozen=True)
@@ -89,16 +88,6 @@ class Software:
                 present |= texts
                 break
         return folder
-
-
-def for_preprocessor(assembly: str) -> str:
-    """In a `.S` file, a comment such as `# if the key is long` would be a directive."""
-    lines = []
-    for line in assembly.splitlines():
-        if not _COMPILER_MARK.match(line) and (parts := _ASSEMBLY_LINE.match(line)):
-            code, comment = parts[1], parts[2].rstrip("\\ \t")
-            lines.append(f"{code}//{comment}" if comment else code.rstrip())
-    return "\n".join(lines) + "\n"
 
 
 def declarations(shipment: Shipment) -> list[Declarations]:

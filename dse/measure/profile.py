@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from dse.asm import regions
 from dse.measure.bench import Bench
 from dse.measure.replies import ProfileReply
 from dse.measure.request import Request
-from dse.render import listing
 from dse.tools import gnu
 from dse.tools.elf import Elf
 
@@ -61,7 +61,7 @@ def _named(stalls: Iterable[int]) -> dict[str, int]:
 def profile(request: Request) -> Profile:
     def marked(assemblies: Mapping[str, str]) -> dict[str, str]:
         rewritten = request.rewrite(assemblies) if request.rewrite else assemblies
-        return {name: listing.with_region_symbols(text) for name, text in rewritten.items()}
+        return {name: regions.with_region_symbols(text) for name, text in rewritten.items()}
 
     bench = Bench(replace(request, rewrite=marked))
     executed, elf = trace(bench), Elf(bench.program.path)
@@ -95,7 +95,7 @@ def _finder(starts: Iterable[tuple[int, str]]) -> Callable[[int], str]:
 def _region_finder(elf: Elf) -> Callable[[int], str]:
     # Library code has no region symbols, so every function starts outside any region.
     starts = [(symbol.address, NO_REGION) for symbol in elf.symbols if symbol.is_function]
-    marks = [symbol for symbol in elf.symbols if symbol.name.startswith(listing.REGION_SYMBOL)]
+    marks = [symbol for symbol in elf.symbols if symbol.name.startswith(regions.REGION_SYMBOL)]
     return _finder([*starts, *((mark.address, mark.name.rpartition(".")[2] or NO_REGION) for mark in marks)])
 
 

@@ -1,10 +1,10 @@
 """Says why a simulation stopped, in the terms of the program and the hardware."""
 
+from dse.asm.registers import REGISTERS
 from dse.design.hardware import Hardware
 from dse.design.memory_map import MIB, RAM_BASE, RAM_BYTES, STACK_BASE, STACK_TOP
 from dse.errors import CycleLimit, PointFailure
 from dse.measure.replies import StopReason, StopReply
-from dse.render.listing import REGISTERS
 from dse.tools.elf import Elf
 
 STOPPING_FUNCTIONS = {  # of templates/supercop/runtime.c

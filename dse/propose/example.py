@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from dse.asm.values import ENTRIES
 from dse.propose.mine import Site
-from dse.rewrite.code.graph import ENTRIES
 from dse.rewrite.code.replace import new_step
 from dse.rewrite.proposal import Proposal
 

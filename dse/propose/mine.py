@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 
+from dse.asm.blocks import spelled
+from dse.asm.decoding import InstructionSet
 from dse.measure.bench import Bench
 from dse.measure.profile import trace
 from dse.measure.request import Request
 from dse.rewrite.algebra.words import Word
 from dse.rewrite.code.cover import Cover, cover
 from dse.rewrite.code.graph import Graph
-from dse.rewrite.code.instructions import Reader
 from dse.rewrite.code.matches import Match
-from dse.rewrite.code.program import spelled
 from dse.rewrite.code.replace import Analysis
 from dse.tools.elf import Elf
 
@@ -35,7 +35,7 @@ class Site:
 def mine(request: Request) -> list[Site]:
     bench = Bench(request)
     xlen = bench.forced_hardware.xlen
-    analysis = Analysis(bench.build.assemblies, Reader(xlen, request.platform.instructions(xlen)))
+    analysis = Analysis(bench.build.assemblies, InstructionSet.of(request.platform, xlen))
     counts, cycles = _block_counts(analysis, request)
     return [
         Site(*analysis.matches(block), counts[number] / cycles)
@@ -49,7 +49,7 @@ def _block_counts(analysis: Analysis, request: Request) -> tuple[dict[int, int],
 
     def marked(_: Mapping[str, str]) -> dict[str, str]:
         blocks = enumerate(analysis.blocks)
-        return analysis.program.texts({block: [f"{MARK}{n}:", *spelled(block.body)] for n, block in blocks})
+        return analysis.listing.texts({block: [f"{MARK}{n}:", *spelled(block.body)] for n, block in blocks})
 
     bench = Bench(replace(request, rewrite=marked))
     executed = trace(bench)

@@ -1,16 +1,16 @@
 """The helpers that assembly templates call: functions, registers and labels."""
 
-import re
 from collections.abc import Callable, Iterable
 from itertools import count
 from types import SimpleNamespace
 
-from dse.render import listing
-from dse.render.listing import ARGUMENTS, SAVED, TEMPORARIES
+from dse.asm.regions import tag_region
+from dse.asm.registers import ARGUMENTS, REGISTERS, SAVED, TEMPORARIES
+from dse.asm.syntax import parse
 
 Body = Callable[[], str]
 STACK_ALIGNMENT = 16
-LARGEST_IMMEDIATE = 2032
+LARGEST_IMMEDIATE = 2032  # the largest step of sp that fits an addi and keeps the alignment
 
 
 class AssemblyHelpers:
@@ -38,10 +38,11 @@ class AssemblyHelpers:
         return f".L{name}_{next(self._labels)}"
 
     def function(self, name: str, stack: int = 0, saves: Iterable[str] = (), *, caller: Body) -> str:
+        """Wraps the body in a frame that saves the callee-saved registers that it names."""
         body = caller()
-        lines = listing.parse(body)
-        named = {word for line in lines for word in re.findall(r"[\w.]+", line.operands)} | set(saves)
-        if any(line.mnemonic in ("call", "jal", "jalr") for line in lines):
+        statements = set(parse(body))
+        named = {REGISTERS[number] for statement in statements for number in statement.registers} | set(saves)
+        if any(statement.mnemonic in ("call", "jal", "jalr") for statement in statements):
             named.add("ra")
         kept = [register for register in ("ra", *SAVED) if register in named]
         entry, leave = self._frame(kept, stack)
@@ -66,7 +67,7 @@ def routine(name: str, *, caller: Body) -> str:
 
 
 def region(name: str, *, caller: Body) -> str:
-    return listing.tag_region(name, caller())
+    return tag_region(name, caller())
 
 
 def registers(keep: str | Iterable[str] = "", **roles: int) -> SimpleNamespace:

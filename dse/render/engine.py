@@ -36,7 +36,8 @@ def rotated(items: Sequence[T], count: int) -> list[T]:
 
 
 def hexadecimal(value: int, digits: int = 0) -> str:
-    return f"{'-' * (value < 0)}0x{abs(value):0{digits}x}"
+    sign = "-" if value < 0 else ""
+    return f"{sign}0x{abs(value):0{digits}x}"
 
 
 def signed(value: int, bits: int = 32) -> int:

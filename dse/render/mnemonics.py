@@ -14,7 +14,7 @@ def assembler_macros(instructions: Iterable[Instruction]) -> str:
 def intrinsics_header(instructions: Iterable[Instruction], volatile_units: Iterable[str] = ()) -> str:
     """`rv_NAME(...)` for each instruction. Those of `volatile_units` may have effects beyond their result."""
     units = set(volatile_units)
-    macros = [_intrinsic(row, row.unit in units or "rd" not in row.registers) for row in instructions]
+    macros = [_intrinsic(row, row.unit in units or not row.writes_rd) for row in instructions]
     head = "/* Intrinsics for the added instructions. Immediates must be constants. */\n#pragma once\n"
     return "\n".join([head, *macros])
 
@@ -37,19 +37,20 @@ def _macro(row: Instruction) -> str:
 
 
 def _intrinsic(row: Instruction, volatile: bool) -> str:
-    sources = [name for name in row.registers if name != "rd"]
+    sources = list(row.sources)
     form, parts = _insn(row, lambda field: f"%[{field.name}]")
     text = ", ".join(f"%[{part}]" if part in REGISTER_POSITIONS else part for part in parts)
     # Operands are named with a suffix, which keeps the preprocessor from replacing the names.
     text = re.sub(r"%\[(\w+)\]", r"%[\1_]", text)
     inputs = [f'[{name}_] "r"((unsigned long)({name}))' for name in sources]
     inputs += [f'[{field.name}_] "i"({field.name})' for field in row.immediates]
-    writes = "rd" in row.registers
+    writes = row.writes_rd
+    keyword = "__asm__ volatile" if volatile else "__asm__"
     output = '[rd_] "=r"(rv_result)' if writes else ""
     lines = [
         f"#define rv_{row.identifier}({', '.join(sources + [field.name for field in row.immediates])}) ({{",
         *(["    unsigned long rv_result;"] if writes else []),
-        f'    __asm__{" volatile" * volatile}(".insn {form} {text}"',
+        f'    {keyword}(".insn {form} {text}"',
         f"        : {output} : {', '.join(inputs)}" + (' : "memory");' if volatile else ");"),
         "    rv_result; })" if writes else "})",
     ]

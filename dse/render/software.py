@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from functools import partial
 
+from dse.asm.compression import favour_compressible
+from dse.asm.decoding import InstructionSet, decoder_for
+from dse.asm.printing import tidy
+from dse.asm.schedule import schedule
 from dse.catalog.expressions import features
 from dse.catalog.knobs import Values
 from dse.catalog.platform import Platform
 from dse.catalog.templated import TemplatedKernel
-from dse.render import listing, mnemonics, tables
+from dse.render import mnemonics, tables
 from dse.render.assembly import AssemblyHelpers
-from dse.render.compression import favour_compressible
 from dse.render.engine import render
-from dse.render.schedule import schedule
 from dse.render.source import Source, compiler_extensions
 
 
@@ -46,16 +48,12 @@ def _variables(kernel: TemplatedKernel, values: Values) -> dict[str, object]:
 
 def _render_assembly(file: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> str:
     xlen = int(values["xlen"])
-    pinned = {
-        row.name
-        for row in platform.instructions(xlen)
-        if platform.units[row.unit].stateful or "rd" not in row.registers
-    }
+    decoder = decoder_for(InstructionSet.of(platform, xlen))
     helpers = AssemblyHelpers(xlen)
     variables = {"table": tables.assembly_table, **helpers.variables(), **_variables(kernel, values)}
-    filters = {"schedule": partial(schedule, pinned=pinned)}
+    filters = {"schedule": partial(schedule, decoder=decoder)}
     text = render(file, kernel.files, variables, platform.shared, filters)
-    return listing.tidy(favour_compressible(text, helpers.given_out, pinned) if values["c"] else text)
+    return tidy(favour_compressible(text, helpers.given_out, decoder) if values["c"] else text)
 
 
 def _render_c(file: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> str:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from dse.catalog.instructions import Instruction
+from dse.asm.decoding import InstructionSet
 from dse.catalog.platform import Platform
 from dse.errors import InputError
-from dse.rewrite.code.instructions import Reader
 from dse.rewrite.code.replace import Analysis, rewrite
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.proof import prove
@@ -16,16 +15,15 @@ from dse.rewrite.unit.proof import prove
 
 @dataclass(frozen=True)
 class Rewriter:
-    """Plain data, which can be sent to a worker."""
+    """Rewrites assembly to use some proposals. It is plain data, which can be sent to a worker."""
 
     documents: dict[str, dict[str, Any]]
-    xlen: int
-    rows: tuple[Instruction, ...]
+    instructions: InstructionSet
 
     def __call__(self, texts: Mapping[str, str]) -> dict[str, str]:
         """No text is returned before every replacement in it is proved."""
         proposals = [Proposal.from_document(name, document) for name, document in self.documents.items()]
-        rewritten = rewrite(_analysis(tuple(texts.items()), self.xlen, self.rows), proposals)
+        rewritten = rewrite(_analysis(tuple(texts.items()), self.instructions), proposals)
         for proposal in proposals:
             prove(proposal, [claim for claim in rewritten.claims if claim.use.proposal == proposal])
         return rewritten.texts
@@ -38,10 +36,10 @@ def rewriter(proposals: Sequence[Proposal], platform: Platform, xlen: int) -> Re
                 f"the proposal {proposal.name} needs XLEN {proposal.xlen}; set core.xlen to that"
             )
 
-    rows = tuple(platform.instructions(xlen))
-    return Rewriter({p.name: p.document() for p in sorted(proposals, key=lambda p: p.name)}, xlen, rows)
+    documents = {proposal.name: proposal.document() for proposal in sorted(proposals, key=lambda p: p.name)}
+    return Rewriter(documents, InstructionSet.of(platform, xlen))
 
 
 @lru_cache(4)
-def _analysis(texts: tuple[tuple[str, str], ...], xlen: int, rows: tuple[Instruction, ...]) -> Analysis:
-    return Analysis(dict(texts), Reader(xlen, rows))
+def _analysis(texts: tuple[tuple[str, str], ...], instructions: InstructionSet) -> Analysis:
+    return Analysis(dict(texts), instructions)

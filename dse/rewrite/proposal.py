@@ -16,16 +16,21 @@ FORMAT = 1
 MAX_PATTERNS = 32  # the immediate has five bits
 IMMEDIATE = "k"
 
-# For rs1 and rs2, which of a match's sources it reads; None for the register zero.
+# For each register of a proposal, the source of a match that it reads. None stands for the register zero.
 Binding = tuple[int | None, ...]
 
 
-class Use(NamedTuple):
+class ProposalUse(NamedTuple):
     """How a proposal computes some pattern."""
 
     proposal: "Proposal"
     immediate: int
     binding: Binding
+
+    @property
+    def immediates(self) -> tuple[int, ...]:
+        """The immediates as the instruction is written. A proposal with one pattern has none."""
+        return (self.immediate,) if self.proposal.immediate_bits else ()
 
 
 @dataclass(frozen=True)
@@ -61,20 +66,20 @@ class Proposal:
         return (len(self.patterns) - 1).bit_length()
 
     @cached_property
-    def uses(self) -> dict[Word, Use]:
+    def uses(self) -> dict[Word, ProposalUse]:
         found = {
-            special: Use(self, immediate, binding)
+            special: ProposalUse(self, immediate, binding)
             for immediate, pattern in enumerate(self.patterns)
             for special, binding in special_cases(pattern)
         }
         whole = tuple(range(len(self.registers)))
         return found | {
-            pattern: Use(self, immediate, whole) for immediate, pattern in enumerate(self.patterns)
+            pattern: ProposalUse(self, immediate, whole) for immediate, pattern in enumerate(self.patterns)
         }
 
 
-def uses_of(proposals: Iterable[Proposal]) -> dict[Word, Use]:
-    """Where several compute one pattern, the last by name does it."""
+def uses_of(proposals: Iterable[Proposal]) -> dict[Word, ProposalUse]:
+    """How each pattern is computed. Where several proposals can compute it, the last by name does."""
     return {
         word: use
         for proposal in sorted(proposals, key=lambda p: p.name)
@@ -83,11 +88,16 @@ def uses_of(proposals: Iterable[Proposal]) -> dict[Word, Use]:
 
 
 def special_cases(pattern: Word) -> Iterator[tuple[Word, Binding]]:
-    """The functions of one register that a pattern of two computes too."""
-    if pattern.inputs == 0b11:
-        operands = {0: words.register(0, pattern.xlen), None: words.constant(0, pattern.xlen)}
-        for binding in ((0, 0), (None, 0), (0, None)):
-            yield substituted(pattern, *(operands[source] for source in binding)), binding
+    """What a pattern computes from one source fewer: with two registers alike, or with one of them zero."""
+    count, xlen = len(pattern.registers), pattern.xlen
+    if count < 2:
+        return
+    sources = list(range(count - 1))
+    repeated = [(*sources[:place], twin, *sources[place:]) for place in range(count) for twin in range(place)]
+    zeroed = [(*sources[:place], None, *sources[place:]) for place in range(count)]
+    for binding in (*repeated, *zeroed):
+        operands = (words.constant(0, xlen) if n is None else words.register(n, xlen) for n in binding)
+        yield substituted(pattern, tuple(operands)), binding
 
 
 def _word_document(word: Word) -> dict[str, Any]:

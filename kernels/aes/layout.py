@@ -11,6 +11,30 @@ def key_offset(rounds: int, number: int, inverse: bool, mixed: bool) -> int:
     return 16 * (rounds - number + (rounds if mixed else 0) if inverse else number)
 
 
+def mixed_word_offset(rounds: int, words_back: int) -> int:
+    """Where `invertkey` stores a word that it has unmixed, counted from its cursor.
+
+    The cursor trails the next plain word by one round key, and this word lies `words_back` before that one.
+    """
+    return 16 - 4 * words_back + 16 * rounds
+
+
+def cursor_travel(round_count: int, key_words: int, stored: bool, inverse: bool) -> int:
+    """How many bytes the loop's cursor moves in so many rounds.
+
+    It passes a stored round key in each round. On the fly, it passes one round constant for every
+    `key_words` words of the schedule, of which a round takes four.
+    """
+    distance = 16 * round_count if stored else round(4 * round_count / key_words)
+    return -distance if inverse else distance
+
+
+def window_start(key_words: int, number: int, inverse: bool) -> int:
+    """Where round `number`'s key starts in the window, which holds the schedule's word i at i % key_words."""
+    rounds = key_words + 6
+    return 4 * (rounds - number if inverse else number) % key_words
+
+
 def encryption_bytes(key_bytes: int, key_schedule: str, sbox: str) -> int:
     """The size of a context that only encrypts."""
     if key_schedule == "on-the-fly":

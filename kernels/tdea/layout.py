@@ -16,6 +16,8 @@ ROTATION = 3
 DOUBLE_SHIFTS = sum((shift - 1) << n for n, shift in enumerate(SHIFTS))
 # From a word of the key read by columns to a strand of D: PC-1 takes D's columns in the opposite order.
 D_STRAND = [(4, 10, 4), (8, 6, 4), (12, 2, 4), (16, 0, 2)]
+# To transpose eight rows of eight bits: each pair of rows, and the bit of the index in which they differ.
+TRANSPOSITION = [(row, row | 1 << bit, bit) for bit in range(3) for row in range(8) if not row >> bit & 1]
 
 
 def _loaded(number: int) -> int:
@@ -109,3 +111,11 @@ def sources(fields: list[Field]) -> list[int]:
 def packed_to_f() -> list[Field]:
     """P, from the eight S-boxes' outputs as `packed` has them."""
     return [field for box in range(8) for field in p_permutation(box, 4 * box)]
+
+
+def row_of_windows(word: int, bit: int) -> str:
+    """The C expression that puts this bit's four windows side by side, one in each byte."""
+    calls = (
+        f"window(strand[{strand}], {low}, {byte})" for byte, (strand, low) in enumerate(windows(word, bit))
+    )
+    return " | ".join(calls)

@@ -46,19 +46,21 @@ def tabulated(index: Word, entries: list[int]) -> Word:
 
 
 @lru_cache(MEMO)
-def substituted(word: Word, rs1: Word, rs2: Word) -> Word:
-    values = {atom: _substituted_atom(atom, rs1, rs2) for atom in word.atoms}
+def substituted(word: Word, operands: tuple[Word, ...]) -> Word:
+    """The word with these operands in place of rs1, rs2 and so on."""
+    values = {atom: _substituted_atom(atom, operands, word.xlen) for atom in word.atoms}
     parts = (rewired(values[atom], rotation, mask) for atom, rotation, mask in word.terms)
     return xor(constant(word.constant, word.xlen), *parts)
 
 
 @lru_cache(MEMO)
-def swapped(word: Word) -> Word:
-    return substituted(word, words.register(1, word.xlen), words.register(0, word.xlen))
+def renumbered(word: Word, places: tuple[int, ...]) -> Word:
+    """The word with register `places[n]` in place of each register n."""
+    return substituted(word, tuple(words.register(place, word.xlen) for place in places))
 
 
-def value_of(word: Word, rs1: int, rs2: int) -> int:
-    return substituted(word, constant(rs1, word.xlen), constant(rs2, word.xlen)).constant
+def value_of(word: Word, *operands: int) -> int:
+    return substituted(word, tuple(constant(operand, word.xlen) for operand in operands)).constant
 
 
 def rebuilt(op: str, args: list[Word], table: tuple[int, ...]) -> Word:
@@ -93,12 +95,12 @@ def signed(value: int, width: int) -> int:
     return (value + half) % (2 * half) - half
 
 
-def _substituted_atom(atom: Atom, rs1: Word, rs2: Word) -> Word:
+def _substituted_atom(atom: Atom, operands: tuple[Word, ...], xlen: int) -> Word:
     if atom.op in REGISTERS:
-        return (rs1, rs2)[REGISTERS.index(atom.op)]
+        return operands[REGISTERS.index(atom.op)]
     if atom.symbol:
-        return words.symbol(atom.symbol, rs1.xlen)
-    return rebuilt(atom.op, [substituted(arg, rs1, rs2) for arg in atom.args], atom.table)
+        return words.symbol(atom.symbol, xlen)
+    return rebuilt(atom.op, [substituted(arg, operands) for arg in atom.args], atom.table)
 
 
 def _commutative(op: str, a: Word, b: Word, support: int) -> Word:
@@ -119,7 +121,8 @@ def _logic(op: str, a: Word, b: Word) -> Word:
     if not a.support & b.support:
         return constant(0, a.xlen) if op == "and" else xor(a, b)
     # De Morgan: an OR has no inverted operand, and an AND at most one.
-    if [a.constant, b.constant].count(ones(a.xlen)) > (op == "and"):
+    inverted_operands = [a.constant, b.constant].count(ones(a.xlen))
+    if inverted_operands > (1 if op == "and" else 0):
         return _inverted(apply("or" if op == "and" else "and", _inverted(a), _inverted(b)))
     return _commutative(op, a, b, a.support & b.support if op == "and" else a.support | b.support)
 

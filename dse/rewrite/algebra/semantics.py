@@ -13,7 +13,8 @@ class Address(NamedTuple):
     symbol: str
 
 
-# "a" and "b" are the registers read; a triple is a primitive operation and its operands.
+SOURCES = "abc"  # in a formula, the registers that the instruction reads, in order
+# A formula is a source, a constant, an address, or a primitive operation with its two operands.
 Formula: TypeAlias = "str | int | Address | tuple[str, Formula, Formula]"
 
 PRIMITIVES = ("add", "sub", "and", "or", "xor", "sll", "srl", "sra", "ror", "slt", "sltu")
@@ -22,21 +23,21 @@ ON_LOW_WORDS = ("add", "sub", "sll", "srl", "sra", "ror", "rol", "neg")
 
 
 @lru_cache(MEMO)
-def evaluated(formula: Formula, a: Word, b: Word) -> Word:
+def evaluated(formula: Formula, sources: tuple[Word, ...], xlen: int) -> Word:
     if isinstance(formula, str):
-        return a if formula == "a" else b
+        return sources[SOURCES.index(formula)]
     if isinstance(formula, int):
-        return words.constant(formula, a.xlen)
+        return words.constant(formula, xlen)
     if isinstance(formula, Address):
-        return words.symbol(formula.symbol, a.xlen)
+        return words.symbol(formula.symbol, xlen)
     op, left, right = formula
-    return apply(op, evaluated(left, a, b), evaluated(right, a, b))
+    return apply(op, evaluated(left, sources, xlen), evaluated(right, sources, xlen))
 
 
 @lru_cache(MEMO)
 def formula_of(mnemonic: str, registers: int, numbers: tuple[int, ...], xlen: int) -> "Formula | None":
-    """For an instruction that reads so many registers and has these immediates; None if we do not know it."""
-    operands: list[Formula] = [*"ab"[:registers], *numbers]
+    """The formula of an instruction that reads so many registers and has these immediates, if we know it."""
+    operands: list[Formula] = [*SOURCES[:registers], *numbers]
     stem = mnemonic.removesuffix("w")
     op = WITH_IMMEDIATE.get(stem, stem)
     if stem != mnemonic and op in ON_LOW_WORDS and xlen == 64:
@@ -94,7 +95,7 @@ def _packed(width: int) -> Formula:
 
 @cache
 def _definitions(xlen: int) -> dict[tuple[str, int, int], Callable[..., Formula]]:
-    """By mnemonic, and the number of registers read and of immediates."""
+    """Makes formulas from immediates. The keys are the mnemonic and the numbers of sources and immediates."""
     return {
         ("li", 0, 1): lambda value: value,
         ("lui", 0, 1): lambda value: extended(value << 12, 32, xlen),

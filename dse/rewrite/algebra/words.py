@@ -1,4 +1,4 @@
-"""A normal form for functions of two registers.
+"""A normal form for functions of the registers that an instruction reads.
 
 A word is the XOR of a constant and of terms, and a term is an atom, rotated and masked. Shifts, masks,
 rotations, XORs and the ORs and sums of disjoint fields all dissolve into that form, so that any two spellings
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-REGISTERS = ("rs1", "rs2")
+REGISTERS = ("rs1", "rs2")  # the sources that a proposed instruction may have
 SYMBOLIC = 1 << len(REGISTERS)  # in `inputs`: the value depends on where the linker puts a symbol
 
 
@@ -57,6 +57,11 @@ class Word:
         return list(dict.fromkeys(term.atom for term in self.terms))
 
     @property
+    def registers(self) -> tuple[int, ...]:
+        """The places in REGISTERS of those that it depends on."""
+        return tuple(place for place in range(len(REGISTERS)) if self.inputs >> place & 1)
+
+    @property
     def varying(self) -> int:
         """The bits that are not constant."""
         bits = 0
@@ -79,6 +84,11 @@ _words: WeakValueDictionary[tuple[Any, ...], Word] = WeakValueDictionary()
 
 def ones(width: int) -> int:
     return (1 << width) - 1
+
+
+def whole_bytes(width: int) -> int:
+    """The mask of the bytes that a value of this many bits takes up."""
+    return ones((width + 7) // 8 * 8)
 
 
 def rotated(value: int, amount: int, xlen: int) -> int:
@@ -182,7 +192,9 @@ def _whole(atom: Atom, xlen: int) -> Word:
 def _atom(op: str, args: tuple[Word, ...], table: tuple[int, ...], name: str, support: int) -> Atom:
     key = (op, args, table, name, support)
     if (atom := _atoms.get(key)) is None:
-        inputs = 1 << REGISTERS.index(op) if op in REGISTERS else SYMBOLIC * bool(name)
+        inputs = SYMBOLIC if name else 0
+        if op in REGISTERS:
+            inputs = 1 << REGISTERS.index(op)
         for arg in args:
             inputs |= arg.inputs
         operations = sum(arg.operations for arg in args) + (bool(args) and op != "sign")

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dse.rewrite.code.graph import ENTRIES, Graph
+from dse.asm.values import ENTRIES
+from dse.rewrite.code.graph import Graph
 from dse.rewrite.code.matches import Match
+
+ROUNDING = 1e-9  # sums of shares that differ by less are equal
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,7 @@ class Cover:
 
 
 def cover(graph: Graph, matches: Iterable[Match]) -> Cover:
-    """Area flow, as in technology mapping: a value with several uses passes on a share of its savings."""
+    """Uses area flow, as technology mapping does: a value passes on a share of its savings to each use."""
     by_root: dict[int, list[Match]] = defaultdict(list)
     for match in matches:
         by_root[match.root].append(match)
@@ -25,7 +28,7 @@ def cover(graph: Graph, matches: Iterable[Match]) -> Cover:
         saved[node] = sum(saved[operand] / graph.uses[operand] for operand in graph.operands[node])
         for match in by_root.get(node, ()):
             total = match.saving + sum(saved[leaf] * match.shares[leaf] for leaf in match.cut.leaves)
-            if total > saved[node] + 1e-9:
+            if total > saved[node] + ROUNDING:
                 saved[node], best[node] = total, match
     needed = _needed(graph, best)
     chosen = {

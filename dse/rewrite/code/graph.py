@@ -1,49 +1,32 @@
-"""The data flow within one block."""
+"""A block's data flow, with the meaning of each instruction and what is known of each value."""
 
-from dataclasses import dataclass
-from itertools import chain
-
-from dse.rewrite.algebra.words import Word
-from dse.rewrite.code.flow import Flow, fact_of
-from dse.rewrite.code.instructions import Instruction, Kind
-from dse.rewrite.code.program import Block
-from dse.rewrite.code.registers import members
-
-ENTRIES = 32  # node n below this is the value that register n had on entry; the body's lines follow
+from dse.asm.blocks import Block
+from dse.asm.effects import Effect
+from dse.asm.values import ENTRIES, DataFlow
+from dse.rewrite.algebra.semantics import Formula
+from dse.rewrite.code.facts import Facts, fact_of
+from dse.rewrite.code.meaning import meaning_of
 
 
-@dataclass(eq=False)
-class Graph:
-    block: Block
-    operands: list[tuple[int, ...]]
-    facts: list[Word]
-    results: dict[int, int]  # the node that each live register must hold at the end
-    uses: list[int]
+class Graph(DataFlow):
+    def __init__(self, block: Block, live_out: int, on_entry: Facts) -> None:
+        super().__init__(block, live_out)
+        self.xlen = on_entry[0].xlen
+        self.facts = list(on_entry)
+        self.formulas: list[Formula | None] = [None] * ENTRIES
+        for node in self.nodes:
+            instruction, sources = self.instruction(node), [self.facts[n] for n in self.operands[node]]
+            self.facts.append(fact_of(instruction, sources, self.xlen))
+            self.formulas.append(meaning_of(instruction, self.xlen))
 
-    @classmethod
-    def of(cls, block: Block, flow: Flow) -> "Graph":
-        operands: list[tuple[int, ...]] = [()] * ENTRIES
-        facts, holds = list(flow.facts[block]), list(range(ENTRIES))
-        for line in block.body:
-            sources = tuple(holds[number] for number in line.instruction.reads)
-            if line.instruction.writes:
-                holds[line.instruction.writes] = len(operands)
-            operands.append(sources)
-            facts.append(fact_of(line.instruction, [facts[node] for node in sources], flow.program.xlen))
-        results = {number: holds[number] for number in members(flow.live_out[block])}
-        uses = [0] * len(operands)
-        for node in chain(*operands, results.values()):
-            uses[node] += 1
-        return cls(block, operands, facts, results, uses)
+    def is_load(self, node: int) -> bool:
+        instruction = self.instruction(node)
+        return instruction.effect is Effect.LOAD and bool(instruction.writes)
 
-    @property
-    def nodes(self) -> range:
-        """Those that are instructions."""
-        return range(ENTRIES, len(self.operands))
-
-    def instruction(self, node: int) -> Instruction:
-        return self.block.body[node - ENTRIES].instruction
+    def is_opaque(self, node: int) -> bool:
+        """Whether it is neither a load nor has a formula. Such instructions stay, and stay in order."""
+        return self.formulas[node] is None and not self.is_load(node)
 
     def must_stay(self, node: int) -> bool:
-        """Code that was dead before stays too: removing it would flatter a proposal."""
-        return self.instruction(node).kind is Kind.EFFECT or not self.uses[node]
+        """Code that was dead before stays too, since removing it would flatter a proposal."""
+        return self.is_opaque(node) or not self.uses[node]

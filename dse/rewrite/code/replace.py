@@ -5,27 +5,34 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from dse.asm.allocation import NoFreeRegister, ValueStep, allocate
+from dse.asm.blocks import Block, spelled
+from dse.asm.decoding import Decoder, InstructionSet, decoder_for
+from dse.asm.effects import computing
+from dse.asm.flow import ControlFlow
+from dse.asm.listing import Listing
+from dse.asm.mnemonics import Signature
+from dse.asm.registers import ZERO
+from dse.asm.values import ENTRIES
 from dse.rewrite.algebra.words import Word
+from dse.rewrite.code.constants import without_idle_constants
 from dse.rewrite.code.cover import Cover, cover
-from dse.rewrite.code.flow import Flow
-from dse.rewrite.code.graph import ENTRIES, Graph
-from dse.rewrite.code.instructions import Instruction, Kind, Reader
-from dse.rewrite.code.layout import Crowded, Step, allocate, fill_stalls
+from dse.rewrite.code.facts import Facts, facts_on_entry
+from dse.rewrite.code.graph import Graph
 from dse.rewrite.code.matches import Match, find_matches
-from dse.rewrite.code.program import Block, Line, Program, spelled
-from dse.rewrite.code.sequence import Sequence, sequence_of
-from dse.rewrite.proposal import Proposal, Use, uses_of
+from dse.rewrite.code.sequence import ReplacedSequence, sequence_of
+from dse.rewrite.code.stalls import without_new_stalls
+from dse.rewrite.proposal import Proposal, ProposalUse, uses_of
 
 MAX_ATTEMPTS = 64  # to find registers for one block
-PATIENCE = 40  # attempts that drop one match each
-SET_UP = ("li", "la", "lla", "lui", "addi", "add", "mv")
+PATIENCE = 40  # so many attempts drop one match each, and the later ones drop many
 
 
 class Claim(NamedTuple):
-    """That this use of a proposal equals this sequence."""
+    """The claim, yet to be proved, that this use of a proposal equals this sequence."""
 
-    use: Use
-    sequence: Sequence
+    use: ProposalUse
+    sequence: ReplacedSequence
 
 
 @dataclass(frozen=True)
@@ -37,22 +44,26 @@ class Rewritten:
 class Analysis:
     """A program, and what can be found in it whatever the proposals."""
 
-    def __init__(self, texts: Mapping[str, str], reader: Reader) -> None:
-        self.texts, self.reader = dict(texts), reader
-        self.program = Program(texts, reader)
-        self.flow = Flow(self.program)
+    def __init__(self, texts: Mapping[str, str], instructions: InstructionSet) -> None:
+        self.texts, self.instructions = dict(texts), instructions
+        self.listing = Listing(texts, decoder_for(instructions))
+        self._flow = ControlFlow(self.listing)
         self._found: dict[Block, tuple[Graph, list[Match]]] = {}
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """Those that may be changed."""
-        return [block for block in self.program.blocks if len(block.body) > 1 and not block.section.frozen]
+        """The blocks that may be changed."""
+        return [block for block in self.listing.blocks if len(block.body) > 1 and not block.is_frozen]
 
     def matches(self, block: Block) -> tuple[Graph, list[Match]]:
         if block not in self._found:
-            graph = Graph.of(block, self.flow)
-            self._found[block] = graph, find_matches(graph, self.program)
+            graph = Graph(block, self._flow.live_out[block], self._facts[block])
+            self._found[block] = graph, find_matches(graph, self.listing)
         return self._found[block]
+
+    @cached_property
+    def _facts(self) -> dict[Block, Facts]:
+        return facts_on_entry(self._flow, self.instructions.xlen)
 
 
 def rewrite(analysis: Analysis, proposals: Iterable[Proposal]) -> Rewritten:
@@ -65,41 +76,42 @@ def rewrite(analysis: Analysis, proposals: Iterable[Proposal]) -> Rewritten:
         if used:
             bodies[block] = lines
             claims += [
-                Claim(uses[match.pattern], sequence_of(match, graph, analysis.program)) for match in used
+                Claim(uses[match.pattern], sequence_of(match, graph, analysis.listing)) for match in used
             ]
     if not bodies:
         return Rewritten(analysis.texts, [])
-    added = {use.proposal.name: ["rd", *use.proposal.registers] for use in uses.values()}
-    reader = Reader(analysis.reader.xlen, analysis.reader.rows, added)
-    texts = _without_idle_constants(analysis.program.texts(bodies), reader)
-    return Rewritten(texts, list(dict.fromkeys(claims)))
+    added = {
+        use.proposal.name: Signature(True, len(use.binding), len(use.immediates)) for use in uses.values()
+    }
+    listing = Listing(analysis.listing.texts(bodies), Decoder(analysis.instructions, added))
+    return Rewritten(without_idle_constants(listing, analysis.instructions.xlen), list(dict.fromkeys(claims)))
 
 
-def new_step(match: Match, use: Use, graph: Graph) -> Step:
-    proposal, old = use.proposal, graph.block.body[match.root - ENTRIES]
-    operands = tuple(0 if source is None else match.sources[source] for source in use.binding)
-    fields = [f"{{{n}}}" for n in range(len(operands) + 1)]
-    if proposal.immediate_bits:
-        fields.append(str(use.immediate))
+def new_step(match: Match, use: ProposalUse, graph: Graph) -> ValueStep:
+    """The proposed instruction that takes the place of the match's root."""
+    old = graph.line(match.root)
+    operands = tuple(ZERO if source is None else match.sources[source] for source in use.binding)
     reads = tuple(node if node < ENTRIES else graph.instruction(node).writes for node in operands)
-    template = f"{proposal.name} {', '.join(fields)}"
-    instruction = Instruction(Kind.PURE, proposal.name, template, old.instruction.writes, reads)
-    return Step(match.root, operands, replace(old, instruction=instruction))
+    instruction = computing(use.proposal.name, old.instruction.writes, reads, use.immediates)
+    return ValueStep(match.root, operands, replace(old, instruction=instruction))
 
 
-def _rewritten(graph: Graph, matches: list[Match], uses: Mapping[Word, Use]) -> tuple[list[str], list[Match]]:
-    """The block's new body, and the matches in it; none if it would be no shorter."""
-    fixed: set[int] = set()
+def _rewritten(
+    graph: Graph, matches: list[Match], uses: Mapping[Word, ProposalUse]
+) -> tuple[list[str], list[Match]]:
+    """The block's new body, and the matches in it. Both are empty if the block would get no shorter."""
+    unmovable: set[int] = set()
     for attempt in range(MAX_ATTEMPTS):
         if not matches or not (plan := cover(graph, matches)).chosen:
             break
         steps, trailing = _steps(graph, plan, uses)
-        steps, moved = fill_stalls(graph, steps, fixed)
+        steps, moved = without_new_stalls(graph, steps, unmovable)
         try:
-            lines = allocate(graph, steps)
-        except Crowded as crowded:
+            lines = allocate(steps, graph.results)
+        except NoFreeRegister as crowded:
+            # First undo the moves across that place. Only if there are none must a match go.
             hoisted = {node for node, load in moved.items() if load <= crowded.node <= node}
-            fixed |= hoisted
+            unmovable |= hoisted
             if not hoisted:
                 matches = _without_culprit(graph, matches, plan, crowded.node, attempt >= PATIENCE)
             continue
@@ -112,7 +124,10 @@ def _rewritten(graph: Graph, matches: list[Match], uses: Mapping[Word, Use]) -> 
 def _without_culprit(
     graph: Graph, matches: list[Match], plan: Cover, crowded: int, sweep: bool
 ) -> list[Match]:
-    """Drops the match that keeps a value alive longest past this node; with `sweep`, all like it."""
+    """Drops the match that keeps a value alive longest across the crowded node.
+
+    With `sweep`, it also drops every match that keeps one alive for three quarters as long.
+    """
     last_use = {operand: node for node in graph.nodes for operand in graph.operands[node]}
     last_use |= dict.fromkeys(graph.results.values(), len(graph.operands))
 
@@ -120,14 +135,14 @@ def _without_culprit(
         return range(min(last_use[source] for source in match.sources), match.root)
 
     def blame(match: Match) -> tuple[int, int]:
-        return len(stretch(match)) * (crowded in stretch(match)), -abs(match.root - crowded)
+        return len(stretch(match)) if crowded in stretch(match) else 0, -abs(match.root - crowded)
 
     culprit = max(plan.chosen.values(), key=blame)
     limit = max(1, blame(culprit)[0] * 3 // 4) if sweep else len(graph.operands)
     return [match for match in matches if match is not culprit and len(stretch(match)) < limit]
 
 
-def _steps(graph: Graph, plan: Cover, uses: Mapping[Word, Use]) -> tuple[list[Step], list[str]]:
+def _steps(graph: Graph, plan: Cover, uses: Mapping[Word, ProposalUse]) -> tuple[list[ValueStep], list[str]]:
     """The instructions that remain, and the comments that none of them follows."""
     steps, comments = [], list[str]()
     for node, line in enumerate(graph.block.body, ENTRIES):
@@ -136,33 +151,7 @@ def _steps(graph: Graph, plan: Cover, uses: Mapping[Word, Use]) -> tuple[list[St
             if match := plan.chosen.get(node):
                 step = new_step(match, uses[match.pattern], graph)
             else:
-                step = Step(node, graph.operands[node], line)
+                step = ValueStep(node, graph.operands[node], line)
             steps.append(replace(step, line=replace(step.line, above=tuple(comments))))
             comments = []
     return steps, comments
-
-
-def _without_idle_constants(texts: dict[str, str], reader: Reader) -> dict[str, str]:
-    """Drops the set-up of masks and table addresses that nothing reads now, so that the tables go too."""
-    program = Program(texts, reader)
-    editable = [block for block in program.blocks if not block.section.frozen]
-    while True:
-        live_out = Flow(program).live_out
-        if not sum(_drop_idle_constants(block, live_out[block]) for block in editable):
-            return program.texts({})
-
-
-def _drop_idle_constants(block: Block, live: int) -> int:
-    kept: list[Line] = []
-    for line in reversed(block.body):
-        instruction = line.instruction
-        sets_up = instruction.kind is Kind.PURE and instruction.mnemonic in SET_UP
-        if live >> instruction.writes & 1 or not sets_up:
-            kept.append(line)
-            live = live & ~(1 << instruction.writes) | instruction.read_mask
-        elif kept:
-            kept[-1] = replace(kept[-1], above=line.above + kept[-1].above)
-        else:
-            block.below = line.above + block.below
-    dropped, block.body = len(block.body) - len(kept), kept[::-1]
-    return dropped

@@ -3,57 +3,57 @@
 from itertools import product
 from typing import NamedTuple
 
+from dse.asm.listing import Listing
+from dse.asm.rodata import ConstantTable
 from dse.rewrite.algebra.operations import address_parts, masked, substituted
 from dse.rewrite.algebra.semantics import Formula, evaluated
-from dse.rewrite.algebra.words import Word, ones, register
-from dse.rewrite.code.flow import is_known
+from dse.rewrite.algebra.words import Word, ones, register, whole_bytes
+from dse.rewrite.code.facts import is_known
 from dse.rewrite.code.graph import Graph
-from dse.rewrite.code.instructions import Kind
 from dse.rewrite.code.matches import Match, looked_up
-from dse.rewrite.code.program import Program
-from dse.rewrite.code.rodata import Table
 
 
-class Load(NamedTuple):
-    table: Table  # its symbol counts as address 0
+class TableRead(NamedTuple):
+    table: ConstantTable  # its symbol counts as address 0
     lowest: int
     varying: int  # the bits in which an address, less the lowest, can be 1
 
 
-class Operation(NamedTuple):
+class ReplacedInstruction(NamedTuple):
     mnemonic: str
     formula: Formula  # for a load, of its address
     operands: tuple[int | str, ...]  # constants, inputs ("in0", "in1") and earlier results ("v0", ...)
-    load: Load | None
+    load: TableRead | None
 
 
-class Sequence(NamedTuple):
+class ReplacedSequence(NamedTuple):
     inputs: tuple[int, ...]  # the bits of each that can be 1
     sources: tuple[int, ...]  # the input for each of the match's sources
-    operations: tuple[Operation, ...]
+    operations: tuple[ReplacedInstruction, ...]
 
 
-def sequence_of(match: Match, graph: Graph, program: Program) -> Sequence:
+def sequence_of(match: Match, graph: Graph, listing: Listing) -> ReplacedSequence:
     """Assumes as little of the inputs as it can, so that one proof serves many matches."""
-    xlen, leaves = program.xlen, match.cut.leaves
+    xlen, leaves = graph.xlen, match.cut.leaves
     sources = tuple(map(leaves.index, match.sources))
     supports = [graph.facts[leaf].support for leaf in leaves]
-    assumptions = [(ones(xlen), ones(-(-bits.bit_length() // 8) * 8), bits) for bits in supports]
+    # From the weakest to the strongest: any value, whole bytes, and just the bits that can be 1.
+    assumptions = [(ones(xlen), whole_bytes(bits.bit_length()), bits) for bits in supports]
     for inputs in product(*map(dict.fromkeys, assumptions)):
         operands = [masked(register(n, xlen), bits) for n, bits in enumerate(inputs)]
-        operations, value = _followed(match, operands, graph, program)
-        if value is substituted(match.pattern, operands[sources[0]], operands[sources[-1]]):
+        operations, value = _followed(match, operands, graph, listing)
+        if value is substituted(match.pattern, tuple(operands[source] for source in sources)):
             break
-    return Sequence(inputs, sources, tuple(operations))
+    return ReplacedSequence(inputs, sources, tuple(operations))
 
 
 def _followed(
-    match: Match, inputs: list[Word], graph: Graph, program: Program
-) -> tuple[list[Operation], Word | None]:
+    match: Match, inputs: list[Word], graph: Graph, listing: Listing
+) -> tuple[list[ReplacedInstruction], Word | None]:
     """The instructions from the leaves to the root, and their value; None if a load can leave its table."""
     names: dict[int, int | str] = {leaf: f"in{n}" for n, leaf in enumerate(match.cut.leaves)}
     values = dict(zip(match.cut.leaves, inputs, strict=True))
-    operations: list[Operation] = []
+    operations: list[ReplacedInstruction] = []
 
     def visit(node: int) -> bool:
         if node in names:
@@ -63,18 +63,19 @@ def _followed(
             names[node], values[node] = parts[1] if parts else fact.constant, fact
             return True
         instruction, operands, load = graph.instruction(node), graph.operands[node], None
-        if instruction.formula is None or not all(map(visit, operands)):
+        formula = graph.formulas[node]
+        if formula is None or not all(map(visit, operands)):
             return False
-        value = evaluated(instruction.formula, values[operands[0]], values[operands[-1]])
-        if instruction.kind is Kind.LOAD:
+        value = evaluated(formula, tuple(values[operand] for operand in operands), graph.xlen)
+        if graph.is_load(node):
             symbol, offset, index = address_parts(value) or ("", 0, value)
-            table = program.table(graph.block.file, symbol)
+            table = listing.table(graph.block.file, symbol)
             if not table or not (entry := looked_up(table, offset, index, instruction.mnemonic)):
                 return False
-            load, value = Load(table, offset + (index.constant & ~index.varying), index.varying), entry
+            load, value = TableRead(table, offset + (index.constant & ~index.varying), index.varying), entry
         names[node], values[node] = f"v{len(operations)}", value
         read = tuple(names[operand] for operand in operands)
-        operations.append(Operation(instruction.mnemonic, instruction.formula, read, load))
+        operations.append(ReplacedInstruction(instruction.mnemonic, formula, read, load))
         return True
 
     return (operations, values[match.root]) if visit(match.root) else ([], None)

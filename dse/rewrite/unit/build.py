@@ -42,8 +42,10 @@ def verilog(proposal: Proposal) -> str:
 
 def encoding(proposal: Proposal, slot: int) -> str:
     bits = proposal.immediate_bits
-    funct7 = f"{slot >> 3:02b}{'0' * (5 - bits)}" + f" {IMMEDIATE}:{bits}" * bool(bits)
-    return f"{funct7} {'rs2' if 'rs2' in proposal.registers else '00000'} rs1 {slot & 7:03b} rd {CUSTOM_2}"
+    immediate = f" {IMMEDIATE}:{bits}" if bits else ""
+    funct7 = f"{slot >> 3:02b}{'0' * (5 - bits)}{immediate}"
+    rs2 = "rs2" if "rs2" in proposal.registers else "00000"
+    return f"{funct7} {rs2} rs1 {slot & 7:03b} rd {CUSTOM_2}"
 
 
 def units_of(proposals: Sequence[Proposal]) -> list[Unit]:

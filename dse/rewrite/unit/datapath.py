@@ -132,7 +132,8 @@ class _Merger:
         direct = _wire(sources, lanes[0]) if len(lanes) == 1 else _wire((combined,), turned)
         steps = [1 << n for n in range(6) if any(turn >> n & 1 for turn in rotations)]
         staged = MUX_GE * xlen * sum(not all(turn & step for turn in rotations) for step in steps)
-        staged += SELECT_GE * selector_inputs(straight[0], full) * (len(lanes) == 1)
+        if len(lanes) == 1:
+            staged += SELECT_GE * selector_inputs(straight[0], full)
         if not self.rotators or staged >= SELECT_GE * selector_inputs(direct.choices, full):
             return direct
         for step in steps:

@@ -10,6 +10,7 @@ from dse.rewrite.unit.rom import factored
 # Gate equivalents, fitted to Yosys's results.
 XOR_GE, GATE_GE, FULL_ADDER_GE, HALF_ADDER_GE, COMPARE_GE = 3.0, 1.5, 11.0, 4.5, 5.0
 ROM_BIT_GE, DECODE_GE = 0.3, 3.0
+CONSTANT_BIT_GE = ROM_BIT_GE * 1.5
 
 
 def estimated_area(patterns: tuple[Word, ...]) -> float:
@@ -42,7 +43,7 @@ def _area(net: Net, bits: int, xlen: int) -> float:
         case "wire":
             return SELECT_GE * selector_inputs(net.choices, bits)
         case "constant":
-            return ROM_BIT_GE * 1.5 * bits.bit_count() * (len(set(net.choices)) - 1)
+            return CONSTANT_BIT_GE * bits.bit_count() * (len(set(net.choices)) - 1)
         case "xor":
             return XOR_GE * max(0, sum(map(int.bit_count, varying)) - bits.bit_count())
         case "and" | "or":
@@ -58,6 +59,6 @@ def _area(net: Net, bits: int, xlen: int) -> float:
             rom = factored(tuple(dict.fromkeys(net.choices)))
             wires = sum(map(bool, (column for columns in rom.layouts.values() for column in columns)))
             xors = sum(len(parts) - 1 for parts in rom.derived.values())
-            selecting = SELECT_GE * wires * (len(rom.layouts) > 1)
+            selecting = SELECT_GE * wires if len(rom.layouts) > 1 else 0.0
             return ROM_BIT_GE * (len(rom.stored) << rom.index_bits) + XOR_GE * xors + selecting
     return 0.0

@@ -75,12 +75,16 @@ def _wired(source: str, support: int, strands: tuple[Strand, ...], xlen: int) ->
     if all(len(field) == 1 == len(runs(mask)) for field, (_, mask) in zip(fields, wirings, strict=True)):
         if any(turn and mask == full for turn, mask in wirings):  # a whole rotation is no bit field
             return _selected(_wired(source, support, (strand,), xlen) for strand in strands)
-        bits = _selected(f"{low + length - 1}:" * (length > 1) + str(low) for ((low, length),) in fields)
+        bits = _selected(_bit_range(low, length) for ((low, length),) in fields)
         shifts = _selected(str(runs(mask)[0][0]) for _, mask in wirings)
         whole = f"({source})" if source[0] in "-~" else _grouped(source)
-        return f"{whole}[{bits}]" + f" << {shifts}" * (shifts != "0")
+        return f"{whole}[{bits}]" if shifts == "0" else f"{whole}[{bits}] << {shifts}"
     turned = _grouped(source) if amounts == "0" else f"ror({source}, {amounts})"
     return f"{turned} & {_selected(_number(mask) for _, mask in wirings)}"
+
+
+def _bit_range(low: int, length: int) -> str:
+    return f"{low + length - 1}:{low}" if length > 1 else str(low)
 
 
 def _selected(texts: Iterable[str]) -> str:

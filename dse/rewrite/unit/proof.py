@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
+from dse.asm.mnemonics import LOAD_BYTES
 from dse.errors import PointFailure
 from dse.render.engine import render
-from dse.render.listing import LOAD_BYTES
 from dse.rewrite.algebra.operations import subsets
-from dse.rewrite.algebra.semantics import Formula
+from dse.rewrite.algebra.semantics import SOURCES, Formula
 from dse.rewrite.algebra.words import runs
 from dse.rewrite.code.replace import Claim
-from dse.rewrite.code.sequence import Load
+from dse.rewrite.code.sequence import TableRead
 from dse.rewrite.proposal import IMMEDIATE, Proposal
 from dse.rewrite.unit import build
 from dse.rewrite.unit.verilog import Signal, literal, primitive
@@ -78,7 +78,7 @@ class _Miter:
             operands = [
                 self._value(part, {}) if isinstance(part, int) else part for part in operation.operands
             ]
-            value = self._value(operation.formula, dict(zip("ab", operands, strict=False)))
+            value = self._value(operation.formula, dict(zip(SOURCES, operands, strict=False)))
             self._add(
                 self._read(operation.mnemonic, operation.load, value) if operation.load else value, f"v{n}"
             )
@@ -102,7 +102,7 @@ class _Miter:
         op, a, b = formula  # type: ignore[misc]  # an address is a constant, and no part of a sequence
         return self._add(primitive(op, self._value(a, operands), self._value(b, operands), self.xlen))
 
-    def _read(self, mnemonic: str, load: Load, address: str) -> str:
+    def _read(self, mnemonic: str, load: TableRead, address: str) -> str:
         """The proof also fails if the address can lie outside the entries read here."""
         xlen, width, rows = self.xlen, LOAD_BYTES[mnemonic], list[tuple[str, str]]()
         distance = self._add(f"{address} - {literal(load.lowest, xlen)}")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from dse.rewrite.code.numbers import number
+from dse.asm.numbers import number
 
 WIDTHS = {".byte": 1, ".half": 2, ".short": 2, ".2byte": 2, ".word": 4, ".long": 4, ".4byte": 4}
 WIDTHS |= {".dword": 8, ".quad": 8, ".8byte": 8}
@@ -12,7 +12,7 @@ MAX_PADDING = 1 << 16
 
 
 @dataclass
-class Contents:
+class SectionBytes:
     """A section's bytes, up to the first directive whose effect is not certain."""
 
     data: bytearray = field(default_factory=bytearray)
@@ -25,8 +25,8 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Table:
-    """What can be read around a symbol."""
+class ConstantTable:
+    """The bytes of a read-only section, and where a symbol lies among them."""
 
     data: bytes
     start: int
