@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-import moocore  # type: ignore[import-untyped]
+import moocore
 import numpy as np
 import typer
 
@@ -25,7 +25,7 @@ from dse.report.tables import Table, as_markdown
 from dse.reproduce.papers import published_points
 from dse.search.arena import Arena, logarithm
 from dse.search.explore import Plan, cycle_cap, explore, open_arenas, result_of
-from dse.search.studies import SamplerName, Search
+from dse.search.studies import SamplerName, Studies
 from dse.workers.workspace import Workspace
 
 AES_SPACE = Path(__file__).with_name("aes128.toml")
@@ -90,7 +90,7 @@ class Problem:
         """The mean share that one worker has found after each of these numbers of points."""
         copies = {arena: _copy(arena) for arena in self.truths}
         truths = {copies[arena]: truth for arena, truth in self.truths.items()}
-        search, count = Search(list(truths), sampler, seed), 0
+        search, count = Studies(list(truths), sampler, seed), 0
         for mark in marks:
             while count < mark and (asked := search.ask()):
                 arena, index = asked

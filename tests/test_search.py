@@ -11,7 +11,7 @@ from dse.design.job import Job
 from dse.design.point import Point
 from dse.measure.objectives import non_dominated, parse_limits
 from dse.search.arena import Arena
-from dse.search.studies import SamplerName, Search
+from dse.search.studies import SamplerName, Studies
 from tests.support import write_toy_kernel
 
 
@@ -35,7 +35,7 @@ def grid(**levels):
 
 def run_search(arenas, measure, budget, sampler=SamplerName.GUIDED, seed=0, workers=1):
     """`measure` gives a point's objectives (None for a failure) and its cycles."""
-    search, running = Search(arenas, sampler, seed), []
+    search, running = Studies(arenas, sampler, seed), []
     while True:
         while budget and len(running) < workers and (asked := search.ask()):
             running.append(asked)

@@ -39,14 +39,13 @@ def figures(records: Sequence[Record], objectives: Sequence[str]) -> Matrix:
 
 
 def non_dominated(values: Matrix) -> NDArray[np.bool_]:
-    """Marks the rows that no other row equals or beats in every column while beating it in one."""
-    kept = np.zeros(len(values), dtype=np.bool_)
-    remaining = np.lexsort(values.T[::-1])
-    while len(remaining):
-        best, rest = values[remaining[0]], values[remaining[1:]]  # nothing can dominate the first in order
-        kept[remaining[0]] = True
-        remaining = remaining[1:][(rest < best).any(axis=1) | (rest == best).all(axis=1)]
-    return kept
+    """Marks the rows that no other row equals or beats in every column while beating it in one.
+
+    Equal rows do not dominate each other, so they are all marked or none is.
+    """
+    import moocore  # only the commands that find fronts should wait for this import
+
+    return np.asarray(moocore.is_nondominated(values, keep_weakly=True))
 
 
 def front(records: Iterable[Record], objectives: Sequence[str]) -> list[Record]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import StatisticsError, correlation, mean
+from statistics import mean
 
 from dse.report.tables import Table
 from dse.reproduce.comparison import DECIMALS, Comparison
 from dse.reproduce.papers import Paper
 
-FEWEST_ROWS = 3
+FEWEST_ROWS = 3  # two rows always give 1 or -1
 
 
 @dataclass(frozen=True)
 class Ranking:
-    columns: dict[str, float]
+    """The rank correlations of one table."""
+
+    columns: dict[str, float]  # the coefficient of each column
     rows: dict[str, int]  # how many were measured in each of those columns
 
     @property
@@ -37,13 +39,13 @@ def rankings(paper: Paper, comparisons: Sequence[Comparison]) -> dict[str, Ranki
 
 
 def spearman(pairs: Sequence[tuple[float, float]]) -> float | None:
-    if len(pairs) < FEWEST_ROWS:
+    """The coefficient, or None if the pairs are too few or one side is all ties."""
+    theirs, ours = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    if len(pairs) < FEWEST_ROWS or len(set(theirs)) == 1 or len(set(ours)) == 1:
         return None
-    theirs, ours = zip(*pairs, strict=True)
-    try:
-        return round(correlation(_ranks(theirs), _ranks(ours)), DECIMALS)
-    except StatisticsError:  # one side is all ties
-        return None
+    from scipy.stats import spearmanr  # this import takes a second, and few papers rank anything
+
+    return round(float(spearmanr(theirs, ours).statistic), DECIMALS)
 
 
 def ranking_fields(ranking: Ranking | None, column: str) -> dict[str, object]:
@@ -60,9 +62,3 @@ def ranking_table(table: str, ranking: Ranking) -> Table:
     return Table(
         lines, f"{table}: Spearman rank correlation with the paper {ranking.overall:.3f}, the mean of"
     )
-
-
-def _ranks(values: Sequence[float]) -> list[float]:
-    """Ties share the mean of their ranks."""
-    ordered = sorted(values)
-    return [ordered.index(value) + (ordered.count(value) + 1) / 2 for value in values]

@@ -12,7 +12,7 @@ from dse.design.point import Point
 from dse.measure.objectives import Matrix, non_dominated
 
 ABSENT = "-"  # the level of a knob that does not apply, or that rests at its default
-RECENT_SHARE = 0.25
+RECENT_SHARE = 0.25  # of the measured points, the latest that show whether the front still moves
 FEWEST_RECENT = 4  # one or two points off the front say nothing
 CHEAP_CYCLES = 500_000  # simulating this many takes about as long as building a point
 
@@ -23,7 +23,10 @@ def logarithm(figures: ArrayLike) -> Matrix:
 
 
 class Arena:
-    """Points go by their index. `knobs` holds each point's knobs as its record shows them."""
+    """The points of one algorithm with one memory timing, which are named by their index in `points`.
+
+    `knobs` holds each point's knobs as its record shows them. A knob's values are its levels here, as text.
+    """
 
     def __init__(
         self,
@@ -31,16 +34,16 @@ class Arena:
         family: str,
         points: Sequence[Point],
         knobs: Sequence[Mapping[str, object]],
-        width: int,
+        objective_count: int,
     ) -> None:
         self.algorithm, self.family, self.points = algorithm, family, points
         names = list(dict.fromkeys(name for row in knobs for name in row))
         self.params = [{name: spell(row.get(name, ABSENT)) for name in names} for row in knobs]
         self.levels = {name: list(dict.fromkeys(row[name] for row in self.params)) for name in names}
-        # Of each objective; NaN until a point is measured and right.
-        self.logarithms: Matrix = np.full((len(points), width), np.nan)
+        # A row for each point and a column for each objective. A row is NaN until it is measured and right.
+        self.logarithms: Matrix = np.full((len(points), objective_count), np.nan)
         self.open = np.ones(len(points), dtype=np.bool_)  # neither measured nor being measured
-        self.order: list[int] = []  # of the measured points
+        self.order: list[int] = []  # the measured points, oldest first
         self.cost = 1.0  # the time that a point takes, as a multiple of a short kernel's
         self._cycles: list[int] = []  # in rising order
         self.hints = np.zeros(len(points), dtype=np.bool_)  # worth trying early
@@ -63,18 +66,21 @@ class Arena:
         return np.asarray(order[np.isnan(self.logarithms[order, 0])])
 
     def observe(self, index: int, values: Sequence[float] | None, cycles: int | None = None) -> None:
+        """Notes a measured point. `values` are its objectives, or None if it is wrong or failed."""
         self.open[index] = False
         self.order.append(index)
         if values is not None:
             self.logarithms[index] = logarithm(values)
         if cycles is not None:
             insort(self._cycles, cycles)
-            self.cost = 1 + self._cycles[len(self._cycles) // 2] / CHEAP_CYCLES
+            median_cycles = self._cycles[len(self._cycles) // 2]
+            self.cost = 1 + median_cycles / CHEAP_CYCLES
 
     def nearest(self, params: Mapping[str, str], rng: np.random.Generator, *, only_open: bool) -> int:
         """The point that differs from `params` in the fewest knobs; a sampler knows nothing of the rules."""
         wanted = [self.levels[name].index(params[name]) for name in self.levels]
-        distance = (self.codes != wanted).sum(axis=1) + rng.random(len(self.points)) / 2
+        tie_breakers = rng.random(len(self.points)) / 2
+        distance = (self.codes != wanted).sum(axis=1) + tie_breakers
         return int(np.argmin(np.where(self.open, distance, np.inf) if only_open else distance))
 
     def front(self) -> list[int]:
@@ -84,4 +90,6 @@ class Arena:
     def is_moving(self) -> bool:
         """Whether points are left, and one of the latest quarter of those measured is on the front."""
         recent = self.order[-max(FEWEST_RECENT, round(len(self.order) * RECENT_SHARE)) :]
-        return bool(self.open.any()) and (not len(self.solved) or bool(set(recent) & set(self.front())))
+        if not self.open.any():
+            return False
+        return not len(self.solved) or not set(recent).isdisjoint(self.front())

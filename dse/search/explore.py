@@ -15,25 +15,29 @@ from dse.measure.evaluate import Evaluation
 from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.search.arena import Arena
-from dse.search.studies import SamplerName, Search
+from dse.search.studies import SamplerName, Studies
 from dse.workers.progress import progress
 from dse.workers.workspace import Workspace
 
-LONG_CYCLES = 20_000_000
+LONG_CYCLES = 20_000_000  # the cycle limit of an algorithm that only `all` brought in
 
 
 @dataclass(frozen=True)
 class Plan:
+    """How to search."""
+
     budget: int | None  # None for the whole space
     objectives: Sequence[str] = DEFAULT_OBJECTIVES
     sampler: SamplerName = SamplerName.GUIDED
     seed: int = 0
     unnamed: Collection[str] = ()  # algorithms that only `all` brought in: their long points do not run
-    hints: Collection[Point] = ()
+    hints: Collection[Point] = ()  # points worth trying early, such as the papers'
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """How far the search of one algorithm has come."""
+
     algorithm: str
     measured: int  # in this run
     not_ok: int
@@ -54,7 +58,10 @@ def explore(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan:
 
 
 def open_arenas(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan: Plan) -> list[Arena]:
-    """One for each kernel and memory timing. A kernel without points is an error only if it was named."""
+    """Makes an arena for each kernel and memory timing, and tells it what the store knows.
+
+    A kernel without points is an error if the user named it, or if no kernel has any.
+    """
     platform = workspace.catalog.platform
     arenas: list[Arena] = []
     for kernel in kernels:
@@ -62,7 +69,8 @@ def open_arenas(workspace: Workspace, space: Space, kernels: Sequence[Kernel], p
         if kernel.name in plan.unnamed:
             points = [point for point in points if not point.is_long(kernel, platform)]
         if not points:
-            if kernel.name in plan.unnamed and (arenas or kernel is not kernels[-1]):
+            is_last_hope = not arenas and kernel is kernels[-1]
+            if kernel.name in plan.unnamed and not is_last_hope:
                 continue
             raise variants.no_point_error(kernel, platform, space.scope(kernel).settings)
         timings: dict[object, list[Point]] = {}
@@ -105,18 +113,19 @@ def _measure(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, count: i
         return
     # Where every point will be measured, choosing an order with care would only cost time.
     is_exhaustive = count == sum(int(arena.open.sum()) for arena in arenas)
-    search = Search(arenas, SamplerName.RANDOM if is_exhaustive else plan.sampler, plan.seed)
+    studies = Studies(arenas, SamplerName.RANDOM if is_exhaustive else plan.sampler, plan.seed)
     running: dict[str, tuple[Arena, int]] = {}
     with progress("exploring", count, quiet=workspace.quiet) as advance:
         pool = workspace.pool_for(count)
         while count or running:
-            while count and pool.has_room and (asked := search.ask()):
-                point = asked[0].points[asked[1]]
+            while count and pool.has_room and (asked := studies.ask()):
+                arena, index = asked
+                point = arena.points[index]
                 running[point.id] = asked
                 pool.submit(Evaluation(_request(workspace, point, plan)))
                 count -= 1
             record = workspace.keep(pool.next_finished()[1])
-            search.tell(*running.pop(record.id), *result_of(record, plan))
+            studies.tell(*running.pop(record.id), *result_of(record, plan))
             advance(record.algorithm if record.ok else f"{record.algorithm} {record.id}: {record.status}")
 
 
@@ -131,6 +140,6 @@ def _request(workspace: Workspace, point: Point, plan: Plan) -> Request:
 
 
 def result_of(record: Record, plan: Plan) -> tuple[list[float] | None, int | None]:
-    """The objectives, and the cycles that were simulated."""
+    """The record's objectives, or None if it is not right; and the cycles that were simulated for it."""
     values = [record.figure(name) for name in plan.objectives] if record.ok else None
     return values, record.cycles or record.cycle_limit

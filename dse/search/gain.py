@@ -1,17 +1,26 @@
-"""Estimates the hypervolume that unmeasured points would add to a front, by probing objective space."""
+"""Estimates the hypervolume that unmeasured points would add to a front.
+
+Probes are scattered at random over objective space, and a front's hypervolume is the share of them that it
+dominates. A point's expected gain is then the sum of its chances to dominate each probe that is still free.
+"""
 
 import numpy as np
 
 from dse.measure.objectives import Matrix
+from dse.search.family import TINY
 
 REFERENCE = 1.1  # where the volume ends, with 0 for an objective's best value and 1 for its worst
 PROBES = 2048
 STEPS = 64  # probes lie on a grid, so that a point's chances need computing once for each step
-CAUTION = 1.3  # a fitted model is surer than it should be
+CAUTION = 1.3  # widens every deviation, because a fitted model is surer than it should be
+LOGISTIC_SLOPE = 0.85  # with it, (1 + tanh(slope * z)) / 2 is within 0.01 of the normal distribution function
 
 
 class Gains:
-    """All figures are logarithms, by point and then objective."""
+    """`known` holds the measured points, and `mean` and `deviation` the predictions for the candidates.
+
+    Each has a row for a point and a column for an objective, and all figures are logarithms.
+    """
 
     def __init__(self, known: Matrix, mean: Matrix, deviation: Matrix, rng: np.random.Generator) -> None:
         deviation = CAUTION * deviation
@@ -26,18 +35,20 @@ class Gains:
             dominates &= known[:, objective, None] <= grid[probes[objective], objective]
         probes = probes[:, ~dominates.any(axis=0)]
 
-        self._chances = np.ones((probes.shape[1], len(mean)), dtype=np.float32)  # that a point takes a probe
+        # For each free probe and each candidate, the chance that the candidate dominates the probe.
+        self._chances = np.ones((probes.shape[1], len(mean)), dtype=np.float32)
         for objective in objectives:
-            margins = (grid[:, objective, None] - mean[:, objective]) / (deviation[:, objective] + 1e-9)
-            # The logistic curve stands in for the normal distribution's.
-            self._chances *= (0.5 + 0.5 * np.tanh(0.85 * margins.astype(np.float32)))[probes[objective]]
+            margins = (grid[:, objective, None] - mean[:, objective]) / (deviation[:, objective] + TINY)
+            chance_below = 0.5 + 0.5 * np.tanh(LOGISTIC_SLOPE * margins.astype(np.float32))
+            self._chances *= chance_below[probes[objective]]
         self._free = np.ones(probes.shape[1], dtype=np.float32)
-        self._final_volume = 1 + PROBES - probes.shape[1] + float(self._chances.max(axis=1).sum())
+        dominated, within_reach = PROBES - probes.shape[1], float(self._chances.max(axis=1).sum())
+        self._final_volume = 1 + dominated + within_reach  # the 1 keeps it above zero
 
     def shares(self) -> Matrix:
         """What each point should add, as a share of the complete front's volume."""
         return np.asarray(self._free @ self._chances / self._final_volume, dtype=np.float64)
 
     def promise(self, point: int) -> None:
-        """This point will be measured: what it is likely to take is no gain for the others."""
+        """Notes that a point will be measured, so that the probes it should take are no gain for others."""
         self._free *= 1 - self._chances[:, point]

@@ -14,25 +14,33 @@ from dse.search.arena import Arena
 from dse.search.gain import Gains
 from dse.search.surrogate import REFIT_GROWTH, Surrogate
 
-OPENING_POINTS = 2  # of a family, before its model has a say
-MAX_CANDIDATES = 768
-MAX_COMPARED = 64
-HINT_BONUS = 1.5
+OPENING_POINTS = 2  # a family needs this many points with figures before its model has a say
+MAX_CANDIDATES = 768  # of more open points than this, a random sample is rated
+MAX_COMPARED = 64  # an opening point is compared with at most this many earlier ones
+HINT_BONUS = 1.5  # multiplies the gain of a paper's point
+CURIOSITY = 1e-6  # a gain that every point has, far below any real one
+FAILURE_AVERSION = 3  # the power to which a point's chance of success is raised
 REVIEW_GROWTH = 1.3  # every shortlist is made again once the whole search has grown by this factor
 
 
-class Choice(NamedTuple):
+class Prospect(NamedTuple):
+    """An open point, and the share of its front's hypervolume that it should add."""
+
     point: int
     gain: float
 
 
 @dataclass
 class Shortlist:
-    choices: list[Choice]  # best first
+    """The next points of one arena."""
+
+    prospects: list[Prospect]  # best first
     made_at: int  # how many points its family had measured
 
 
 class Guide:
+    """Chooses the next arena, and the next point in it."""
+
     def __init__(self, arenas: Sequence[Arena], rng: np.random.Generator) -> None:
         self._arenas, self._rng = arenas, rng
         self._surrogate = Surrogate(arenas, rng)
@@ -41,7 +49,10 @@ class Guide:
         self._threads = ThreadpoolController()
 
     def next_arena(self, unfinished: Sequence[Arena]) -> Arena:
-        """Gains mostly shrink as more is known, so an old shortlist is made again only once it leads."""
+        """The arena whose best point promises the most for its cost.
+
+        Gains mostly shrink as more is known, so an old shortlist is made again only once it leads.
+        """
         measured = sum(len(arena.order) for arena in self._arenas)
         if measured > self._reviewed_at * REVIEW_GROWTH:
             self._reviewed_at = measured
@@ -52,22 +63,22 @@ class Guide:
                 return arena
             del self._shortlists[arena]
 
-    def best(self, arena: Arena) -> Choice:
+    def best(self, arena: Arena) -> Prospect:
         """The arena's most promising open point."""
-        choices = self._shortlists[arena].choices if arena in self._shortlists else []
-        while choices and not arena.open[choices[0].point]:
-            del choices[0]
-        if not choices:
+        prospects = self._shortlists[arena].prospects if arena in self._shortlists else []
+        while prospects and not arena.open[prospects[0].point]:
+            del prospects[0]
+        if not prospects:
             # More threads would only take the workers' cores.
             with self._threads.limit(limits=1, user_api="blas"):
-                choices = self._choose(arena)
-            self._shortlists[arena] = Shortlist(choices, self._measured_in_family(arena))
-        return choices[0]
+                prospects = self._choose(arena)
+            self._shortlists[arena] = Shortlist(prospects, self._measured_in_family(arena))
+        return prospects[0]
 
     def _measured_in_family(self, arena: Arena) -> int:
         return self._surrogate.families[arena.family].measured
 
-    def _choose(self, arena: Arena) -> list[Choice]:
+    def _choose(self, arena: Arena) -> list[Prospect]:
         candidates = np.flatnonzero(arena.open)
         started = len(arena.points) - len(candidates)
         if len(candidates) > MAX_CANDIDATES:
@@ -75,22 +86,22 @@ class Guide:
             candidates = np.union1d(sample, candidates[arena.hints[candidates]])
         members = self._surrogate.families[arena.family].members
         if sum(len(member.solved) for member in members) < OPENING_POINTS:
-            choices = [Choice(self._extreme(arena, candidates), 1 / (1 + started) ** 2)]
+            prospects = [Prospect(self._opening_point(arena, candidates), 1 / (1 + started) ** 2)]
         else:
-            choices = self._most_promising(arena, candidates)
+            prospects = self._most_promising(arena, candidates)
         # No arena gets a second point before each has had its first.
-        return choices if started else [Choice(choices[0].point, np.inf)]
+        return prospects if started else [Prospect(prospects[0].point, np.inf)]
 
-    def _extreme(self, arena: Arena, candidates: NDArray[np.intp]) -> int:
-        """A paper's point or else the default first, then the point least like any so far."""
+    def _opening_point(self, arena: Arena, candidates: NDArray[np.intp]) -> int:
+        """An arena opens with a paper's point or its default. Next comes the point least like any so far."""
         taken = self._rng.permutation(np.flatnonzero(~arena.open))[:MAX_COMPARED]
         if not len(taken):
             return int(self._rng.choice(np.flatnonzero(arena.hints))) if arena.hints.any() else 0
         distance = (arena.codes[candidates, None] != arena.codes[taken]).sum(axis=2).min(axis=1)
         return int(candidates[np.argmax(distance + self._rng.random(len(candidates)))])
 
-    def _most_promising(self, arena: Arena, candidates: NDArray[np.intp]) -> list[Choice]:
-        """As many points as come before the model's next fit, each chosen in view of those before it."""
+    def _most_promising(self, arena: Arena, candidates: NDArray[np.intp]) -> list[Prospect]:
+        """Chooses as many points as come before the model's next fit, each in view of those before it."""
         running = np.setdiff1d(np.flatnonzero(~arena.open), np.array(arena.order, dtype=np.intp))
         points = np.concatenate([running, candidates])
         gains = Gains(arena.logarithms[arena.solved], *self._surrogate.predict(arena, points), self._rng)
@@ -99,15 +110,15 @@ class Guide:
         weights = _chances_of_success(arena, points) * np.where(arena.hints[points], HINT_BONUS, 1)
         weights[: len(running)] = 0
         # Where nothing promises a gain, the points go evenly to the arenas, and at random within them.
-        curiosity = 1e-6 * (1 + self._rng.random(len(points))) / (1 + len(arena.order))
-        choices = []
+        curiosity = CURIOSITY * (1 + self._rng.random(len(points))) / (1 + len(arena.order))
+        prospects = []
         for _ in range(min(len(candidates), 1 + int(len(arena.order) * (REFIT_GROWTH - 1)))):
             scores = (gains.shares() + curiosity) * weights
             place = int(np.argmax(scores))
-            choices.append(Choice(int(points[place]), float(scores[place])))
+            prospects.append(Prospect(int(points[place]), float(scores[place])))
             gains.promise(place)
             weights[place] = 0
-        return choices
+        return prospects
 
 
 def _chances_of_success(arena: Arena, points: NDArray[np.intp]) -> Matrix:
@@ -116,7 +127,7 @@ def _chances_of_success(arena: Arena, points: NDArray[np.intp]) -> Matrix:
     for levels, codes in zip(arena.levels.values(), arena.codes.T, strict=True):
         right, wrong = (np.bincount(codes[rows], minlength=len(levels)) for rows in (solved, failed))
         chances = np.minimum(chances, ((1 + right) / (1 + right + wrong))[codes[points]])
-    return chances**3
+    return chances**FAILURE_AVERSION
 
 
 class GuidedSampler(optuna.samplers.BaseSampler):

@@ -23,7 +23,9 @@ class SamplerName(StrEnum):
     RANDOM = "random"
 
 
-class Search:
+class Studies:
+    """The studies of all arenas, which share one budget."""
+
     def __init__(self, arenas: Sequence[Arena], sampler: SamplerName, seed: int) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.arenas = arenas
@@ -64,10 +66,13 @@ class Search:
 
 
 def _time_with_one_more(arena: Arena) -> float:
+    """The time that the arena will have had, once it gets another point."""
     return (1 + len(arena.points) - int(np.count_nonzero(arena.open))) * arena.cost
 
 
 class _Study:
+    """One arena's Optuna study. Its trials name knob values, and the arena's points go by their index."""
+
     def __init__(self, arena: Arena, sampler: optuna.samplers.BaseSampler, rng: np.random.Generator) -> None:
         self._arena, self._rng = arena, rng
         self._study = optuna.create_study(
@@ -83,7 +88,7 @@ class _Study:
     def ask(self) -> int:
         arena = self._arena
         if isinstance(self._study.sampler, optuna.samplers.RandomSampler):
-            # Over the points, not the knobs: otherwise the rules would bend the distribution.
+            # Draw a point, not its knobs: the kernel's rules would make some points likelier than others.
             trial = self._study.ask()
             index = int(np.flatnonzero(arena.open)[trial.suggest_int("place", 0, int(arena.open.sum()) - 1)])
             self._running[index] = trial

@@ -12,39 +12,48 @@ from numpy.typing import NDArray
 
 from dse.measure.objectives import Matrix
 from dse.search.arena import Arena
-from dse.search.family import Family, same_knob
+from dse.search.family import TINY, FamilyModel, same_knob
 
 REFIT_GROWTH = 1.04  # a family is fitted again once its points have grown by this factor
-STEPS, STEPS_AFTER_A_LEAP = 2, 6
-FIRST_EFFECT = 0.3  # to expect of a trait before anything is known
-SURPRISE = 0.25  # as a share of an objective's range
-SETTLED_POINTS = 6
-PRIOR_WEIGHT = 2.0  # in families
+FITTING_STEPS = 2  # are enough, because each fit starts from the last one
+FITTING_STEPS_AFTER_DOUBLING = 6  # where the points have more than doubled, the last fit is a poor start
+FIRST_EFFECT = 0.3  # the effect to expect of a trait before anything is known
+FIRST_EFFECT_WEIGHT = 0.01  # that guess yields to the first evidence
+PRIOR_WEIGHT = 2.0  # what is known of a trait's knob counts as much as this many families' word on the trait
+SURPRISE = 0.25  # the deviation to expect of an untried knob value, as a share of the objective's range
+SETTLED_POINTS = 6  # from this many on, an arena's own range bounds the predictions for it
 
 
 class Surrogate:
+    """The models of all families, and what they share."""
+
     def __init__(self, arenas: Sequence[Arena], rng: np.random.Generator) -> None:
         self._rng = rng
         self.families = {
-            name: Family([arena for arena in arenas if arena.family == name])
+            name: FamilyModel([arena for arena in arenas if arena.family == name])
             for name in dict.fromkeys(arena.family for arena in arenas)
         }
         counts = Counter(trait for family in self.families.values() for trait in family.traits)
         places = {trait: place for place, trait in enumerate(counts)}
+        # Where each family's traits stand among the traits of all.
         self._columns = {
             family: np.array([places[trait] for trait in family.traits], dtype=np.intp)
             for family in self.families.values()
         }
+        # Only a trait that several families have gets a trend.
         self._shared = np.flatnonzero([count > 1 for count in counts.values()])
         self._same_knob = same_knob([trait.knob for trait in counts])
         shape = (arenas[0].logarithms.shape[1], len(counts))
         self._trend = np.zeros(shape)
-        # Sums over the families.
+        # These four are sums over the families.
         self._effects, self._evidence = np.zeros(shape), np.zeros(shape)
         self._gram, self._target = np.zeros((*shape, shape[1])), np.zeros(shape)
 
     def predict(self, arena: Arena, points: NDArray[np.intp]) -> tuple[Matrix, Matrix]:
-        """The mean and standard deviation by point and objective. The family needs a solved point."""
+        """The mean and the standard deviation, each with a row for a point and a column for an objective.
+
+        Some point of the arena's family must have figures.
+        """
         family = self.families[arena.family]
         if family.measured > family.fitted_at * REFIT_GROWTH:
             self._refit(family)
@@ -59,12 +68,14 @@ class Surrogate:
             deviation[~novel] = np.minimum(deviation[~novel], SURPRISE * (worst - best))
         return mean, deviation
 
-    def _refit(self, family: Family) -> None:
+    def _refit(self, family: FamilyModel) -> None:
+        """Fits one family's model again, and then the trend, by ridge regression over all families."""
         columns, shared = self._columns[family], self._shared
         of_trait, of_knob = self._expected_variances()
-        steps = STEPS_AFTER_A_LEAP if family.measured > 2 * family.fitted_at else STEPS
+        has_doubled = family.measured > 2 * family.fitted_at
+        steps = FITTING_STEPS_AFTER_DOUBLING if has_doubled else FITTING_STEPS
         self._count(family, -1)
-        family.gather(self._rng)
+        family.choose_training_points(self._rng)
         for _ in range(steps):
             family.fit(of_trait[:, columns], self._trend[:, columns])
         self._count(family, +1)
@@ -73,19 +84,27 @@ class Surrogate:
         self._trend[:, shared] = np.linalg.solve(gram, self._target[:, shared, None])[..., 0]
 
     def _expected_variances(self) -> tuple[Matrix, Matrix]:
-        """Of each trait, and of its knob. A rare trait is taken to be like its knob, a rare knob like all."""
+        """The variance that the families together suggest for each trait, and for each trait's knob.
+
+        A trait with little evidence is taken to be like its knob, and such a knob to be like all knobs.
+        """
         effects, evidence = self._effects, self._evidence
-        overall = (effects.sum(axis=1) + FIRST_EFFECT / 100) / (evidence.sum(axis=1) + 1 / 100)
+        overall = (effects.sum(axis=1) + FIRST_EFFECT * FIRST_EFFECT_WEIGHT) / (
+            evidence.sum(axis=1) + FIRST_EFFECT_WEIGHT
+        )
         of_knob = (effects @ self._same_knob + PRIOR_WEIGHT * overall[:, None]) / (
             evidence @ self._same_knob + PRIOR_WEIGHT
         )
         of_trait = (effects + PRIOR_WEIGHT * of_knob) / (evidence + PRIOR_WEIGHT)
-        return of_trait**2 + 1e-9, of_knob**2 + 1e-9
+        return of_trait**2 + TINY, of_knob**2 + TINY
 
-    def _count(self, family: Family, sign: int) -> None:
-        """Adds a family to the sums, or takes it out. Effects are not squared, or one outlier would rule."""
+    def _count(self, family: FamilyModel, sign: int) -> None:
+        """Adds a family to the sums, or with a negative `sign` takes it out.
+
+        A family has at most one vote on a trait. The effects are not squared, or one outlier would rule.
+        """
         columns, vote = self._columns[family], sign * np.minimum(family.evidence, 1)
-        self._effects[:, columns] += vote * np.sqrt(family.squares / (family.evidence + 1e-9))
+        self._effects[:, columns] += vote * np.sqrt(family.squared_effects / (family.evidence + TINY))
         self._evidence[:, columns] += vote
         self._gram[:, columns[:, None], columns] += sign * family.gram
         self._target[:, columns] += sign * family.target

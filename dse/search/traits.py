@@ -9,9 +9,12 @@ from dse.measure.objectives import Matrix
 from dse.search.arena import ABSENT, Arena
 
 NUMBER_SPAN = 1.5  # a number's extremes differ about as much as two words do
+ZERO_COUNTS_AS = 0.5  # a knob's value 0 has no logarithm, so it stands one halving below 1
 
 
 class Trait(NamedTuple):
+    """Something that a point has more or less of, such as `zba` in its `ise`, or the size of `unroll`."""
+
     knob: str  # empty for being a point of one particular arena
     word: str  # empty for the size of a number
 
@@ -40,10 +43,13 @@ def _columns(arena: Arena, place: int) -> dict[Trait, Matrix]:
 
 
 def _amounts(levels: Sequence[str]) -> dict[str, Matrix]:
-    """Numbers go by their logarithm; words, and each part of `a+b`, by their presence."""
+    """For each trait of one knob, by its word: how much of it each of the knob's levels has.
+
+    A number counts by its logarithm. A word, or a part of `a+b`, counts 1 where it is present.
+    """
     if all(level.isdecimal() or level == ABSENT for level in levels):
         is_given = np.array([level != ABSENT for level in levels])
-        sizes = np.log([max(int(level), 0.5) for level in levels if level != ABSENT])
+        sizes = np.log([max(int(level), ZERO_COUNTS_AS) for level in levels if level != ABSENT])
         scaled = np.zeros(len(levels))
         scaled[is_given] = NUMBER_SPAN * (sizes - sizes.min()) / (np.ptp(sizes) or 1)
         return {"": scaled, ABSENT: 1.0 - is_given}
