@@ -3,7 +3,8 @@ import random
 import pytest
 
 from dse.errors import PointFailure
-from dse.propose.choose import Cost, choose
+from dse.propose.choose import Workers, choose
+from dse.propose.cost import Cost
 from dse.propose.mine import Site
 from dse.rewrite.code.replace import rewrite
 from dse.rewrite.unit import build
@@ -99,10 +100,11 @@ def test_a_proposal_deeper_than_the_core_ranks_last_though_it_saves_more():
     def cost(proposal):
         return Cost(100, 300, ise_depth=99 if "add" in proposal.patterns[0].shape else 5, core_depth=50)
 
+    workers = Workers(lambda tasks: [task.run() for task in tasks], lambda some: list(map(cost, some)))
     analysis = analyse(program(SUMS))
     sites = [Site(*analysis.matches(block), 0.05) for block in analysis.blocks]
-    assert [found.slows_clock for _, found in choose([sites], 2, None, cost)] == [False, True]
-    assert [found.slows_clock for _, found in choose([sites], 1, None, cost)] == [False]
+    assert [found.slows_clock for _, found in choose([sites], 2, None, workers)] == [False, True]
+    assert [found.slows_clock for _, found in choose([sites], 1, None, workers)] == [False]
 
 
 def test_two_spellings_are_one_pattern():

@@ -55,6 +55,10 @@ class Block:
     def is_frozen(self) -> bool:
         return self.section.frozen
 
+    def detached(self) -> "Block":
+        """The body alone, with no link to the rest of the program."""
+        return Block(AssemblyFile(), AssemblySection(self.section.name), self.body)
+
 
 @dataclass(eq=False)
 class AssemblyFile:

@@ -1,5 +1,6 @@
-"""The matches in a point's code, weighted by how often the RTL ran them."""
+"""Finds the matches in a point's code, and weights them by how often the RTL ran them."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 
@@ -15,33 +16,64 @@ from dse.rewrite.code.matches import Match
 from dse.rewrite.code.replace import Analysis
 from dse.tools.elf import Elf
 
-MARK = "dse.block."
+MARK = "dse.block."  # starts the symbols that tell where the linker put each block
 NEGLIGIBLE = 0.002  # a block with a smaller share of the cycles is not mined
+WHOLE = 0.99  # a share above this is 1 but for rounding
 
 
-@dataclass(frozen=True, eq=False)
 class Site:
-    """A block that ran."""
+    """A block that ran, with its matches.
 
-    graph: Graph
-    matches: list[Match]
-    weight: float  # the share of the point's cycles that one instruction less would save
+    `weight` is the share of the point's cycles that one instruction less in the block would save.
+    """
+
+    def __init__(self, graph: Graph, matches: list[Match], weight: float) -> None:
+        self.graph, self.matches, self.weight = graph, matches, weight
+        # For each match, the instructions whose results nothing outside it reads.
+        self.private_nodes = [
+            tuple(node for node in match.cut.cone if match.shares.get(node, 0) > WHOLE) for match in matches
+        ]
+        places: dict[Word, list[int]] = defaultdict(list)
+        for place, match in enumerate(matches):
+            places[match.pattern].append(place)
+        self._places = dict(places)
+        self._savings: dict[frozenset[Word], int] = {}
+
+    def found_of(self, patterns: Set[Word]) -> frozenset[Word]:
+        """Those of the patterns that match here."""
+        return frozenset(self._places.keys() & patterns)
 
     def cover(self, patterns: Set[Word]) -> Cover:
-        matches = [match for match in self.matches if match.pattern in patterns]
-        return cover(self.graph, matches) if matches else Cover({}, set())
+        """The matches that a rewrite with these patterns would use."""
+        places = sorted(place for pattern in self.found_of(patterns) for place in self._places[pattern])
+        return cover(self.graph, [self.matches[place] for place in places]) if places else Cover({}, set())
+
+    def share_saved(self, patterns: Set[Word]) -> float:
+        """An estimate of the share of the point's cycles that these patterns save here."""
+        found = self.found_of(patterns)
+        if found not in self._savings:
+            self._savings[found] = len(self.cover(found).removed)
+        return self.weight * self._savings[found]
 
 
-def mine(request: Request) -> list[Site]:
-    bench = Bench(request)
-    xlen = bench.forced_hardware.xlen
-    analysis = Analysis(bench.build.assemblies, InstructionSet.of(request.platform, xlen))
-    counts, cycles = _block_counts(analysis, request)
-    return [
-        Site(*analysis.matches(block), counts[number] / cycles)
-        for number, block in enumerate(analysis.blocks)
-        if counts.get(number, 0) * len(block.body) > NEGLIGIBLE * cycles
-    ]
+@dataclass(frozen=True)
+class Mining:
+    """The task of finding the sites of one point."""
+
+    request: Request
+
+    def run(self) -> list[Site]:
+        bench = Bench(self.request)
+        xlen = bench.forced_hardware.xlen
+        analysis = Analysis(bench.build.assemblies, InstructionSet.of(self.request.platform, xlen))
+        counts, cycles = _block_counts(analysis, self.request)
+        sites = []
+        for number, block in enumerate(analysis.blocks):
+            if counts.get(number, 0) * len(block.body) > NEGLIGIBLE * cycles:
+                graph, matches = analysis.matches(block)
+                graph.block = block.detached()  # or the whole program would travel back from the worker
+                sites.append(Site(graph, matches, counts[number] / cycles))
+        return sites
 
 
 def _block_counts(analysis: Analysis, request: Request) -> tuple[dict[int, int], int]:

@@ -18,16 +18,17 @@ def write_proposals_page(path: Path, discovery: Discovery) -> None:
     write_page(path, "Proposed instructions", render_html("proposals.html.j2", variables))
 
 
+def _label(result: Result) -> str:
+    """A star marks a point that has other units too."""
+    return f"{result.record.algorithm}*" if result.baseline.units else result.record.algorithm
+
+
 def _trace(name: str, results: list[Result]) -> dict[str, object]:
     return {
         "name": name,
-        "x": [
-            result.record.figure("area_ge") - result.trial.baseline.figure("area_ge") for result in results
-        ],
+        "x": [result.record.figure("area_ge") - result.baseline.figure("area_ge") for result in results],
         "y": [result.speedup for result in results],
-        "text": [
-            escape(result.record.algorithm + "*" * bool(result.trial.baseline.units)) for result in results
-        ],
+        "text": [escape(_label(result)) for result in results],
         "customdata": [result.record.id for result in results],
         "mode": "markers+text",
         "textposition": "middle right",

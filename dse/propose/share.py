@@ -1,5 +1,6 @@
 """The part that proposals take in `dse explore`."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,9 +12,9 @@ from dse.propose.starts import stored_standings
 from dse.store.proposals import KNOB
 from dse.workers.workspace import Workspace
 
-ONE_IN = 20  # points of the budget
-PROPOSALS = 3
-POINTS_PER_ALGORITHM = 3
+ONE_IN = 20  # one in this many points of the budget goes to proposals
+PROPOSALS = 3  # are chosen at most
+POINTS_PER_ALGORITHM = 3  # one algorithm is mined for this many points of the share
 
 
 def share_of(budget: int | None) -> int:
@@ -21,13 +22,19 @@ def share_of(budget: int | None) -> int:
 
 
 def spend(workspace: Workspace, space: Space, kernels: Sequence[Kernel], budget: int) -> list[Record]:
-    """Mines only as many algorithms as the budget can measure: those tried least, and unlike each other."""
+    """Proposes instructions, and measures at most `budget` new points with them.
+
+    Only as many algorithms are mined as the budget can serve. Those with the fewest such points so far come
+    first, and among them one of each family before a second of any.
+    """
     families: Counter[str] = Counter()
     turns = {}
     for kernel in kernels:
         tried = sum(KNOB in record.changes for record in workspace.records(kernel.name))
         turns[kernel.name] = (tried, families[kernel.family])
         families[kernel.family] += 1
-    chosen = sorted(kernels, key=lambda kernel: turns[kernel.name])[: -(-budget // POINTS_PER_ALGORITHM)]
+    chosen = sorted(kernels, key=lambda kernel: turns[kernel.name])[
+        : math.ceil(budget / POINTS_PER_ALGORITHM)
+    ]
     standings = stored_standings(workspace, space, chosen)
     return discover(workspace, standings, PROPOSALS, None, budget).records if standings else []

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 from dse.asm.decoding import InstructionSet
 from dse.catalog.platform import Platform
@@ -17,14 +16,13 @@ from dse.rewrite.unit.proof import prove
 class Rewriter:
     """Rewrites assembly to use some proposals. It is plain data, which can be sent to a worker."""
 
-    documents: dict[str, dict[str, Any]]
+    proposals: tuple[Proposal, ...]
     instructions: InstructionSet
 
     def __call__(self, texts: Mapping[str, str]) -> dict[str, str]:
         """No text is returned before every replacement in it is proved."""
-        proposals = [Proposal.from_document(name, document) for name, document in self.documents.items()]
-        rewritten = rewrite(_analysis(tuple(texts.items()), self.instructions), proposals)
-        for proposal in proposals:
+        rewritten = rewrite(_analysis(tuple(texts.items()), self.instructions), self.proposals)
+        for proposal in self.proposals:
             prove(proposal, [claim for claim in rewritten.claims if claim.use.proposal == proposal])
         return rewritten.texts
 
@@ -36,8 +34,9 @@ def rewriter(proposals: Sequence[Proposal], platform: Platform, xlen: int) -> Re
                 f"the proposal {proposal.name} needs XLEN {proposal.xlen}; set core.xlen to that"
             )
 
-    documents = {proposal.name: proposal.document() for proposal in sorted(proposals, key=lambda p: p.name)}
-    return Rewriter(documents, InstructionSet.of(platform, xlen))
+    return Rewriter(
+        tuple(sorted(proposals, key=lambda proposal: proposal.name)), InstructionSet.of(platform, xlen)
+    )
 
 
 @lru_cache(4)

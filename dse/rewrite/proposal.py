@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import msgspec
+
 from dse.errors import InputError
 from dse.rewrite.algebra import words
 from dse.rewrite.algebra.operations import rebuilt, substituted
-from dse.rewrite.algebra.words import REGISTERS, Atom, Word
+from dse.rewrite.algebra.words import REGISTERS, Word
 
 FORMAT = 1
 MAX_PATTERNS = 32  # the immediate has five bits
@@ -18,6 +20,31 @@ IMMEDIATE = "k"
 
 # For each register of a proposal, the source of a match that it reads. None stands for the register zero.
 Binding = tuple[int | None, ...]
+
+
+class StoredTerm(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An operation or a register, rotated right and then masked."""
+
+    op: str
+    args: tuple["StoredWord", ...] = ()
+    table: tuple[int, ...] = ()
+    ror: int
+    mask: int = msgspec.field(name="and")
+
+
+class StoredWord(msgspec.Struct, frozen=True):
+    """The XOR of some terms and a constant."""
+
+    xor: tuple[StoredTerm, ...]
+    constant: int
+
+
+class StoredProposal(msgspec.Struct, frozen=True):
+    """A proposal's name is a hash of this form, and its unit's fingerprint covers the order of the fields."""
+
+    format: int
+    xlen: int
+    patterns: tuple[StoredWord, ...]
 
 
 class ProposalUse(NamedTuple):
@@ -48,10 +75,16 @@ class Proposal:
     def from_document(cls, name: str, document: Mapping[str, Any]) -> "Proposal":
         if document["format"] > FORMAT:
             raise InputError(f"the proposal {name} was stored by a newer dse; upgrade to use it")
-        return cls(name, tuple(_read_word(pattern, document["xlen"]) for pattern in document["patterns"]))
+        stored = msgspec.convert(document, StoredProposal)
+        return cls(name, tuple(_read_word(pattern, stored.xlen) for pattern in stored.patterns))
 
     def document(self) -> dict[str, Any]:
-        return {"format": FORMAT, "xlen": self.xlen, "patterns": [_word_document(w) for w in self.patterns]}
+        stored = StoredProposal(FORMAT, self.xlen, tuple(map(_stored_word, self.patterns)))
+        return dict(msgspec.to_builtins(stored))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It goes to a worker without its cached `uses`."""
+        return Proposal, (self.name, self.patterns)
 
     @property
     def xlen(self) -> int:
@@ -100,23 +133,22 @@ def special_cases(pattern: Word) -> Iterator[tuple[Word, Binding]]:
         yield substituted(pattern, tuple(operands)), binding
 
 
-def _word_document(word: Word) -> dict[str, Any]:
-    terms = [{**_atom_document(atom), "ror": rotation, "and": mask} for atom, rotation, mask in word.terms]
-    return {"xor": terms, "constant": word.constant}
+def _stored_word(word: Word) -> StoredWord:
+    terms = tuple(
+        StoredTerm(
+            op=atom.op, args=tuple(map(_stored_word, atom.args)), table=atom.table, ror=turn, mask=mask
+        )
+        for atom, turn, mask in word.terms
+    )
+    return StoredWord(terms, word.constant)
 
 
-def _atom_document(atom: Atom) -> dict[str, Any]:
-    document = {"op": atom.op, "args": [_word_document(arg) for arg in atom.args], "table": list(atom.table)}
-    return {key: value for key, value in document.items() if value}
+def _read_word(stored: StoredWord, xlen: int) -> Word:
+    terms = [words.rewired(_read_atom(term, xlen), term.ror, term.mask) for term in stored.xor]
+    return words.xor(words.constant(stored.constant, xlen), *terms)
 
 
-def _read_word(document: Mapping[str, Any], xlen: int) -> Word:
-    terms = [words.rewired(_read_atom(term, xlen), term["ror"], term["and"]) for term in document["xor"]]
-    return words.xor(words.constant(document["constant"], xlen), *terms)
-
-
-def _read_atom(document: Mapping[str, Any], xlen: int) -> Word:
-    if document["op"] in REGISTERS:
-        return words.register(REGISTERS.index(document["op"]), xlen)
-    args = [_read_word(arg, xlen) for arg in document["args"]]
-    return rebuilt(document["op"], args, tuple(document.get("table", ())))
+def _read_atom(term: StoredTerm, xlen: int) -> Word:
+    if term.op in REGISTERS:
+        return words.register(REGISTERS.index(term.op), xlen)
+    return rebuilt(term.op, [_read_word(arg, xlen) for arg in term.args], term.table)

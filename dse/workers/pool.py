@@ -15,6 +15,8 @@ R = TypeVar("R")
 
 
 class Pool(Protocol):
+    workers: int  # how many tasks can run at once
+
     @property
     def has_room(self) -> bool:
         """Whether another task would keep a worker from idling."""
@@ -29,6 +31,8 @@ class Pool(Protocol):
 
 
 class LocalPool:
+    workers = 1
+
     def __init__(self) -> None:
         self._waiting: deque[Task[Any]] = deque()
 

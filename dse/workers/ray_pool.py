@@ -23,6 +23,7 @@ SHARED_TYPES = (Kernel, Platform, Technology)
 
 class RayPool:
     def __init__(self, ray: Any, workers: int, toolchain: Toolchain) -> None:
+        self.workers = workers
         self._ray, self._toolchain = ray, toolchain
         self._capacity = workers + 1 if workers > 1 else 1  # one spare task hides the driver's own work
         self._remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_work)

@@ -80,6 +80,11 @@ class Workspace:
             )
         return self._pool
 
+    @property
+    def worker_count(self) -> int:
+        """How many tasks can run at once, with no more workers than have been started."""
+        return self._pool.workers if self._pool else 1
+
     def platform_for(self, point: Point) -> Platform:
         """The catalog's platform, with the units of the proposals that the point names."""
         platform = self.catalog.platform

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dse.asm.values import ENTRIES
 from dse.rewrite.code.graph import Graph
 from dse.rewrite.code.matches import Match
 
-ROUNDING = 1e-9  # sums of shares that differ by less are equal
+ROUNDING = 1e-9  # a match must win by more than this
 
 
 @dataclass(frozen=True)
@@ -22,27 +21,41 @@ def cover(graph: Graph, matches: Iterable[Match]) -> Cover:
     by_root: dict[int, list[Match]] = defaultdict(list)
     for match in matches:
         by_root[match.root].append(match)
-    saved = [0.0] * len(graph.operands)
+    saved = [0.0] * len(graph.operands)  # the most instructions that can be saved in computing each node
     best: dict[int, Match] = {}
+    uses = graph.uses
     for node in graph.nodes:
-        saved[node] = sum(saved[operand] / graph.uses[operand] for operand in graph.operands[node])
+        most = 0.0
+        for operand in graph.operands[node]:
+            most += saved[operand] / uses[operand]
         for match in by_root.get(node, ()):
-            total = match.saving + sum(saved[leaf] * match.shares[leaf] for leaf in match.cut.leaves)
-            if total > saved[node] + ROUNDING:
-                saved[node], best[node] = total, match
-    needed = _needed(graph, best)
+            inherited = 0.0
+            for leaf in match.cut.leaves:
+                inherited += saved[leaf] * match.shares[leaf]
+            if match.saving + inherited > most + ROUNDING:
+                most, best[node] = match.saving + inherited, match
+        saved[node] = most
+    removed = _removed(graph, best)
+    # A match is of no use if its root goes anyway, or if all of the root's operands stay.
     chosen = {
         node: match
         for node, match in best.items()
-        if node in needed and not needed.issuperset(part for part in graph.operands[node] if part >= ENTRIES)
+        if node not in removed and not removed.isdisjoint(graph.operands[node])
     }
-    return Cover(chosen, set(graph.nodes) - _needed(graph, chosen))
+    return Cover(chosen, _removed(graph, chosen))
 
 
-def _needed(graph: Graph, chosen: dict[int, Match]) -> set[int]:
-    needed = set(graph.results.values())
+def _removed(graph: Graph, chosen: dict[int, Match]) -> set[int]:
+    """The instructions whose results nothing reads once these matches have replaced their roots."""
+    readers, removed = list(graph.uses), set()
     for node in reversed(graph.nodes):
-        if node in needed or graph.must_stay(node):
-            needed.add(node)
-            needed.update(chosen[node].sources if node in chosen else graph.operands[node])
-    return needed
+        if not readers[node] and not graph.must_stay(node):
+            removed.add(node)
+        elif node in chosen:
+            for source in chosen[node].sources:
+                readers[source] += 1
+        else:
+            continue
+        for operand in graph.operands[node]:
+            readers[operand] -= 1
+    return removed

@@ -9,12 +9,12 @@ from dse.rewrite.code.replace import new_step
 from dse.rewrite.proposal import Proposal
 
 
-class Example(NamedTuple):
+class Replacement(NamedTuple):
     before: list[str]
     after: list[str]
 
 
-def example(proposal: Proposal, sites: Iterable[Site]) -> Example:
+def best_replacement(proposal: Proposal, sites: Iterable[Site]) -> Replacement:
     """The replacement that saves most. The lines between its instructions are left out."""
     found = []
     for site in sites:
@@ -26,4 +26,4 @@ def example(proposal: Proposal, sites: Iterable[Site]) -> Example:
     lines = {node: site.graph.instruction(node).text for node in sorted(match.cut.cone) if node >= ENTRIES}
     kept = [text for node, text in lines.items() if node not in gone and node != match.root]
     new = new_step(match, proposal.uses[match.pattern], site.graph).line.instruction.text
-    return Example(list(lines.values()), [*kept, new])
+    return Replacement(list(lines.values()), [*kept, new])
