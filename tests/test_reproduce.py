@@ -12,7 +12,8 @@ from dse.measure.request import Options
 from dse.reproduce import views
 from dse.reproduce.best import contests
 from dse.reproduce.comparison import UNEXPLAINED, compare
-from dse.reproduce.formula import Formulas
+from dse.reproduce.formula import FormulaParser
+from dse.reproduce.orders import Orders
 from dse.reproduce.papers import published_points, read_paper, shipped_papers
 from dse.workers.workspace import Workspace
 from tests.support import ROOT, SHARED, write_toy_kernel
@@ -136,7 +137,7 @@ def test_a_shipped_paper_has_exactly_the_published_cells(name):
 @pytest.mark.parametrize("name", PAPERS)
 def test_every_formula_of_a_shipped_paper_names_things_that_exist(name, workspace):
     paper = read_paper(name, workspace.catalog)
-    formulas = Formulas(paper, workspace)
+    formulas = FormulaParser(paper, Orders(workspace))
     measured = [cell for cell in paper.cells.values() if cell.measure and not cell.empty]
     assert all(formulas.of(cell).expression.needs for cell in measured if cell.basis != "echoed")
 
@@ -182,7 +183,7 @@ def test_the_wide_space_holds_the_points_of_marshall2021():
     catalog = open_catalog()
     wide = set(read_space("wide", catalog).points(catalog.kernel("aes128"), catalog.platform))
     paper = read_paper("marshall2021", catalog)
-    assert {paper.subjects.resolve(name, "") for name in paper.points} <= wide
+    assert {paper.targets.resolve(name, "") for name in paper.points} <= wide
 
 
 def test_each_kind_of_cell(write_paper, workspace):

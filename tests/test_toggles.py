@@ -12,7 +12,7 @@ from dse.measure.bench import Bench
 from dse.measure.request import Options
 from dse.measure.simulator import Simulator
 from dse.measure.toggles import FRAME, measure_toggles
-from dse.reproduce.subjects import Subjects
+from dse.reproduce.targets import Targets
 from dse.tools.activity import Frame, replay
 from dse.tools.circuit import CircuitBuilder
 from dse.tools.synthesis import Liberty, synthesize
@@ -35,7 +35,7 @@ def toy(tmp_path):
 def bench_of(tmp_path):
     def bench_of(line, **options):
         workspace = Workspace(tmp_path / "results", Options(**options))
-        return Bench(workspace.request(Subjects(workspace.catalog, {}).resolve(line, "test")))
+        return Bench(workspace.request(Targets(workspace.catalog, {}).resolve(line, "test")))
 
     return bench_of
 

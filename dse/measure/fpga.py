@@ -30,7 +30,7 @@ class Utilization:
 
 def map_unit(unit: Unit, hardware: Hardware, family: str) -> Utilization:
     """The unit on its own, with the groups and knob values that the hardware gives it."""
-    family = _known(family)
+    family = known_family(family)
     with naming_sources(hardware):
         files = {unit_file(unit): rtl.render_unit(unit, hardware)}
         return Utilization(family, map_cells(files, unit.module, family))
@@ -38,7 +38,7 @@ def map_unit(unit: Unit, hardware: Hardware, family: str) -> Utilization:
 
 def map_hardware(hardware: Hardware, family: str, core_part: str = CORE_MODULE) -> Utilization:
     """`core_part` may name one of the core's modules, to count in place of the whole."""
-    family, design = _known(family), Design(hardware)
+    family, design = known_family(family), Design(hardware)
     cells = Counter(map_cells(design.core_files, core_part, family))
     for unit in hardware.units:
         cells.update(map_unit(unit, hardware, family).cells)
@@ -48,5 +48,5 @@ def map_hardware(hardware: Hardware, family: str, core_part: str = CORE_MODULE) 
     return Utilization(family, dict(sorted(cells.items())))
 
 
-def _known(family: str) -> str:
+def known_family(family: str) -> str:
     return names.choose(family, FAMILIES, "FPGA family")

@@ -1,21 +1,19 @@
-"""Our fastest point within the memory that a published implementation takes."""
+"""Our fastest point within the memory that a published implementation takes.
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+Every rival point is built, those that fit are simulated, and only the winners are measured in full. Each of
+these steps runs for all contests at once, so that the workers stay busy.
+"""
 
-from dse.build.point_build import WHOLE_JOB
-from dse.catalog.cores import DEFAULT_CORE
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
 from dse.design.job import JobChoice
 from dse.design.point import Point
 from dse.design.space import Scope, read_space
-from dse.errors import PointFailure
-from dse.measure.bench import Bench
-from dse.measure.fingerprints import fingerprints
 from dse.measure.record import Record
 from dse.reproduce.comparison import Comparison
 from dse.reproduce.papers import Paper
-from dse.workers.progress import progress
+from dse.reproduce.tasks import CycleCounting, Sketch, Sketching
 from dse.workers.workspace import Workspace
 
 
@@ -36,84 +34,108 @@ class Contest:
         )
 
 
-@dataclass
-class Sketch:
-    """What a point's build tells, and one checked run if that could matter. It needs no synthesis."""
+@dataclass(frozen=True)
+class _Rules:
+    """Which points may compete with one published implementation."""
 
-    code_bytes: int
-    static_bytes: int
-    is_base: bool
-    cycles: int | None = None
+    comparison: Comparison
+    rivals: list[Point]  # the default space's points with its algorithm and job
+    algorithm: str
+    base_only: bool  # an implementation without units meets only points without
+    limits: dict[str, float]
+
+    @property
+    def code_limit(self) -> dict[str, float]:
+        return {name: limit for name, limit in self.limits.items() if name == "code_bytes"}
+
+    def admitted(self, sketches: Mapping[Point, Sketch], limits: Mapping[str, float]) -> list[Point]:
+        def fits(sketch: Sketch) -> bool:
+            is_too_large = any(getattr(sketch, name) > limit for name, limit in limits.items())
+            return not is_too_large and not (self.base_only and sketch.uses_units)
+
+        return [point for point in self.rivals if point in sketches and fits(sketches[point])]
+
+    def describe_rivals(self) -> str:
+        kind = "the base points among the" if self.base_only else "all"
+        return f"{kind} {len(self.rivals)} points of {self.algorithm} in the default space"
 
 
 def contests(paper: Paper, comparisons: Sequence[Comparison], workspace: Workspace) -> list[Contest]:
-    """One for each cell with `best_within`. An implementation without units meets only points without."""
-    found = []
-    for comparison in comparisons:
-        if not (comparison.cell.best_within and comparison.point and comparison.measured is not None):
-            continue
-        published = {name: paper.cells[key].published for name, key in comparison.cell.best_within.items()}
-        limits = {name: limit for name, limit in published.items() if isinstance(limit, int | float)}
-        [fixed] = workspace.measure([comparison.point])
-        rivals = _Rivals(comparison.point, workspace, base_only=not fixed.units)
-        code = {name: limit for name, limit in limits.items() if name == "code_bytes"}
-        found.append(Contest(comparison, limits, str(rivals), rivals.fastest(code), rivals.fastest(limits)))
-    return found
+    """One for each measured cell that has `best_within`."""
+    all_rules = [
+        _rules(paper, found, found.point, workspace)
+        for found in comparisons
+        if found.cell.best_within and found.point and found.measured is not None
+    ]
+    rivals = _Rivals(workspace, paper.name, (point for rules in all_rules for point in rules.rivals))
+    rivals.simulate(
+        point for rules in all_rules for point in rules.admitted(rivals.sketches, rules.code_limit)
+    )
+    winners = rivals.winners(
+        [rules.admitted(rivals.sketches, rules.code_limit) for rules in all_rules]
+        + [rules.admitted(rivals.sketches, rules.limits) for rules in all_rules]
+    )
+    within_code, within_all = winners[: len(all_rules)], winners[len(all_rules) :]
+    return [
+        Contest(rules.comparison, rules.limits, rules.describe_rivals(), *records)
+        for rules, *records in zip(all_rules, within_code, within_all, strict=True)
+    ]
+
+
+def _rules(paper: Paper, comparison: Comparison, fixed: Point, workspace: Workspace) -> _Rules:
+    published = {name: paper.cells[key].published for name, key in comparison.cell.best_within.items()}
+    limits = {name: limit for name, limit in published.items() if isinstance(limit, int | float)}
+    catalog = workspace.catalog
+    space = read_space("default", catalog).overridden(Scope(job=JobChoice.of(fixed.job)))
+    rivals = space.points(catalog.kernel(fixed.algorithm), catalog.platform)
+    [record] = workspace.measure([fixed])
+    return _Rules(comparison, rivals, fixed.algorithm, not record.units, limits)
 
 
 class _Rivals:
-    """The default space's points with a fixed point's algorithm and job. The store keeps their sketches."""
+    """The sizes and cycles of points. A point that fails, or passes the cycle limit, is left without."""
 
-    def __init__(self, fixed: Point, workspace: Workspace, *, base_only: bool) -> None:
-        self._workspace, self._algorithm, self._base_only = workspace, fixed.algorithm, base_only
-        kernel, platform = workspace.catalog.kernel(fixed.algorithm), workspace.catalog.platform
-        job = Scope(job=JobChoice.of(fixed.job))
-        self._points = read_space("default", workspace.catalog).overridden(job).points(kernel, platform)
-        self._fingerprints = fingerprints(
-            kernel, platform, workspace.options.toolchain, DEFAULT_CORE, list(platform.units)
-        )
-        kept: dict[str, Any] = workspace.store.document("sketches", fixed.algorithm) or {}
-        current = kept["sketches"] if kept.get("fingerprints") == self._fingerprints else {}
-        self._sketches = {point_id: Sketch(**sketch) for point_id, sketch in current.items()}
-        for record in workspace.known(fixed.algorithm).values():
-            if record.ok:
+    def __init__(self, workspace: Workspace, paper: str, points: Iterable[Point]) -> None:
+        self._workspace, self._paper = workspace, paper
+        self.sketches: dict[Point, Sketch] = {}
+        self._cycles: dict[Point, float] = {}
+        distinct = dict.fromkeys(points)
+        known = {name: workspace.known(name) for name in {point.algorithm for point in distinct}}
+        for point in distinct:
+            record = known[point.algorithm].get(point.id)
+            if record and record.ok:
                 sizes = int(record.figure("code_bytes")), int(record.figure("static_bytes"))
-                self._sketches[record.id] = Sketch(*sizes, not record.units, record.cycles)
+                self.sketches[point] = Sketch(*sizes, bool(record.units))
+                self._cycles[point] = record.figure("cycles")
+        unknown = [point for point in distinct if point not in self.sketches]
+        tasks = [Sketching(workspace.request(point)) for point in unknown]
+        for point, attempt in zip(unknown, workspace.remembered(tasks, f"{paper}: building"), strict=True):
+            if attempt.value is not None:
+                self.sketches[point] = attempt.value
 
-    def __str__(self) -> str:
-        kind = "the base points among the" if self._base_only else "all"
-        return f"{kind} {len(self._points)} points of {self._algorithm} in the default space"
+    def simulate(self, points: Iterable[Point]) -> None:
+        unknown = [point for point in dict.fromkeys(points) if point not in self._cycles]
+        tasks = [CycleCounting(self._workspace.request(point)) for point in unknown]
+        attempts = self._workspace.remembered(tasks, f"{self._paper}: simulating")
+        for point, attempt in zip(unknown, attempts, strict=True):
+            if attempt.value is not None:
+                self._cycles[point] = attempt.value
 
-    def fastest(self, limits: dict[str, float]) -> Record | None:
-        """Only the winner is measured in full."""
-        ranks = {}
-        quiet = self._workspace.quiet or all(point.id in self._sketches for point in self._points)
-        try:
-            with progress(f"best {self._algorithm}", len(self._points), quiet=quiet) as advance:
-                for point in self._points:
-                    if sketch := self._timed_if_within(point, limits):
-                        ranks[point] = (sketch.cycles, sketch.code_bytes, sketch.static_bytes)
-                    advance(point.id)
-        finally:
-            sketches = {point_id: asdict(sketch) for point_id, sketch in self._sketches.items()}
-            document = {"fingerprints": self._fingerprints, "sketches": sketches}
-            self._workspace.store.put_document("sketches", self._algorithm, document)
-        records = (self._workspace.measure([point])[0] for point in sorted(ranks, key=ranks.__getitem__))
-        return next((record for record in records if record.ok), None)
+    def winners(self, fields: Sequence[Sequence[Point]]) -> list[Record | None]:
+        """For each list of points, the record of the fastest one that passes a full measurement."""
+        records: dict[Point, Record] = {}
 
-    def _timed_if_within(self, point: Point, limits: dict[str, float]) -> Sketch | None:
-        try:
-            if point.id not in self._sketches:
-                bench = Bench(self._workspace.request(point))
-                sizes = bench.program.sizes[WHOLE_JOB]
-                self._sketches[point.id] = Sketch(sizes.code, sizes.static, not bench.design.hardware.groups)
-            sketch = self._sketches[point.id]
-            too_large = any(getattr(sketch, name) > limit for name, limit in limits.items())
-            if too_large or (self._base_only and not sketch.is_base):
-                return None
-            if sketch.cycles is None:
-                calls = Bench(self._workspace.request(point)).timed_run().calls
-                sketch.cycles = sum(call.reply.cycles for call in calls if call.timed)
-        except PointFailure:
-            return None  # a point that fails, or passes the cycle limit, is no rival
-        return sketch
+        def leader(points: Sequence[Point]) -> Point | None:
+            left = (p for p in points if p in self._cycles and (p not in records or records[p].ok))
+            return min(left, key=self._rank, default=None)
+
+        while True:
+            leaders = [leader(points) for points in fields]
+            unmeasured = [point for point in leaders if point and point not in records]
+            if not unmeasured:
+                return [records[point] if point else None for point in leaders]
+            measured = self._workspace.measure(unmeasured, f"{self._paper}: best points")
+            records.update(zip(unmeasured, measured, strict=True))
+
+    def _rank(self, point: Point) -> tuple[float, int, int]:
+        return self._cycles[point], self.sketches[point].code_bytes, self.sketches[point].static_bytes

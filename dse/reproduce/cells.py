@@ -23,7 +23,7 @@ _SETTINGS = (*_JOINED, *_TEXTS, "normalise", "printed", "best_within")
 _STRUCTURE = ("name", "title", "columns", "rows", "published")
 
 
-class Key(NamedTuple):
+class CellKey(NamedTuple):
     table: str
     row: str
     column: str
@@ -33,8 +33,10 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cell:
-    key: Key
+class PaperCell:
+    """One published value, and its settings. docs/papers.md explains them."""
+
+    key: CellKey
     published: float | str | None
     place: str
     block: int  # which [[table]] of the file it came from
@@ -50,14 +52,17 @@ class Cell:
     baseline_row: str
     normalise: bool
     printed: bool  # the paper has it in a table or its text, not only in a plot
-    best_within: dict[str, Key]  # the cells whose published figures limit our best point
+    best_within: dict[str, CellKey]  # the cells whose published figures limit our best point
 
 
 def read_cells(
     blocks: Sequence[TomlTable], labels: TomlTable, placeholders: set[str], sources: Sources
-) -> dict[Key, Cell]:
-    """`placeholders` are the names that the file uses in braces; any other unknown key is a mistake."""
-    cells: dict[Key, Cell] = {}
+) -> dict[CellKey, PaperCell]:
+    """Every cell of the paper's tables.
+
+    `placeholders` are the names that the file uses in braces. Any other unknown key is a mistake.
+    """
+    cells: dict[CellKey, PaperCell] = {}
     for number, block in enumerate(blocks):
         for key, published, place, levels in _unfold(block, labels):
             levels += sources.settings(key.table, key.row)
@@ -74,13 +79,13 @@ def read_cells(
     return cells
 
 
-def find_cell(cells: dict[Key, Cell], key: Key, place: str) -> Cell:
+def find_cell(cells: dict[CellKey, PaperCell], key: CellKey, place: str) -> PaperCell:
     if key not in cells:
         raise InputError(f"{place}: there is no cell at {key}; spell its table, row and column as they stand")
     return cells[key]
 
 
-def _unfold(block: TomlTable, labels: TomlTable) -> Iterator[tuple[Key, object, str, list[TomlTable]]]:
+def _unfold(block: TomlTable, labels: TomlTable) -> Iterator[tuple[CellKey, object, str, list[TomlTable]]]:
     """Each cell of a grid, with the tables that hold its settings from the outermost inwards."""
     name, rows = str(block.get("name", object)), block.table("rows")
     columns = [_as_table(entry, "name", block) for entry in block.items("columns", object)]
@@ -93,7 +98,10 @@ def _unfold(block: TomlTable, labels: TomlTable) -> Iterator[tuple[Key, object, 
             problem = f"row {label!r} has {len(values)} values for {len(columns)} columns"
             raise InputError(f'{place}: {problem}; write "{ABSENT}" where the paper has none')
         for column, value in zip(columns, values, strict=True):
-            own, key = _as_table(value, "published", rows, label), Key(name, label, column.get("name", str))
+            own, key = (
+                _as_table(value, "published", rows, label),
+                CellKey(name, label, column.get("name", str)),
+            )
             if (published := own.get("published", object)) != ABSENT:
                 of_column, of_row = (_label(labels, label) for label in (key.column, key.row))
                 yield key, published, f"{place}: {key}", [block, of_column, column, of_row, row, own]
@@ -114,10 +122,10 @@ def _check_keys(level: TomlTable, placeholders: set[str]) -> None:
             raise names.unknown(key, [*_SETTINGS, *sorted(placeholders)], "key", level.place(key))
 
 
-def _cell(key: Key, published: object, place: str, block: int, levels: list[TomlTable]) -> Cell:
+def _cell(key: CellKey, published: object, place: str, block: int, levels: list[TomlTable]) -> PaperCell:
     if isinstance(published, bool) or not isinstance(published, int | float | str):
         raise InputError(f"{place}: {published!r} is not a published value; write a number or text")
-    variables: dict[str, Any] = {name: value for level in levels for name, value in level.data.items()}
+    variables: dict[str, object] = {name: value for level in levels for name, value in level.data.items()}
     variables |= key._asdict()
 
     def fill(text: str) -> str:
@@ -129,23 +137,26 @@ def _cell(key: Key, published: object, place: str, block: int, levels: list[Toml
     def given(name: str, kind: type) -> list[Any]:
         return [level.get(name, kind) for level in levels if name in level.data]
 
+    def innermost(name: str, kind: type, default: object) -> Any:
+        return [default, *given(name, kind)][-1]
+
     texts = {name: fill(" ".join(given(name, str))) for name in _JOINED}
-    texts |= {name: fill("".join(given(name, str)[-1:])) for name in _TEXTS}
+    texts |= {name: fill(innermost(name, str, "")) for name in _TEXTS}
     texts["basis"] = names.choose(texts["basis"], BASES, "basis", place)
     if not (texts["empty"] or texts["basis"] == ECHOED or texts["measure"]):
         raise InputError(f"{place}: nothing is measured here; give `measure`, or the reason in `empty`")
     limits = {}
-    for figure, labels in next(reversed(given("best_within", dict)), {}).items():
+    for figure, labels in innermost("best_within", dict, {}).items():
         if not isinstance(labels, list) or len(labels) != len(key):
             raise InputError(f"{place}: best_within.{figure} must name a cell; write [TABLE, ROW, COLUMN]")
-        limits[names.choose(figure, LIMITED_FIGURES, "figure", place)] = Key(*map(fill, map(str, labels)))
-    return Cell(
+        limits[names.choose(figure, LIMITED_FIGURES, "figure", place)] = CellKey(*map(fill, map(str, labels)))
+    return PaperCell(
         key=key,
         published=None if published == UNPRINTED else published,
         place=place,
         block=block,
-        normalise=any(given("normalise", bool)[-1:]),
-        printed=published != UNPRINTED and all(given("printed", bool)[-1:]),
+        normalise=innermost("normalise", bool, False),
+        printed=published != UNPRINTED and innermost("printed", bool, True),
         best_within=limits,
         **texts,
     )

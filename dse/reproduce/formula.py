@@ -8,80 +8,96 @@ from typing import Any
 from dse.catalog.expressions import Expression
 from dse.design.point import Point
 from dse.errors import InputError
-from dse.reproduce.cells import Cell, Key, find_cell
+from dse.reproduce.cells import CellKey, PaperCell, find_cell
 from dse.reproduce.measurables import UNSIMULATED, Measurables, measurables, names_of
+from dse.reproduce.orders import Orders
 from dse.reproduce.papers import Paper
-from dse.reproduce.subjects import Subject, split
-from dse.workers.workspace import Workspace
+from dse.reproduce.targets import Target, split
 
 _FUNCTIONS = {"min": min, "max": max, "round": round}
 
 
 @dataclass(frozen=True)
-class Formula:
-    expression: Expression
-    subject: Subject | None
-    source: Measurables | None
-    parts: dict[str, "Formula | Key"]  # what each `at` and `cell` in it stands for
+class CellFormula:
+    """A parsed `measure`. Its names are attributes of `source`, or else variables for its `parts`."""
 
-    def walk(self) -> Iterator["Formula | Key"]:
+    expression: Expression
+    target: Target | None
+    source: Measurables | None
+    parts: dict[str, "CellFormula | CellKey"]  # what each `at` and `cell` in it stands for
+
+    def walk(self) -> Iterator["CellFormula | CellKey"]:
         yield self
         for part in self.parts.values():
-            yield from part.walk() if isinstance(part, Formula) else [part]
+            yield from part.walk() if isinstance(part, CellFormula) else [part]
 
     @property
     def points(self) -> list[Point]:
-        formulas = [part for part in self.walk() if isinstance(part, Formula)]
+        """The points whose records it needs, its own first."""
+        formulas = [part for part in self.walk() if isinstance(part, CellFormula)]
         formulas = [formula for formula in formulas if formula.expression.needs - UNSIMULATED]
-        return [formula.subject for formula in formulas if isinstance(formula.subject, Point)]
+        return [formula.target for formula in formulas if isinstance(formula.target, Point)]
 
     @property
-    def cells(self) -> list[Key]:
-        return [part for part in self.walk() if isinstance(part, Key)]
+    def cells(self) -> list[CellKey]:
+        """The other cells that it refers to."""
+        return [part for part in self.walk() if isinstance(part, CellKey)]
 
-    def value(self, cell_value: Callable[[Key], Any], counting: str = "cycles") -> Any:
+    def value(self, cell_value: Callable[[CellKey], Any], counting: str = "cycles") -> Any:
         """With `counting="instructions"`, each name of cycles reads the instructions instead."""
         values = {}
         for name in self.expression.needs:
             part = self.parts.get(name)
             if part is None:
-                values[name] = getattr(self.source, name.replace("cycles", counting))
+                value = getattr(self.source, name.replace("cycles", counting))
+                values[name] = self._naming_the_cell(value) if callable(value) else value
             else:
-                values[name] = cell_value(part) if isinstance(part, Key) else part.value(cell_value, counting)
-        try:
-            return self.expression(values)
-        except InputError as error:
-            place = self.expression.place
-            raise error if str(error).startswith(place) else InputError(f"{place}: {error}") from None
+                values[name] = (
+                    cell_value(part) if isinstance(part, CellKey) else part.value(cell_value, counting)
+                )
+        return self.expression(values)
+
+    def _naming_the_cell(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """A function such as `op_cycles` rejects a wrong argument without knowing where it was written."""
+
+        def call(*arguments: object) -> Any:
+            try:
+                return function(*arguments)
+            except InputError as error:
+                raise InputError(f"{self.expression.place}: {error}") from None
+
+        return call
 
 
-class Formulas:
-    """Parses a paper's formulas. Those on the same line share their measurements."""
+class FormulaParser:
+    """Parses a paper's formulas. Those with the same target share their measurements."""
 
-    def __init__(self, paper: Paper, workspace: Workspace) -> None:
-        self._paper, self._workspace = paper, workspace
+    def __init__(self, paper: Paper, orders: Orders) -> None:
+        self._paper, self._orders = paper, orders
         self._sources: dict[object, Measurables] = {}
 
-    def of(self, cell: Cell) -> Formula:
+    def of(self, cell: PaperCell) -> CellFormula:
         return self._parse(cell.measure, f"{cell.point} {cell.set}", cell.place)
 
-    def _parse(self, text: str, line: str, place: str) -> Formula:
-        subject = self._paper.subjects.resolve(line, place) if split(line)[0] else None
+    def _parse(self, text: str, line: str, place: str) -> CellFormula:
+        target = self._paper.targets.resolve(line, place) if split(line)[0] else None
         source = None
-        if subject is not None:
-            key = subject if isinstance(subject, Point) else line
-            source = self._sources.setdefault(key, measurables(subject, self._workspace))
+        if target is not None:
+            key = target if isinstance(target, Point) else line
+            source = self._sources.setdefault(key, measurables(target, self._orders))
         text, parts = self._without_references(text, line, place)
         if source is None and not parts:
             raise InputError(f"{place}: there is no point to measure {text!r} on; give `point`")
         expression = Expression.parse(
             text, place, [*(names_of(source) if source else ()), *parts], _FUNCTIONS
         )
-        return Formula(expression, subject, source, parts)
+        return CellFormula(expression, target, source, parts)
 
-    def _without_references(self, text: str, line: str, place: str) -> tuple[str, dict[str, Formula | Key]]:
+    def _without_references(
+        self, text: str, line: str, place: str
+    ) -> tuple[str, dict[str, CellFormula | CellKey]]:
         """The text with a variable in place of each `at` and `cell`, and what those variables stand for."""
-        parts: dict[str, Formula | Key] = {}
+        parts: dict[str, CellFormula | CellKey] = {}
         reference = self._reference
 
         class Replacer(ast.NodeTransformer):
@@ -98,11 +114,11 @@ class Formulas:
             return text, {}  # Expression words the error
         return ast.unparse(Replacer().visit(tree)), parts
 
-    def _reference(self, call: ast.Call, line: str, place: str) -> Formula | Key:
+    def _reference(self, call: ast.Call, line: str, place: str) -> CellFormula | CellKey:
         match ast.unparse(call.func), call.args:
             case "at", [ast.Constant(str(other)), inner]:
                 return self._parse(ast.unparse(inner), other if split(other)[0] else f"{line} {other}", place)
             case "cell", [ast.Constant(str(table)), ast.Constant(str(row)), ast.Constant(str(column))]:
-                return find_cell(self._paper.cells, Key(table, row, column), place).key
+                return find_cell(self._paper.cells, CellKey(table, row, column), place).key
         remedy = "write at('POINT', EXPRESSION) or cell('TABLE', 'ROW', 'COLUMN')"
         raise InputError(f"{place}: cannot read {ast.unparse(call)}; {remedy}")

@@ -1,35 +1,32 @@
 """The names that a cell's `measure` can use. Each public attribute of these classes is one."""
 
-from collections import Counter
-from dataclasses import asdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from dse import names
-from dse.design.figures import FIGURES
+from dse.design.figures import FIGURES, on_request
 from dse.design.point import Point
-from dse.errors import CycleLimit, PointFailure
-from dse.measure.area import Area, measure_area, synthesize_unit
-from dse.measure.bench import Bench
+from dse.measure.area import Area
 from dse.measure.compressed import full_size
-from dse.measure.design import Design
-from dse.measure.fpga import map_hardware, map_unit
-from dse.measure.profile import profile
+from dse.measure.fpga import known_family
+from dse.measure.profile import Profile, Share
 from dse.measure.record import Record
-from dse.measure.symbols import symbol_sizes
-from dse.measure.toggles import measure_toggles
-from dse.reproduce.subjects import Core, LoneUnit, Subject
-from dse.tools.synthesis import Synthesis
-from dse.workers.workspace import Workspace
+from dse.measure.request import MAX_CYCLES_LIMIT, Request
+from dse.render.rtl import CORE_MODULE
+from dse.reproduce import tasks
+from dse.reproduce.orders import Orders
+from dse.reproduce.targets import CoreTarget, Target, UnitTarget
 
 _RECORD_FIELDS = (*FIGURES, "library_code_bytes", "context_bytes", "stack_bytes")
 UNSIMULATED = {"symbol_bytes"}  # a cell that needs no other name needs no record
+EXECUTE_MODULE = "core_execute"
 
 
 class OfPoint:
-    def __init__(self, point: Point, workspace: Workspace) -> None:
-        self._point, self._workspace = point, workspace
-        self._symbols: dict[str, Counter[str]] = {}
+    def __init__(self, point: Point, orders: Orders) -> None:
+        self._point, self._orders = point, orders
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *_RECORD_FIELDS]
@@ -37,17 +34,14 @@ class OfPoint:
     def __getattr__(self, name: str) -> Any:
         if name not in _RECORD_FIELDS:
             raise AttributeError(name)
-        return getattr(self._record, name)
+        value = getattr(self._record, name)
+        if value is None and on_request([name]):
+            return self._orders.result(tasks.FigureMeasurement(self._request_to_run_again, name))
+        return value
 
     @property
     def message_bytes(self) -> int:
         return self._point.job.bytes
-
-    @cached_property
-    def toggles(self) -> int:
-        return self._record.toggles or sum(
-            measure_toggles(Bench(self._workspace.request(self._point))).values()
-        )
 
     @property
     def units(self) -> str:
@@ -57,7 +51,7 @@ class OfPoint:
     def added_instructions(self) -> str:
         """Those that ran, the most frequent first."""
         added = {row["name"] for row in self._record.added_instructions}
-        return ", ".join(row["name"] for row in self._profile["by_instruction"] if row["name"] in added)
+        return ", ".join(share.name for share in self._profile.by_instruction if share.name in added)
 
     def op_cycles(self, op: str) -> int:
         return self._op(op)["cycles"]
@@ -69,68 +63,65 @@ class OfPoint:
         return self._op(op)["code_bytes"]
 
     def symbol_bytes(self, opt: str, *symbols: str) -> int:
-        if opt not in self._symbols:
-            self._symbols[opt] = symbol_sizes(self._workspace.request(self._point), opt)
-        return sum(size for name, size in self._symbols[opt].items() if name in symbols or not symbols)
+        sizes = self._orders.result(tasks.SymbolSizing(self._request, opt))
+        return sum(size for name, size in sizes.items() if name in symbols or not symbols)
 
     def region_cycles(self, *regions: str) -> int:
-        return self._share("by_region", self._marked(regions), "cycles")
+        return sum(share.cycles for share in self._in_regions(regions))
 
     def region_instructions(self, *regions: str) -> int:
-        return self._share("by_region", self._marked(regions), "instructions")
+        return sum(share.instructions for share in self._in_regions(regions))
 
     def mnemonic_cycles(self, *mnemonics: str) -> int:
-        return self._share("by_instruction", self._with_compressed(mnemonics), "cycles")
+        return sum(share.cycles for share in self._of_mnemonics(mnemonics))
 
     def mnemonic_instructions(self, *mnemonics: str) -> int:
-        return self._share("by_instruction", self._with_compressed(mnemonics), "instructions")
+        return sum(share.instructions for share in self._of_mnemonics(mnemonics))
 
     def fpga(self, family: str, resource: str) -> int:
-        hardware = Bench(self._workspace.request(self._point)).design.hardware
-        return map_hardware(hardware, family).count(resource)
+        return self._orders.result(tasks.PointMapping(self._request, known_family(family))).count(resource)
+
+    @cached_property
+    def _request(self) -> Request:
+        return self._orders.workspace.request(self._point)
 
     @cached_property
     def _record(self) -> Record:
-        [record] = self._workspace.measure([self._point])
-        if not record.ok:
-            failure = CycleLimit if record.cycle_limit else PointFailure
-            raise failure(f"{record.algorithm} {record.id} is {record.status}: {record.reason}")
-        return record
+        [record] = self._orders.workspace.measure([self._point])
+        return tasks.checked(record)
+
+    @property
+    def _request_to_run_again(self) -> Request:
+        """Once a right record shows that the job ends, a further run needs no cycle limit."""
+        request = self._orders.workspace.request(self._record.point)
+        return replace(request, options=replace(request.options, max_cycles=MAX_CYCLES_LIMIT))
 
     @cached_property
-    def _profile(self) -> dict[str, Any]:
-        store, record = self._workspace.store, self._record
-        kept: dict[str, Any] | None = store.document("profile", record.id)
-        if kept is None or kept["fingerprints"] != record.fingerprints:
-            found = profile(self._workspace.request(self._point))
-            kept = {"fingerprints": record.fingerprints, **asdict(found)}
-            store.put_document("profile", record.id, kept)
-        return kept
+    def _profile(self) -> Profile:
+        return self._orders.result(tasks.Profiling(self._request_to_run_again))
 
     def _op(self, op: str) -> dict[str, int]:
         return self._record.ops[names.choose(op, self._record.ops, "operation of the job")]
 
-    def _marked(self, regions: tuple[str, ...]) -> tuple[str, ...]:
+    def _in_regions(self, regions: Collection[str]) -> Iterable[Share]:
         """A region that this variant lacks counts 0, but one that no template names is a mistake."""
-        request = self._workspace.request(self._point)
+        request = self._request
         folders = [request.platform.shared, *(kernel.files for kernel in request.kernel.parts)]
-        ran = [share["name"] for share in self._profile["by_region"]]
+        ran = [share.name for share in self._profile.by_region]
         for region in set(regions) - set(ran):
             if not any(f'"{region}"' in text for files in folders for text in files.texts.values()):
                 raise names.unknown(region, ran, "region")
-        return regions
+        return (share for share in self._profile.by_region if share.name in regions)
 
-    def _with_compressed(self, mnemonics: tuple[str, ...]) -> tuple[str, ...]:
-        ran = (share["name"] for share in self._profile["by_instruction"])
-        return (*mnemonics, *(name for name in ran if full_size(name) in mnemonics))
-
-    def _share(self, view: str, chosen: tuple[str, ...], figure: str) -> int:
-        return sum(share[figure] for share in self._profile[view] if share["name"] in chosen)
+    def _of_mnemonics(self, mnemonics: Collection[str]) -> Iterable[Share]:
+        """A mnemonic also stands for its compressed forms."""
+        shares = self._profile.by_instruction
+        return (share for share in shares if share.name in mnemonics or full_size(share.name) in mnemonics)
 
 
 class OfCore:
-    def __init__(self, core: Core, workspace: Workspace) -> None:
-        self._hardware, self._technology = core.hardware, workspace.options.technology
+    def __init__(self, core: CoreTarget, orders: Orders) -> None:
+        self._hardware, self._orders, self._options = core.hardware, orders, orders.workspace.options
 
     @property
     def area_ge(self) -> float:
@@ -149,45 +140,50 @@ class OfCore:
         return self._area.ise_depth
 
     def fpga(self, family: str, resource: str) -> int:
-        return map_hardware(self._hardware, family).count(resource)
+        return self._mapped(CORE_MODULE, family, resource)
 
     def execute_fpga(self, family: str, resource: str) -> int:
         """The execute stage alone, with the units and their port."""
-        return map_hardware(self._hardware, family, "core_execute").count(resource)
+        return self._mapped(EXECUTE_MODULE, family, resource)
 
-    @cached_property
+    @property
     def _area(self) -> Area:
-        return measure_area(Design(self._hardware), self._technology)
+        return self._orders.result(tasks.CoreSynthesis(self._hardware, self._options))
+
+    def _mapped(self, module: str, family: str, resource: str) -> int:
+        task = tasks.CoreMapping(self._hardware, self._options, known_family(family), module)
+        return self._orders.result(task).count(resource)
 
 
 class OfUnit:
-    def __init__(self, unit: LoneUnit, workspace: Workspace) -> None:
-        self._hardware, self._technology = unit.hardware, workspace.options.technology
+    def __init__(self, unit: UnitTarget, orders: Orders) -> None:
+        self._hardware, self._orders, self._options = unit.hardware, orders, orders.workspace.options
 
     @property
     def area_ge(self) -> float:
-        return self._technology.gate_equivalents(self._synthesis.area)
+        return self._area.area_ge
 
     @property
     def depth(self) -> int:
-        return self._synthesis.depth
+        return self._area.depth
 
     def fpga(self, family: str, resource: str) -> int:
-        return map_unit(self._hardware.units[0], self._hardware, family).count(resource)
+        task = tasks.UnitMapping(self._hardware, self._options, known_family(family))
+        return self._orders.result(task).count(resource)
 
-    @cached_property
-    def _synthesis(self) -> Synthesis:
-        return synthesize_unit(self._hardware.units[0], self._hardware, self._technology)
+    @property
+    def _area(self) -> tasks.UnitArea:
+        return self._orders.result(tasks.UnitSynthesis(self._hardware, self._options))
 
 
 Measurables = OfPoint | OfCore | OfUnit
 
 
-def measurables(subject: Subject, workspace: Workspace) -> Measurables:
+def measurables(target: Target, orders: Orders) -> Measurables:
     """Nothing is measured until a name is read."""
-    if isinstance(subject, Point):
-        return OfPoint(subject, workspace)
-    return OfCore(subject, workspace) if isinstance(subject, Core) else OfUnit(subject, workspace)
+    if isinstance(target, Point):
+        return OfPoint(target, orders)
+    return OfCore(target, orders) if isinstance(target, CoreTarget) else OfUnit(target, orders)
 
 
 def names_of(source: Measurables) -> list[str]:

@@ -9,28 +9,28 @@ from dse.catalog.catalog import Catalog
 from dse.catalog.reading import TomlTable, parse_toml, read_text
 from dse.design.point import Point
 from dse.design.space import include_folders, shipped_file
-from dse.reproduce.cells import PLACEHOLDER, Cell, Key, read_cells
+from dse.reproduce.cells import PLACEHOLDER, CellKey, PaperCell, read_cells
 from dse.reproduce.sources import Sources
-from dse.reproduce.subjects import Subjects
+from dse.reproduce.targets import Targets
 
 FOLDER = "papers"
 QUANTITIES = ("value", "speedup", "reduction")
 
 
 @dataclass(frozen=True)
-class Figure:
-    """A chart of some cells."""
+class Chart:
+    """A `[[figure]]` of the paper's file, which draws some of its cells."""
 
     title: str
     tables: Sequence[str]
-    rows: Sequence[str] = ()  # none stands for all
+    rows: Sequence[str] = ()  # an empty list stands for all
     columns: Sequence[str] = ()
     along: str = "column"  # or `row`: the labels on the axis; the others become the series
     show: str = "value"
     log: bool = False
     scatter: bool = False  # the second column against the first, in place of bars
 
-    def includes(self, key: Key) -> bool:
+    def includes(self, key: CellKey) -> bool:
         chosen = (self.tables, self.rows, self.columns)
         return all(label in labels or not labels for label, labels in zip(key, chosen, strict=True))
 
@@ -41,10 +41,10 @@ class Paper:
     title: str
     citation: str
     titles: dict[str, str]  # of the tables, by their names
-    cells: dict[Key, Cell]
-    figures: list[Figure]
+    cells: dict[CellKey, PaperCell]
+    charts: list[Chart]
     points: TomlTable  # the named points
-    subjects: Subjects
+    targets: Targets
     ranked: list[str]  # the tables whose rows are different people's code
 
 
@@ -75,9 +75,9 @@ def read_paper(name: str | Path, catalog: Catalog, source_folder: Path | None = 
         citation=citation,
         titles=titles,
         cells=cells,
-        figures=[_read_figure(figure, cells) for figure in figures],
+        charts=[_read_chart(figure, cells) for figure in figures],
         points=points,
-        subjects=Subjects(catalog, {name: points.get(name, str) for name in points}, common),
+        targets=Targets(catalog, {name: points.get(name, str) for name in points}, common),
         ranked=sources.tables,
     )
 
@@ -88,13 +88,13 @@ def published_points(catalog: Catalog) -> dict[Point, list[str]]:
     for path in shipped_papers():
         paper = read_paper(path, catalog)
         for name in paper.points:
-            subject = paper.subjects.resolve(name, paper.points.place(name))
-            if isinstance(subject, Point):
-                labels.setdefault(subject, []).append(f"{paper.name}: {name}")
+            target = paper.targets.resolve(name, paper.points.place(name))
+            if isinstance(target, Point):
+                labels.setdefault(target, []).append(f"{paper.name}: {name}")
     return labels
 
 
-def _read_figure(table: TomlTable, cells: dict[Key, Cell]) -> Figure:
+def _read_chart(table: TomlTable, cells: dict[CellKey, PaperCell]) -> Chart:
     def labels(key: str, part: str) -> list[str]:
         known = dict.fromkeys(getattr(cell, part) for cell in cells)
         return [names.choose(label, known, part, table.place(key)) for label in table.items(key, object)]
@@ -102,7 +102,7 @@ def _read_figure(table: TomlTable, cells: dict[Key, Cell]) -> Figure:
     def choice(key: str, known: tuple[str, ...]) -> str:
         return names.choose(table.get(key, str, known[0]), known, f"value of {key}", table.place(key))
 
-    figure = Figure(
+    chart = Chart(
         title=table.get("title", str),
         tables=labels("tables", "table"),
         rows=labels("rows", "row"),
@@ -113,6 +113,6 @@ def _read_figure(table: TomlTable, cells: dict[Key, Cell]) -> Figure:
         scatter=table.get("scatter", bool, False),
     )
     table.close()
-    if figure.scatter and len(figure.columns) != len("xy"):
+    if chart.scatter and len(chart.columns) != 2:
         raise table.error("scatter", "a scatter plot needs two `columns`; give those for x and y")
-    return figure
+    return chart

@@ -10,7 +10,7 @@ from plotly.colors import qualitative
 
 from dse.report.page import write_page
 from dse.reproduce.comparison import SIDES, Comparison
-from dse.reproduce.papers import Figure, Paper
+from dse.reproduce.papers import Chart, Paper
 
 COLORS = qualitative.D3
 HEIGHT = 440
@@ -20,46 +20,44 @@ AXIS_TITLES = {"speedup": "speed-up", "reduction": "reduction (%)"}
 def write_figures(path: Path, paper: Paper, comparisons: Sequence[Comparison]) -> None:
     """A paper that describes no figure gets one for each table."""
     parts = [f"<p>{escape(paper.citation)}</p>", "<p>Hatched or open: published. Solid: measured.</p>"]
-    figures = paper.figures or [Figure(f"Table {name}", [name]) for name in paper.titles]
-    for number, figure in enumerate(figures):
-        shown = [found for found in comparisons if figure.includes(found.cell.key)]
-        shown = [found for found in shown if any(_value(found, side, figure) is not None for side in SIDES)]
+    charts = paper.charts or [Chart(f"Table {name}", [name]) for name in paper.titles]
+    for number, chart in enumerate(charts):
+        shown = [found for found in comparisons if chart.includes(found.cell.key)]
+        shown = [found for found in shown if any(_value(found, side, chart) is not None for side in SIDES)]
         if shown:
-            chart = _scatter(figure, shown) if figure.scatter else _bars(figure, shown)
-            chart.update_layout(title=_text(figure.title), template="plotly_white", height=HEIGHT)
-            chart.update_yaxes(type="log" if figure.log else "linear")
-            parts.append(chart.to_html(full_html=False, include_plotlyjs=False, div_id=f"figure-{number}"))
+            drawing = _scatter(chart, shown) if chart.scatter else _bars(chart, shown)
+            drawing.update_layout(title=_text(chart.title), template="plotly_white", height=HEIGHT)
+            drawing.update_yaxes(type="log" if chart.log else "linear")
+            parts.append(drawing.to_html(full_html=False, include_plotlyjs=False, div_id=f"figure-{number}"))
     write_page(path, f"{paper.name}: {paper.title}", "\n".join(parts))
 
 
-def _bars(figure: Figure, shown: list[Comparison]) -> go.Figure:
+def _bars(chart: Chart, shown: list[Comparison]) -> go.Figure:
     series: dict[str, list[Comparison]] = {}
     for found in shown:
-        name = found.cell.key.column if figure.along == "row" else found.cell.key.row
+        name = found.cell.key.column if chart.along == "row" else found.cell.key.row
         series.setdefault(name, []).append(found)
-    chart = go.Figure()
+    drawing = go.Figure()
     for (name, members), color in zip(series.items(), cycle(COLORS)):
         for side in SIDES:
-            chart.add_bar(
+            drawing.add_bar(
                 name=f"{_text(name)}, {side}",
-                x=[_text(getattr(found.cell.key, figure.along)) for found in members],
-                y=[_value(found, side, figure) for found in members],
+                x=[_text(getattr(found.cell.key, chart.along)) for found in members],
+                y=[_value(found, side, chart) for found in members],
                 marker={"color": color, "pattern_shape": "/" if side == "published" else ""},
                 hovertext=[found.point.id if found.point and side == "measured" else "" for found in members],
             )
     units = ", ".join(dict.fromkeys(found.cell.unit for found in shown))
-    return chart.update_layout(xaxis_type="category", yaxis_title=AXIS_TITLES.get(figure.show, _text(units)))
+    return drawing.update_layout(xaxis_type="category", yaxis_title=AXIS_TITLES.get(chart.show, _text(units)))
 
 
-def _scatter(figure: Figure, shown: list[Comparison]) -> go.Figure:
+def _scatter(chart: Chart, shown: list[Comparison]) -> go.Figure:
     """A line for each row, from its published to its measured place."""
     cells = {(found.cell.key.row, found.cell.key.column): found for found in shown}
-    chart = go.Figure()
+    drawing = go.Figure()
     for row, color in zip(dict.fromkeys(row for row, _ in cells), cycle(COLORS)):
-        x, y = (
-            [_value(cells.get((row, column)), side, figure) for side in SIDES] for column in figure.columns
-        )
-        chart.add_scatter(
+        x, y = ([_value(cells.get((row, column)), side, chart) for side in SIDES] for column in chart.columns)
+        drawing.add_scatter(
             name=_text(row),
             x=x,
             y=y,
@@ -68,13 +66,13 @@ def _scatter(figure: Figure, shown: list[Comparison]) -> go.Figure:
             line={"color": color, "width": 1, "dash": "dot"},
             marker={"symbol": ["circle-open", "circle"], "size": 11},
         )
-    return chart.update_layout(xaxis_title=_text(figure.columns[0]), yaxis_title=_text(figure.columns[1]))
+    return drawing.update_layout(xaxis_title=_text(chart.columns[0]), yaxis_title=_text(chart.columns[1]))
 
 
-def _value(found: Comparison | None, side: str, figure: Figure) -> float | None:
+def _value(found: Comparison | None, side: str, chart: Chart) -> float | None:
     if found is None:
         return None
-    value = getattr(found, side) if figure.show == "value" else getattr(found, figure.show)(side)
+    value = getattr(found, side) if chart.show == "value" else getattr(found, chart.show)(side)
     return value if isinstance(value, int | float) else None
 
 

@@ -6,17 +6,18 @@ from dse.measure.record import Record
 from dse.report.records import unit_names
 from dse.report.tables import Table
 from dse.reproduce.best import Contest
-from dse.reproduce.comparison import DECIMALS, SIDES, Comparison
+from dse.reproduce.comparison import SIDES, Comparison
 from dse.reproduce.papers import Paper
 from dse.reproduce.ranking import ranking_fields, ranking_table, rankings
 
 BEST_FIGURES = ("cycles", "code_bytes", "static_bytes")
+RATIO_DIGITS = 6
 
 
 def rows(
     paper: Paper, comparisons: Sequence[Comparison], contests: Sequence[Contest]
 ) -> list[dict[str, object]]:
-    """One for each cell that the paper prints."""
+    """The output for programs: a row for each cell that the paper prints."""
     best = {contest.comparison.cell.key: _best_fields(contest) for contest in contests}
     printed = [found for found in comparisons if found.cell.printed]
     ranked = rankings(paper, comparisons)
@@ -29,7 +30,7 @@ def rows(
 
 
 def row(paper: Paper, found: Comparison) -> dict[str, object]:
-    cell, ratio = found.cell, found.ratio
+    cell = found.cell
     reductions = {f"{side}_reduction": found.reduction(side) for side in SIDES} if found.baseline else {}
     return {
         "paper": paper.name,
@@ -37,17 +38,18 @@ def row(paper: Paper, found: Comparison) -> dict[str, object]:
         "published": found.published,
         "unit": cell.unit,
         "measured": found.measured,
-        "ratio": ratio and float(f"{ratio:.{DECIMALS + 2}g}"),
+        "ratio": None if found.ratio is None else float(f"{found.ratio:.{RATIO_DIGITS}g}"),
         "instructions": found.instructions,
         **reductions,
-        "point": found.point and found.point.id,
+        "point": found.point.id if found.point else None,
         "basis": cell.basis,
         "note": found.note,
     }
 
 
 def heading(paper: Paper, table: str) -> str:
-    return f"{paper.name}, table {table}" + f": {paper.titles[table]}" * bool(paper.titles[table])
+    name, title = f"{paper.name}, table {table}", paper.titles[table]
+    return f"{name}: {title}" if title else name
 
 
 def tables(paper: Paper, comparisons: Sequence[Comparison]) -> list[Table]:
@@ -64,11 +66,13 @@ def tables(paper: Paper, comparisons: Sequence[Comparison]) -> list[Table]:
             Table([{k: v for k, v in entry.items() if k in shown} for entry in rows], heading(paper, table)),
             Table([{"note": number, "text": text} for number, text in enumerate(notes, 1)]),
         ]
-        views += [ranking_table(table, ranked[table])] if table in ranked else []
+        if table in ranked:
+            views.append(ranking_table(table, ranked[table]))
     return [view for view in views if view.rows]
 
 
 def best_tables(paper: Paper, contests: Sequence[Contest]) -> list[Table]:
+    """Our best points beside the published implementations, in one table for each kind of limit."""
     winners = {
         "no more code": [contest.within_code for contest in contests],
         "no more code and no more static memory": [contest.within_all for contest in contests],
@@ -96,6 +100,6 @@ def _best_line(contest: Contest, record: Record | None) -> dict[str, object]:
 def _best_fields(contest: Contest) -> dict[str, object]:
     fields: dict[str, object] = {}
     for prefix, record in (("best", contest.within_code), ("best_within_static", contest.within_all)):
-        fields[f"{prefix}_point"] = record and record.id
+        fields[f"{prefix}_point"] = record.id if record else None
         fields |= {f"{prefix}_{figure}": getattr(record, figure, None) for figure in BEST_FIGURES}
     return fields | {"best_chosen_from": contest.chosen_from}

@@ -14,28 +14,30 @@ from dse.errors import InputError
 
 
 @dataclass(frozen=True)
-class Core:
+class CoreTarget:
     """A core with the units that its knobs force."""
 
     hardware: Hardware
 
 
 @dataclass(frozen=True)
-class LoneUnit:
+class UnitTarget:
+    """The hardware's only unit, on its own."""
+
     hardware: Hardware
 
 
-Subject = Point | Core | LoneUnit
+Target = Point | CoreTarget | UnitTarget
 
 
-class Subjects:
+class Targets:
     """Resolves lines: a name, then KNOB=VALUE words, of which the last for each knob counts."""
 
     def __init__(self, catalog: Catalog, named: Mapping[str, str], common: str = "") -> None:
         self._catalog, self._named, self._common = catalog, named, common
-        self._resolved: dict[str, Subject] = {}
+        self._resolved: dict[str, Target] = {}
 
-    def resolve(self, line: str, place: str) -> Subject:
+    def resolve(self, line: str, place: str) -> Target:
         if line not in self._resolved:
             try:
                 self._resolved[line] = self._resolve(line)
@@ -43,21 +45,16 @@ class Subjects:
                 raise InputError(f"{place}: {error}") from None
         return self._resolved[line]
 
-    def _resolve(self, line: str) -> Subject:
-        name, words = split(line)
-        waiting = dict(self._named)
-        while name in waiting:
-            name, inherited = split(waiting.pop(name))
-            words = inherited | words
-        words = {knob: value for knob, value in (split(self._common)[1] | words).items() if value}
+    def _resolve(self, line: str) -> Target:
+        name, words = self._unfolded(line)
         platform, (owner, _, groups) = self._catalog.platform, name.partition(":")
         if owner in platform.cores:
-            return Core(self._hardware({**words, "core": owner}))
+            return CoreTarget(self._hardware({**words, "core": owner}))
         if owner in platform.units:
             chosen = [group.removeprefix(f"{owner}:") for group in groups.split("+") if group]
             units = "+".join(f"{owner}:{group}" for group in chosen) or owner
             native = {"core.xlen": str(platform.units[owner].xlens[0])}
-            return LoneUnit(self._hardware({**native, **words, "units": units}))
+            return UnitTarget(self._hardware({**native, **words, "units": units}))
         if name not in self._catalog.algorithms and "/" not in name:
             known = [*self._named, *self._catalog.algorithms, *platform.cores, *platform.units]
             raise names.unknown(name, known, "point, algorithm, core or unit")
@@ -66,6 +63,16 @@ class Subjects:
         job = JobChoice(ops, _length(words, "bytes"), _length(words, "ad_bytes")).for_kernel(kernel)
         settings = check_settings(_as_flags(words), [kernel], platform, kernel.name)
         return variants.one_point(kernel, platform, settings, job)
+
+    def _unfolded(self, line: str) -> tuple[str, dict[str, str]]:
+        """Replaces named points by their lines. An empty value restores a knob's default, so it goes."""
+        name, words = split(line)
+        unused = dict(self._named)  # each is used once, so that a circle of names ends
+        while name in unused:
+            name, inherited = split(unused.pop(name))
+            words = inherited | words
+        _, common = split(self._common)
+        return name, {knob: value for knob, value in (common | words).items() if value}
 
     def _hardware(self, words: dict[str, str]) -> Hardware:
         platform = self._catalog.platform
