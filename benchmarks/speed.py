@@ -32,6 +32,7 @@ SHORT_KERNELS = "aes128,aes192,aes256,sha256,present80,present128,hight,misty1,s
 SOFTWARE_STAGES = ("compile", "assemble", "link")
 LARGE_SPACE = ("--algs", "all", "--set", "core=pipe5,pipe2", "--no-propose")
 MIB = 1 << 20
+CPU_TIME_FIELDS = slice(11, 15)  # utime, stime, cutime and cstime, in /proc/PID/stat after the name
 
 Row = tuple[str, str]
 
@@ -58,7 +59,7 @@ def explore(results: Path, *arguments: object) -> Run:
     began, peak = time.perf_counter(), 0
     process = start("explore", "--results", results, *arguments)
     while process.returncode is None:
-        peak = max(peak, tree_memory(process.pid))
+        peak = max(peak, sum(map(memory_bytes, process_tree(process.pid))))
         with suppress(subprocess.TimeoutExpired):
             process.wait(2)
     seconds, records = time.perf_counter() - began, Store(results).records()
@@ -67,18 +68,46 @@ def explore(results: Path, *arguments: object) -> Run:
     return Run(seconds, peak, len(records))
 
 
-def tree_memory(pid: int) -> int:
+def propose(results: Path) -> tuple[float, float]:
+    """The seconds that `propose --algs all` takes, and the share of its cores' time that it uses."""
+    began, used = time.perf_counter(), 0.0
+    process = start("propose", "--algs", "all", "--results", results, "--workers", CORES)
+    os.sched_setaffinity(process.pid, sorted(os.sched_getaffinity(0))[:CORES])
+    while process.returncode is None:
+        # Ray's processes are killed at the end, and take their times with them.
+        used = max(used, sum(map(cpu_seconds, process_tree(process.pid))))
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.5)
+    seconds = time.perf_counter() - began
+    if process.returncode:
+        sys.exit(f"propose failed; see {results}")
+    return seconds, used / seconds / CORES
+
+
+def process_tree(pid: int) -> Iterator[int]:
+    yield pid
+    with suppress(OSError):  # the process has just ended
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            for child in read_proc(thread / "children").split():
+                yield from process_tree(int(child))
+
+
+def read_proc(path: Path) -> str:
     try:
-        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
-        children = [
-            child
-            for file in Path(f"/proc/{pid}/task").glob("*/children")
-            for child in file.read_text().split()
-        ]
-    except OSError:  # it has just ended
-        return 0
-    own = sum(int(line.split()[1]) << 10 for line in lines if line.startswith("Pss:"))
-    return own + sum(tree_memory(int(child)) for child in children)
+        return path.read_text()
+    except OSError:  # the process has just ended
+        return ""
+
+
+def memory_bytes(pid: int) -> int:
+    lines = read_proc(Path(f"/proc/{pid}/smaps_rollup")).splitlines()
+    return sum(int(line.split()[1]) << 10 for line in lines if line.startswith("Pss:"))
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time, of the process and of the children that it has waited for."""
+    after_the_name = read_proc(Path(f"/proc/{pid}/stat")).rpartition(")")[2].split()
+    return sum(map(int, after_the_name[CPU_TIME_FIELDS])) / os.sysconf("SC_CLK_TCK")
 
 
 def median_seconds(work: Callable[[], object], repeats: int = 5) -> float:
@@ -171,6 +200,13 @@ def measurements(folder: Path) -> Iterator[Row]:
     for ise in ("base", "zkn"):
         speed = simulation_speed(folder, "sha256", ise)
         yield f"Simulation: `sha256` of 512 KiB, `ise={ise}`", f"{speed / 1e6:.1f} million cycles a second"
+
+    forget_software(cache)
+    seconds, busy = propose(folder / "propose")
+    yield (
+        "`propose --algs all`, built-in hardware cached",
+        f"{seconds:.0f} s, with {CORES} cores {busy:.0%} busy",
+    )
 
     for budget in (500, 5000):
         run = warm(f"large{budget}", CORES, *LARGE_SPACE, "--budget", budget)

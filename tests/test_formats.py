@@ -7,6 +7,9 @@ from contextlib import closing
 
 import pytest
 
+from dse.rewrite.proposal import Proposal
+from dse.store.database import Store
+from dse.store.proposals import Proposals
 from tests.support import ROOT
 
 FORMAT_1 = ROOT / "tests" / "data" / "format1"
@@ -34,6 +37,15 @@ def test_every_record_opens_with_every_field(dse):
     for point_id, stored in RECORDS.items():
         for name in stored.keys() - {"stale"}:
             assert opened[point_id][name] == stored[name]
+
+
+def test_every_proposal_opens_whole_under_its_name(tmp_path):
+    store = Store(tmp_path / "results")
+    ((name, stored),) = store.documents("proposal").items()
+    proposal = Proposals(store).get(name)
+    assert Proposal.of(list(proposal.patterns)).name == name
+    Proposals(store).put(proposal)
+    assert json.dumps(store.document("proposal", name)) == json.dumps(stored)
 
 
 def test_every_pick_opens_with_its_figures(dse):

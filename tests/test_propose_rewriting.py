@@ -1,3 +1,4 @@
+import pickle
 import random
 
 import pytest
@@ -105,6 +106,13 @@ def test_a_proposal_deeper_than_the_core_ranks_last_though_it_saves_more():
     sites = [Site(*analysis.matches(block), 0.05) for block in analysis.blocks]
     assert [found.slows_clock for _, found in choose([sites], 2, None, workers)] == [False, True]
     assert [found.slows_clock for _, found in choose([sites], 1, None, workers)] == [False]
+
+
+def test_a_site_from_a_worker_has_the_patterns_of_this_process():
+    analysis = analyse(program(f"la t2, table; {LOOKUP}; {SUMS}"))
+    (site,) = [Site(*analysis.matches(block), 0.05) for block in analysis.blocks]
+    patterns = {match.pattern for match in site.matches}
+    assert pickle.loads(pickle.dumps(site)).share_saved(patterns) == site.share_saved(patterns) > 0
 
 
 def test_two_spellings_are_one_pattern():

@@ -228,12 +228,22 @@ def test_the_best_point_is_the_fastest_that_fits(limit, write_paper, workspace):
     assert best["best_cycles"] == min(fitting, default=None)
 
 
-def test_a_second_run_measures_nothing(write_paper, workspace):
+def test_a_second_run_measures_nothing(write_paper, workspace, monkeypatch):
     path = write_paper(TOY_PAPER)
     first = reproduce(path, workspace)
     again = Workspace(workspace.results, workers=1, quiet=True)
+    monkeypatch.setattr(again, "pool_for", lambda count: pytest.fail(f"{count} tasks ran again"))
     assert reproduce(path, again) == first
-    assert again.measured == 0 < workspace.measured
+    assert workspace.measured > 0
+
+
+def test_a_figure_on_request_is_measured_for_the_cell_that_names_it(write_paper, workspace):
+    row = reproduce(write_paper(ONE_CELL.replace('measure = "cycles"', 'measure = "toggles"')), workspace)[
+        "r", "a"
+    ]
+    asking = Workspace(workspace.results, Options(requested=frozenset(["toggles"])), workers=1, quiet=True)
+    [record] = asking.measure([workspace.stored(row["point"]).point])
+    assert row["measured"] == record.toggles > 0
 
 
 def test_a_cycle_limit_skips_rows_until_it_is_raised(write_paper, workspace):
@@ -299,6 +309,7 @@ def test_the_example_in_the_manual(tmp_path, workspace):
         ('measure = "cycles"', "measure = \"op_cycles('hash')\"", "column 'a': unknown operation of the job"),
         ('measure = "cycles"', 'measure = "cycles / static_bytes"', "division by zero"),
         ('measure = "cycles"', "measure = \"region_cycles('pading')\"", "unknown region 'pading'"),
+        ('measure = "cycles"', "measure = \"fpga('xilnx', 'luts')\"", "column 'a': unknown FPGA family"),
         ('point = "toy"', "", "there is no point to measure"),
         ('point = "toy"', 'point = "tox"', "column 'a': unknown point, algorithm, core or unit 'tox'"),
         ('point = "toy"', 'point = "toy padding=7"', "unknown value of padding '7'"),

@@ -4,8 +4,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from dse.design.job import Job
 from dse.design.point import Point
@@ -15,14 +13,16 @@ from dse.search.studies import SamplerName, Studies
 from tests.support import write_toy_kernel
 
 
-@given(st.lists(st.tuples(*[st.integers(0, 4)] * 3), max_size=30))
-def test_fronts_equal_brute_force(rows):
-    def is_dominated(row):
-        return any(other != row and all(a <= b for a, b in zip(other, row, strict=True)) for other in rows)
-
-    assert list(non_dominated(np.array(rows, dtype=float).reshape(-1, 3))) == [
-        not is_dominated(r) for r in rows
-    ]
+@pytest.mark.parametrize("objectives", [1, 2, 3, 4, 5, 10])
+@pytest.mark.parametrize("count", [0, 1, 2, 10, 40, 300])
+def test_fronts_equal_brute_force(objectives, count):
+    """moocore chooses its method by both sizes. So few distinct values make many ties and duplicates."""
+    rng = np.random.default_rng(count)
+    for levels in (1, 2, 3, 5, 20) * 4:
+        rows = rng.integers(levels, size=(count, objectives)).astype(float)
+        rows[:, -1] -= rows[:, :-1].sum(axis=1)  # a trade-off, so that the front is large
+        dominated = [((rows <= row).all(axis=1) & (rows < row).any(axis=1)).any() for row in rows]
+        assert list(~non_dominated(rows)) == dominated
 
 
 def made_up(name, knobs, family=None):
