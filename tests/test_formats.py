@@ -69,4 +69,7 @@ def test_a_stored_point_is_measured_again_under_its_id(dse, point_id):
 def test_the_space_and_the_workload_give_the_same_ids(dse):
     dse("explore", "--space", "mine.toml", "--budget", "all", "--no-propose", "--workers", 1)
     assert {record["id"] for record in dse("pareto", "--all").json} < RECORDS.keys()
+    for point_id, record in RECORDS.items():  # a pick offers only the proposals that have current records
+        if "proposals" in record["changes"]:
+            dse("eval", "--point", point_id)
     assert dse("pick", "product.toml", "--workers", 1).json["id"] in {pick["id"] for pick in PICKS}
