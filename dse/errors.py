@@ -13,6 +13,10 @@ class InputError(DseError):
     exit_status = 2
 
 
+class InstructionClash(InputError):
+    """Two units give one name or one encoding to different instructions. Each may be right on its own."""
+
+
 class MachineFault(DseError):
     """A tool is missing, hangs or ran out of resources. This says nothing about the point at hand."""
 

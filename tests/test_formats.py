@@ -31,12 +31,11 @@ def project(tmp_path):
     shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
 
 
-def test_every_record_opens_with_every_field(dse):
+def test_every_record_opens_whole_and_is_stale(dse):
     opened = {record["id"]: record for record in dse("pareto", "--stale").json}
     assert opened.keys() == RECORDS.keys()
     for point_id, stored in RECORDS.items():
-        for name in stored.keys() - {"stale"}:
-            assert opened[point_id][name] == stored[name]
+        assert {name: opened[point_id][name] for name in stored} == stored | {"stale": True}
 
 
 def test_every_proposal_opens_whole_under_its_name(tmp_path):
@@ -69,7 +68,12 @@ def test_a_stored_point_is_measured_again_under_its_id(dse, point_id):
 def test_the_space_and_the_workload_give_the_same_ids(dse):
     dse("explore", "--space", "mine.toml", "--budget", "all", "--no-propose", "--workers", 1)
     assert {record["id"] for record in dse("pareto", "--all").json} < RECORDS.keys()
-    for point_id, record in RECORDS.items():  # a pick offers only the proposals that have current records
-        if "proposals" in record["changes"]:
-            dse("eval", "--point", point_id)
+    dse("refresh", "--workers", 1)  # a pick offers only the proposals that have current records
     assert dse("pick", "product.toml", "--workers", 1).json["id"] in {pick["id"] for pick in PICKS}
+
+
+def test_refresh_is_the_upgrade_step(dse):
+    assert dse("pareto").json == []
+    refreshed = dse("refresh", "--all", "--workers", 1).json
+    assert {(row["id"], row["status"]) for row in refreshed} == {(point_id, "ok") for point_id in RECORDS}
+    assert {record["id"] for record in dse("pareto", "--all").json} == RECORDS.keys()

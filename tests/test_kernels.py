@@ -12,6 +12,7 @@ from dse.design.job import JobChoice
 from dse.design.point import Point
 from dse.design.space import read_space
 from dse.errors import DseError
+from dse.measure.answers import check_answers
 from dse.measure.bench import Bench
 from dse.measure.evaluate import evaluate
 from dse.measure.request import Request
@@ -48,7 +49,8 @@ def check_every_operation(kernel, point):
         Request(Point(kernel.name, point.changes, JobChoice(ops).for_kernel(kernel)), kernel, PLATFORM)
     )
     try:
-        assert bench.check(kernel.vectors) == len(kernel.vectors)
+        assert bench.checking_script(kernel.vectors)[1] == len(kernel.vectors)
+        check_answers(bench)
         if vectors := independent_vectors(kernel):
             assert bench.check(vectors) == len(vectors)
         bench.timed_run()

@@ -1,8 +1,8 @@
 """The index arithmetic of the kernels' templates."""
 
 import pytest
-
 from dse.catalog.modules import python_modules
+
 from tests.test_kernels import CATALOG
 
 AES = python_modules(CATALOG.kernel("aes128").files)["layout"]

@@ -22,7 +22,7 @@ from dse.tools.elf import Elf, Span
 from dse.tools.runner import write_files
 from dse.tools.toolchain import Stage, Toolchain
 
-SIZING_VERSION = 1  # raise it when the same ELF would give other sizes
+SIZING_VERSION = 2  # raise it when the same ELF would give other sizes
 
 Assemblies = Mapping[str, str]  # assembly texts by file name
 
@@ -32,6 +32,7 @@ class Sizes:
     code: int
     library_code: int
     static: int
+    data: int  # the writable part of `static`
     digest: str  # of the bytes themselves
 
 
@@ -39,6 +40,7 @@ class Sizes:
 class Program:
     path: Path  # the image that runs: the job, its set-up and the start-up code
     words: list[int]  # its different instruction words
+    has_variables: bool  # besides those of the start-up code
     sizes: dict[str, Sizes]  # of each set of functions asked for
 
 
@@ -95,6 +97,7 @@ class Builder:
             code = [span for span in image.spans() if not _is_table(span, hardware)]
             facts = {
                 "words": sorted({word for span in code for _, word in span.words()}),
+                "has_variables": _writable_bytes(image) > _writable_bytes(Elf(start)),
                 "sizes": {name: sizes[tuple(roots)] for name, roots in measured.items()},
             }
             write_files(folder, {"facts.json": json.dumps(facts)})
@@ -106,7 +109,7 @@ class Builder:
         entry = cached("link", [keys, functions, measured, script, encodings, tools, SIZING_VERSION], build)
         facts = json.loads((entry / "facts.json").read_text())
         sizes = {name: Sizes(**found) for name, found in facts["sizes"].items()}
-        return Program(entry / "program.elf", facts["words"], sizes)
+        return Program(entry / "program.elf", facts["words"], facts["has_variables"], sizes)
 
     def _assembly(self, source: Source) -> str:
         if source.name.endswith(".s"):
@@ -151,6 +154,10 @@ def with_used_groups(hardware: Hardware, program: Program) -> Hardware:
     return hardware.with_groups((row.unit, row.group) for row in used)
 
 
+def _writable_bytes(elf: Elf) -> int:
+    return sum(section.size for section in elf.sections if section.is_writable and not section.is_code)
+
+
 def _is_table(span: Span, hardware: Hardware) -> bool:
     """Data in a code section is a table, unless it spells instructions that the assembler may not know."""
     if not span.is_data:
@@ -171,5 +178,6 @@ def _sizes(elf: Elf, hardware: Hardware) -> Sizes:
         code=sum(code.values()),
         library_code=code.get(".library", 0),
         static=sum(section.size for section in elf.sections) - sum(code.values()),
+        data=_writable_bytes(elf),
         digest=names.digest([section.data for section in elf.sections])[:16],
     )

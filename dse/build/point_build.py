@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from dse.build.builder import Assemblies, Builder, Program, defined_ops, naming_originals
 from dse.build.subject import Subject, all_sources
@@ -63,6 +64,23 @@ class Build:
         for name, owner in self.counted_as.items():
             for part in (WHOLE_JOB, owner):
                 measured.setdefault(part, []).append(self.kernel.function(name))
+        return self.builder.link(self._objects, list(map(self.kernel.function, self.ops)), measured)
+
+    @cached_property
+    def own_ops(self) -> list[str]:
+        """The timed operations and their set-up, without those that run only to give an output to check."""
+        needs = {need for timed in self.counted_as for need in self.kernel.interface.ops[timed].needs}
+        return [op for op in self.ops if op in self.counted_as or op in needs]
+
+    @property
+    def data_bytes(self) -> int:
+        """The writable static variables of the job and its set-up."""
+        if not self.program.has_variables or len(self.own_ops) == len(self.counted_as):
+            return self.program.sizes[WHOLE_JOB].data
+        functions = list(map(self.kernel.function, self.own_ops))
+        return self.builder.link(self._objects, functions, {WHOLE_JOB: functions}).sizes[WHOLE_JOB].data
+
+    @cached_property
+    def _objects(self) -> list[Path]:
         with naming_originals(self.sources):
-            objects = self.builder.assemble(self.assemblies)
-        return self.builder.link(objects, list(map(self.kernel.function, self.ops)), measured)
+            return self.builder.assemble(self.assemblies)

@@ -9,7 +9,7 @@ from itertools import combinations
 from dse import names
 from dse.catalog.core_encodings import core_clash
 from dse.catalog.reading import TomlTable
-from dse.errors import InputError
+from dse.errors import InputError, InstructionClash
 
 REGISTER_POSITIONS = {"rd": 7, "rs1": 15, "rs2": 20}
 SOURCE_REGISTERS = tuple(name for name in REGISTER_POSITIONS if name != "rd")
@@ -121,9 +121,11 @@ def check_table(instructions: Iterable[Instruction]) -> None:
         if not (same_name or first.overlaps(second)) or not set(first.xlens) & set(second.xlens):
             continue
         if same_name:
-            raise InputError(f"{second.place}: the unit {first.unit} has {first.name} already; rename it")
+            raise InstructionClash(
+                f"{second.place}: the unit {first.unit} has {first.name} already; rename it"
+            )
         if not _is_special_case(first, second) and not _is_special_case(second, first):
-            raise InputError(
+            raise InstructionClash(
                 f"{second.place}: the encoding of {second.name} clashes with {first.name} of the unit "
                 f"{first.unit} ({first.encoding}); change its funct3 or funct7"
             )

@@ -1,6 +1,6 @@
 """What every kernel has, whatever kind of folder it was read from: knobs, an interface and known answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,7 +8,7 @@ from typing import Self
 from dse import names
 from dse.catalog.expressions import Expression
 from dse.catalog.files import Files
-from dse.catalog.knobs import Knob, Rule, Value
+from dse.catalog.knobs import Knob, Rule, Value, Values
 from dse.catalog.operations import Interface
 from dse.catalog.vectors import Vector, parse_vectors, varied_sample, vectors_json
 
@@ -25,7 +25,7 @@ class Kernel:
     constants: dict[str, Value]
     knobs: dict[str, Knob]
     interface: Interface
-    fingerprint: str
+    fingerprint: str  # of all that its folders hold
     aliases: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
     unit_conditions: tuple[tuple[str, Expression], ...] = ()  # when each unit's own knobs apply
@@ -45,6 +45,19 @@ class Kernel:
     def folders(self) -> list[str]:
         """The user's folders that it is made from."""
         return [part.folder for part in self.parts if part.folder]
+
+    @property
+    def texts(self) -> Iterable[str]:
+        """Its own code, as the user wrote it."""
+        return self.files.texts.values()
+
+    def variant(self, values: Values) -> object:
+        """All that decides the code and the checks of one variant, besides the content of `files`."""
+        return [self.fingerprint, values]
+
+    def allows(self, values: Values) -> bool:
+        offered = all(values[name] in knob.values for name, knob in self.knobs.items())
+        return offered and all(rule.require(values) for rule in self.rules)
 
     def function(self, operation: str) -> str:
         return f"{self.prefix}_{operation}"

@@ -42,6 +42,7 @@ class Operation:
     rejects: str | None
     returns_length: bool = False  # of its output, whose field's size is then only an upper limit
     spare_bytes: int = 0  # behind its output, which it may overwrite
+    keeps_key: bool = False  # it leaves the context usable for the next call, without a new set-up
     undone_by: str | None = None  # an operation that is checked too, even in a job that lacks it
 
     @property
@@ -159,6 +160,7 @@ def _read_operation(name: str, op_table: TomlTable, fields: list[str], constants
         rejects=entry.optional("rejects", str),
         returns_length=entry.get("returns_length", bool, False),
         spare_bytes=spare_bytes({}),
+        keeps_key=entry.get("keeps_key", bool, False),
         undone_by=next(iter(others("undone_by")), None),
     )
     entry.close()

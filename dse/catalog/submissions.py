@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +37,10 @@ class Submission(Kernel):
 
     tree: SourceTree
     kinds: tuple[str, ...]
+
+    @property
+    def texts(self) -> Iterable[str]:
+        return self.tree.texts.values()
 
 
 def is_submission(folder: Path) -> bool:

@@ -13,6 +13,9 @@ from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.units import folder_name
 
+# These keys say which variants there are, and what people call them. None changes a variant that stays.
+_KEYS_OF_THE_SPACE = ("description", "aliases", "knobs", "rules", "sources", "units", "long", "uses")
+
 
 @dataclass(frozen=True)
 class Use:
@@ -30,10 +33,18 @@ class TemplatedKernel(Kernel):
     sources: dict[str, Expression]  # each source file, and when it is part of a variant
     uses: dict[str, Use]
     reference: dict[str, Value]  # the knob values of its portable C
+    contract: str  # a hash of its known answers, and of the keys of its manifest that every variant uses
 
     @property
     def parts(self) -> list[Kernel]:
         return [*(part for use in self.uses.values() for part in use.kernel.parts), self]
+
+    def variant(self, values: Values) -> object:
+        sources = [file for file, when in self.sources.items() if when(values)]
+        used = {
+            role: [use.kernel.name, use.kernel.variant(use.values(values))] for role, use in self.uses.items()
+        }
+        return [self.contract, values, sources, used]
 
 
 def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in: bool) -> TemplatedKernel:
@@ -74,6 +85,10 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
         unit_conditions=tuple(unit_conditions),
         long=condition(table, "long") if table.optional("long", object) is not None else None,
         reference={knob: value for knob, value in reference.items() if knob in knobs},
+        contract=names.digest(
+            {key: value for key, value in table.data.items() if names.find(key, _KEYS_OF_THE_SPACE) is None},
+            files.texts.get(VECTORS_FILE),
+        ),
         fingerprint=names.digest(files.digest, table.data, [use.kernel.fingerprint for use in uses.values()]),
         folder=None if built_in else str(folder),
     )
@@ -99,10 +114,10 @@ def _with_inheritance(folder: Path) -> tuple[TomlTable, str | None, Files]:
     files = Files()
     for key in ("borrows", "family"):
         for name in table.items(key, str):
-            lent = Files.read(sibling(name, key))
+            lent = Files.read_whole(sibling(name, key))
             texts = {file: text for file, text in lent.texts.items() if file != VECTORS_FILE}
             files |= replace(lent, texts=texts)
-    return table, family, files | Files.read(folder)
+    return table, family, files | Files.read_whole(folder)
 
 
 def _read_constants(table: TomlTable) -> dict[str, Value]:

@@ -76,7 +76,7 @@ def rtl_files(folder: Path, table: TomlTable) -> Files:
     for name in table.items("borrows", str):
         known = [path.name for path in library.iterdir()]
         files |= Files.read(library / names.choose(name, known, "library", table.place("borrows")))
-    return files | Files.read(folder)
+    return files | Files.read_whole(folder)
 
 
 def verilog_file(table: TomlTable, files: Files) -> str:

@@ -16,6 +16,7 @@ COMMANDS = {
     "explore": "Search for the best combinations of code and hardware.",
     "pareto": "Show the fronts of the stored results.",
     "eval": "Measure one point.",
+    "refresh": "Measure stale records again.",
     "compare": "Put points side by side.",
     "list": "List algorithms, units, cores, instructions, papers or knobs.",
     "run": "Run an ELF program on the RTL.",

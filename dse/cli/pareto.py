@@ -60,7 +60,7 @@ def command(
         emit(output, [record.to_json() for record in records], *views)
     outdated = {record.id for record in selected if record.stale} - {r.id for r in selected if not r.stale}
     if outdated and not stale:
-        remark(f"{len(outdated)} stale points are left out: their templates or tools have changed since")
+        remark(f"{len(outdated)} stale points are left out: `dse refresh` measures them again")
     for caveat in caveats([*figures, *wanted.limits]):
         remark(caveat)
     for figure in sorted(on_request([*figures, *wanted.limits])):

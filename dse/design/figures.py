@@ -71,7 +71,7 @@ _TABLE = (
         Combination.MEMORY,
         title="RAM",
         unit="bytes",
-        meaning="The context, and the peaks of the stack and the heap",
+        meaning="The context, the writable static variables, and the peaks of the stack and the heap",
     ),
     Figure(
         "area_ge",

@@ -24,9 +24,8 @@ class Bench:
         self.request = request
         self.kernel, self.job = request.kernel, request.point.job
         self.build = build or request.build()
-        self.forced_hardware = (
-            self.build.builder.hardware
-        )  # what the knobs ask for, before the code adds to it
+        # This is what the knobs ask for, before the code adds to it.
+        self.forced_hardware = self.build.builder.hardware
         self.reference = reference_for(self.build.subject, self.build.builder)
 
     def on(self, hardware: Hardware) -> "Bench":
@@ -43,9 +42,7 @@ class Bench:
 
     def own_calls(self, script: Script) -> list[Call]:
         """The job's calls and their set-up, without those that only give an output to check."""
-        ops = self.kernel.interface.ops
-        own = {name for timed in self.build.counted_as for name in (timed, *ops[timed].needs)}
-        return [call for call in script.calls if call.op.name in own]
+        return [call for call in script.calls if call.op.name in self.build.own_ops]
 
     @cached_property
     def design(self) -> Design:
@@ -58,11 +55,9 @@ class Bench:
     @property
     def known_answers(self) -> Sequence[Vector]:
         """The kernel's own; where none fits the job, the host's."""
-        return (
-            self.build.subject.check.known_answers
-            if self.has_known_answers
-            else self.reference.stand_in_vectors(self.job)
-        )
+        if self.has_known_answers:
+            return self.build.subject.check.known_answers
+        return self.reference.stand_in_vectors(self.job)
 
     @property
     def has_known_answers(self) -> bool:

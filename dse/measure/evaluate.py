@@ -5,19 +5,21 @@ from dataclasses import dataclass, replace
 from dse.build.point_build import WHOLE_JOB
 from dse.design.hardware import Hardware
 from dse.errors import CycleLimit, PointFailure, WrongAnswer
+from dse.measure.answers import check_answers
 from dse.measure.area import flat_area_ge, measure_area
 from dse.measure.bench import Bench
 from dse.measure.constant_time import behaviour, is_constant_time
-from dse.measure.fingerprints import fingerprints, table_fingerprint
+from dse.measure.fingerprints import hardware_fingerprints, kernel_fingerprint, table_fingerprint
 from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.measure.script import Script
 from dse.measure.stops import UnknownInstruction
 from dse.measure.toggles import check_netlists, measure_toggles
+from dse.render.data_files import WHOLE_FOLDER
+from dse.render.source import files_read
 from dse.tools.toolchain import Stage
 
 CONSTANT_TIME_MAX_CYCLES = 1_000_000
-UNDONE_STRIDE = 5
 
 
 @dataclass(frozen=True)
@@ -33,30 +35,25 @@ class Evaluation:
 def evaluate(request: Request) -> Record:
     """A wrong or failed point gives a record with the reason and no figures. A MachineFault gives none."""
     bench = Bench(request)
-    hardware = bench.forced_hardware
+    hardware, files = bench.forced_hardware, {WHOLE_FOLDER}
     try:
         hardware = bench.design.hardware
-        bench.check(bench.known_answers)
-        _check_undoing(bench)
+        files = files_read(bench.build.sources)
+        check_answers(bench)
         record = _describe(request, hardware)
         _add_figures(record, bench)
     except PointFailure as error:
         record = _describe(request, hardware)
         if hardware is bench.forced_hardware or isinstance(error, UnknownInstruction):
-            record.fingerprints |= table_fingerprint(request.platform)
+            record.fingerprints |= table_fingerprint(request.kernel, request.platform)
         record.status = "wrong" if isinstance(error, WrongAnswer) else "failed"
         record.reason = str(error)
         record.cycle_limit = request.max_cycles if isinstance(error, CycleLimit) else None
+    record.files_read = sorted(files | bench.reference.files_read)
+    record.fingerprints |= kernel_fingerprint(
+        request.point, request.kernel, record.files_read, request.platform
+    )
     return record
-
-
-def _check_undoing(bench: Bench) -> None:
-    """Decrypts a few known answers and forgeries, in a program of its own that adds to no figure."""
-    request = bench.request
-    ops = {bench.kernel.interface.ops[name].undone_by for name in bench.job.ops} - set(bench.job.ops)
-    for op in filter(None, ops):
-        other = Bench(replace(request, point=replace(request.point, job=replace(bench.job, ops=(op,)))))
-        other.check(other.known_answers[::UNDONE_STRIDE])
 
 
 def _describe(request: Request, hardware: Hardware) -> Record:
@@ -78,7 +75,7 @@ def _describe(request: Request, hardware: Hardware) -> Record:
             dict.fromkeys([*kernel.folders, *(unit.folder for unit in hardware.units if unit.folder)])
         ),
         tools=request.options.toolchain.versions(),
-        fingerprints=fingerprints(kernel, platform, request.options.toolchain, hardware.core.name, units),
+        fingerprints=hardware_fingerprints(hardware, request.options.toolchain),
     )
 
 
@@ -104,7 +101,8 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.context_bytes = max(call.reply.context for call in script.calls[: script.calls.index(own[-1]) + 1])
     record.stack_bytes = max(call.reply.stack for call in own)
     record.heap_bytes = max(call.reply.heap for call in own)
-    record.ram_bytes = record.context_bytes + record.stack_bytes + record.heap_bytes
+    record.data_bytes = bench.build.data_bytes
+    record.ram_bytes = record.context_bytes + record.data_bytes + record.stack_bytes + record.heap_bytes
     record.known_answers = "vectors" if bench.has_known_answers else "host build"
     record.timed_answer = bench.reference.oracle.name
 

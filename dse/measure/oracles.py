@@ -15,8 +15,9 @@ from dse.measure.design import Design
 from dse.measure.replies import Reply, parse_replies
 from dse.measure.script import Script
 from dse.measure.simulator import Simulator
+from dse.render.data_files import WHOLE_FOLDER
 from dse.render.harness import host_sources
-from dse.render.source import Source
+from dse.render.source import Source, files_read
 from dse.tools.host import run_on_host
 
 
@@ -52,6 +53,18 @@ class Oracle(ABC):
                 length = min(call.reply.result, len(room)) if call.op.returns_length else len(room)
                 answers[field] = answers.get(field, b"") + received[:length]
         return answers
+
+    @property
+    def files_read(self) -> set[str]:
+        """The short names of the kernel's files that its answers come from."""
+        try:
+            return files_read(self._sources)
+        except PointFailure:
+            return {WHOLE_FOLDER}
+
+    @property
+    @abstractmethod
+    def _sources(self) -> list[Source]: ...
 
     @abstractmethod
     def _replies(self, script: str, op: Operation, vector: Vector) -> list[Reply]: ...
@@ -97,11 +110,16 @@ class SimulatedBuild(Oracle):
 
     def _replies(self, script: str, op: Operation, vector: Vector) -> list[Reply]:
         kernel, builder, hardware = self.kernel, self._builder, self._builder.hardware
-        defaults = {name: knob.default for name, knob in kernel.knobs.items()}
-        values = {**hardware.variables, **defaults, **self.subject.check.reference}
-        objects = builder.assemble(builder.compile(all_sources(self.subject, values, hardware.platform)))
+        objects = builder.assemble(builder.compile(self._sources))
         built = builder.link(objects, list(map(kernel.function, op.chain)), {})
         length = sum(map(len, vector.fields.values()))
         limit = int(kernel.interface.max_cycles({"bytes": length, "ad_bytes": 0}))
         simulator = Simulator(Design(with_used_groups(hardware, built)))
         return simulator.run_script(built.path, script, limit)
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        hardware = self._builder.hardware
+        defaults = {name: knob.default for name, knob in self.kernel.knobs.items()}
+        values = {**hardware.variables, **defaults, **self.subject.check.reference}
+        return all_sources(self.subject, values, hardware.platform)

@@ -32,9 +32,10 @@ class Record:
     ops: dict[str, dict[str, int]] = field(default_factory=dict)
 
     library_code_bytes: int | None = None  # the part of code_bytes from picolibc and libgcc
-    context_bytes: int | None = None  # the three parts of ram_bytes
+    context_bytes: int | None = None  # the four parts of ram_bytes
     stack_bytes: int | None = None
     heap_bytes: int | None = None
+    data_bytes: int | None = None  # writable static variables, which count in static_bytes too
     toggles_by_module: dict[str, int] | None = None
     flat_area_ge: float | None = None
     library: str = GENERIC_LIBRARY  # the cell library, and the area in its own unit
@@ -52,6 +53,7 @@ class Record:
     cycle_limit: int | None = None  # the limit at which a failed point was stopped
     changes: dict[str, Value] = field(default_factory=dict)  # the knobs that make up the id
     folders: list[str] = field(default_factory=list)  # of the user's own kernels and units
+    files_read: list[str] = field(default_factory=list)  # of the kernel's and the shared files, by short name
     tools: dict[str, str] = field(default_factory=dict)
     fingerprints: dict[str, str] = field(default_factory=dict)
     stale: bool = False

@@ -5,15 +5,17 @@ from dataclasses import replace
 
 from dse.build.builder import Builder
 from dse.build.subject import Subject
-from dse.catalog.modules import python_modules
 from dse.catalog.operations import Operation
 from dse.catalog.vectors import Vector
 from dse.design.job import Job
 from dse.errors import PointFailure
 from dse.measure.oracles import HostBuild, Oracle, SimulatedBuild
+from dse.render.modules import python_modules
 
 # Random secrets would hardly ever take a branch that skips zeros, or a carry that runs far.
 ALL_ZEROS, ALL_ONES = 1, 2
+
+SAMPLES_FILE = "samples.py"
 
 
 class Reference:
@@ -24,6 +26,13 @@ class Reference:
         self.oracle: Oracle = HostBuild(subject, builder.hardware.platform)
         self._stand_in = None if subject.check.portable else SimulatedBuild(subject, builder)
         self._samples: dict[tuple[str, Job, int], Vector] = {}
+
+    @property
+    def files_read(self) -> set[str]:
+        """The short names of the kernel's files that the samples come from."""
+        has_own_samples = SAMPLES_FILE in self.kernel.files.texts
+        sampling = python_modules(self.kernel.files).files_read if has_own_samples else set()
+        return {SAMPLES_FILE, *sampling, *self.oracle.files_read}
 
     def sample(self, op: Operation, job: Job, secret: int = 0) -> Vector:
         """The fixed vector for timing `op` in this job. Each `secret` changes the secret fields alone."""
@@ -50,14 +59,19 @@ class Reference:
 
     def _inputs(self, name: str, job: Job, secret: int) -> dict[str, bytes]:
         interface = self.kernel.interface
-        if "samples.py" in self.kernel.files.texts:
-            chosen = python_modules(self.kernel.files)["samples"].sample(name, random.Random(secret), job)
-            if chosen is not None:
-                return dict(chosen)
+        if (chosen := self._own_sample(name, job, secret)) is not None:
+            return chosen
         return {
             field: _filling(field, self._size(field, job), secret if field in self.subject.secrets else 0)
             for field in interface.fields_of(interface.ops[name], "in", "len")
         }
+
+    def _own_sample(self, name: str, job: Job, secret: int) -> dict[str, bytes] | None:
+        if SAMPLES_FILE not in self.kernel.files.texts:
+            return None
+        with python_modules(self.kernel.files).running() as modules:
+            chosen = modules["samples"].sample(name, random.Random(secret), job)
+        return None if chosen is None else dict(chosen)
 
     def _answered(self, name: str, fields: dict[str, bytes], job: Job) -> Vector:
         op = self.kernel.interface.ops[name]

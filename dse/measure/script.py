@@ -50,12 +50,16 @@ class Script:
     def add(self, op: Operation, vector: Vector, timed: Collection[str] = ()) -> None:
         """Calls the operation's chain on the vector."""
         for name in op.chain:
-            if name in self._defined:
-                step = self.kernel.interface.ops[name]
-                for fields in self._pieces(step, vector):
-                    self._call(
-                        step, replace(vector, rejected=vector.rejected and step is op), fields, name in timed
-                    )
+            self.add_step(name, replace(vector, rejected=vector.rejected and name == op.name), name in timed)
+
+    def add_step(self, name: str, vector: Vector, timed: bool = False) -> bool:
+        """Calls one operation, without its set-up. Returns False if the variant leaves that one out."""
+        if name not in self._defined:
+            return False
+        op = self.kernel.interface.ops[name]
+        for fields in self._pieces(op, vector):
+            self._call(op, vector, fields, timed)
+        return True
 
     def add_known_answers(self, ops: Sequence[Operation], vectors: Sequence[Vector]) -> int:
         """Adds every vector that the operations can answer, and forgeries. Returns how many vectors."""

@@ -39,8 +39,7 @@ class Costing:
     @property
     def identity(self) -> object:
         hardware, options = self._hardware(), self.options
-        units = [unit.name for unit in hardware.units]
-        sources = hardware_fingerprints(hardware.platform, options.toolchain, hardware.core.name, units)
+        sources = hardware_fingerprints(hardware, options.toolchain)
         return sources, dict(self.core_knobs), options.technology.name
 
     def run(self) -> Cost:

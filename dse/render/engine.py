@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import jinja2
 from jinja2.bccache import Bucket
 
-from dse.catalog.files import Files
-from dse.catalog.modules import python_modules
+from dse.catalog.files import Files, short_name
 from dse.errors import DseError, PointFailure
+from dse.render.modules import python_modules
 
 T = TypeVar("T")
 
@@ -50,13 +50,20 @@ def render(
     variables: Mapping[str, Any],
     shared: Files | None = None,
     filters: Mapping[str, Any] | None = None,
+    read: set[str] | None = None,
 ) -> str:
-    """Renders a `.j2` file; any other is returned as it is. Imported macros see the variables too."""
+    """Renders a `.j2` file; any other is returned as it is. Imported macros see the variables too.
+
+    `read` gains the short name of each file that the text depends on.
+    """
+    read = set() if read is None else read
+    read.add(short_name(name))
     visible = (shared or Files()) | files
     if not name.endswith(".j2"):
         return visible.texts[name]
 
     def load(file: str) -> tuple[str, str, None] | None:
+        read.add(short_name(file))
         return (visible.texts[file], visible.origin(file), None) if file in visible.texts else None
 
     environment = jinja2.Environment(
@@ -69,9 +76,13 @@ def render(
         extensions=["jinja2.ext.loopcontrols"],
     )
     environment.filters.update(filters or {}, rotated=rotated, hex=hexadecimal, signed=signed)
+    folder = python_modules(files)
     try:
-        environment.globals.update({**python_modules(files), **variables})
-        return environment.get_template(name).render()
+        with folder.running() as modules:
+            environment.globals.update({**modules, **variables})
+            text = environment.get_template(name).render()
+        read |= folder.files_read
+        return text
     except DseError:
         raise
     except Exception as error:  # a template, or a module beside it, can raise anything

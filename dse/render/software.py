@@ -1,5 +1,6 @@
 """Renders a kernel's sources for one choice of knob values."""
 
+import posixpath
 from collections.abc import Iterator
 from functools import partial
 
@@ -14,26 +15,40 @@ from dse.catalog.templated import TemplatedKernel
 from dse.render import mnemonics, tables
 from dse.render.assembly import AssemblyHelpers
 from dse.render.engine import render
+from dse.render.includes import Includes
 from dse.render.source import Source, compiler_extensions
+
+_ASSEMBLY_TEMPLATES = (".S.j2", ".s.j2")
 
 
 def render_sources(kernel: TemplatedKernel, values: Values, platform: Platform) -> Iterator[Source]:
     """The kernel's own sources, without those of the kernels that it uses."""
     for file, when in kernel.sources.items():
-        if not when(values):
-            continue
-        name = f"{kernel.prefix}-{file.removesuffix('.j2')}"
-        if file.endswith((".S.j2", ".s.j2")):
-            yield Source(name[:-1] + "s", _render_assembly(file, kernel, values, platform), {})
-            continue
-        text = _render_c(file, kernel, values, platform)
-        yield Source(
-            name,
-            text,
-            _headers(text, kernel, values, platform),
-            (f"-{values.get('opt', 'O2')}",),
-            compiler_extensions(values["ise"]),
+        if when(values):
+            yield _render_source(file, kernel, values, platform)
+
+
+def _render_source(file: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> Source:
+    folder, own_name = posixpath.split(file.removesuffix(".j2"))
+    name = posixpath.join(folder, f"{kernel.prefix}-{own_name}")
+    read: set[str] = set()
+
+    def text_of(file: str) -> str:
+        table = tables.assembly_table if file.endswith(_ASSEMBLY_TEMPLATES) else tables.c_table
+        return render(
+            file, kernel.files, {"table": table, **_variables(kernel, values)}, platform.shared, read=read
         )
+
+    includes = Includes(kernel.files, platform.shared, text_of, read)
+    if file.endswith(_ASSEMBLY_TEMPLATES):
+        assembly = includes.inlined(file, _render_assembly(file, kernel, values, platform, read))
+        return Source(name[:-1] + "s", assembly, {}, files_read=frozenset(read))
+    text = includes.inlined(file, text_of(file)) if file.endswith((".S", ".s")) else text_of(file)
+    headers = includes.headers(file, text)
+    used = mnemonics.mentioned(platform.instructions(int(values["xlen"])), [text, *headers.values()])
+    headers["intrinsics.h"] = mnemonics.intrinsics_header(used, platform.stateful_units)
+    flags = (f"-{values.get('opt', 'O2')}",)
+    return Source(name, text, headers, flags, compiler_extensions(values["ise"]), files_read=frozenset(read))
 
 
 def _variables(kernel: TemplatedKernel, values: Values) -> dict[str, object]:
@@ -46,34 +61,13 @@ def _variables(kernel: TemplatedKernel, values: Values) -> dict[str, object]:
     }
 
 
-def _render_assembly(file: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> str:
+def _render_assembly(
+    file: str, kernel: TemplatedKernel, values: Values, platform: Platform, read: set[str]
+) -> str:
     xlen = int(values["xlen"])
     decoder = decoder_for(InstructionSet.of(platform, xlen))
     helpers = AssemblyHelpers(xlen)
     variables = {"table": tables.assembly_table, **helpers.variables(), **_variables(kernel, values)}
     filters = {"schedule": partial(schedule, decoder=decoder)}
-    text = render(file, kernel.files, variables, platform.shared, filters)
+    text = render(file, kernel.files, variables, platform.shared, filters, read)
     return tidy(favour_compressible(text, helpers.given_out, decoder) if values["c"] else text)
-
-
-def _render_c(file: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> str:
-    return render(
-        file, kernel.files, {"table": tables.c_table, **_variables(kernel, values)}, platform.shared
-    )
-
-
-def _headers(text: str, kernel: TemplatedKernel, values: Values, platform: Platform) -> dict[str, str]:
-    """The headers that the text includes, directly or not, and the intrinsics that any of them uses."""
-    available = {name: f"c/{name}" for name in platform.shared.under("c/")}
-    available |= {name: name for name in kernel.files.texts}
-    headers: dict[str, str] = {}
-    unread = [text]
-    while unread:
-        including = unread.pop()
-        for spelling, file in available.items():
-            name = spelling.removesuffix(".j2")
-            if name not in headers and (f'"{name}"' in including or f"<{name}>" in including):
-                headers[name] = _render_c(file, kernel, values, platform)
-                unread.append(headers[name])
-    used = mnemonics.mentioned(platform.instructions(int(values["xlen"])), [text, *headers.values()])
-    return {**headers, "intrinsics.h": mnemonics.intrinsics_header(used, platform.stateful_units)}

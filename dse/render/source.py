@@ -17,6 +17,9 @@ class Source:
     flags: tuple[str, ...] = ()
     extensions: tuple[str, ...] = ()
     origin: str = ""  # for a user's unchanged file: the real folder that the first part of `name` stands for
+    files_read: frozenset[str] = (
+        frozenset()
+    )  # the short names of the kernel's files that it was rendered from
 
     @property
     def texts(self) -> dict[str, str]:
@@ -30,6 +33,10 @@ class Source:
 def real_folders(sources: Iterable[Source]) -> dict[str, str]:
     """Each folder of copies that the tools see, and the user's folder that it stands for."""
     return {source.name.partition("/")[0]: source.origin for source in sources if source.origin}
+
+
+def files_read(sources: Iterable[Source]) -> set[str]:
+    return {name for source in sources for name in source.files_read}
 
 
 def compiler_extensions(ise: object) -> tuple[str, ...]:

@@ -26,8 +26,10 @@ class RecordFilter:
 
 def select(workspace: Workspace, wanted: RecordFilter) -> list[Record]:
     """The records that pass the filter. If the workspace has a cell library, they are of that library."""
-    records = workspace.records(stale=True)  # first, so that the catalog knows the user's stored kernels
     catalog, scope = workspace.catalog, wanted.scope
+    # A folder that the user names joins the catalog before those of the records, which may clash with it.
+    catalog.kernels([name for name in wanted.algorithms if "/" in name], "--algs")
+    records = workspace.records(stale=True)
     stored = {record.algorithm for record in records}
     algorithms: set[str] = set()
     for name in wanted.algorithms or ["all"]:

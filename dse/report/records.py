@@ -8,7 +8,7 @@ from dse.measure.record import Record
 def flat_row(record: Record) -> dict[str, object]:
     """Every field that fits a cell, with a column for each part of the job and each operation's figure."""
     row = record.to_json()
-    for internal in ("changes", "fingerprints", "groups"):
+    for internal in ("changes", "files_read", "fingerprints", "groups"):
         del row[internal]
     ops, job = row.pop("ops"), row.pop("job")
     row["added_instructions"] = [instruction["name"] for instruction in record.added_instructions]

@@ -11,7 +11,7 @@ from dse.measure.area import Area, measure_area, synthesize_unit
 from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.evaluate import evaluate
-from dse.measure.fingerprints import fingerprints, hardware_fingerprints
+from dse.measure.fingerprints import catalog_digest, hardware_fingerprints
 from dse.measure.fpga import Utilization, map_hardware, map_unit
 from dse.measure.profile import Profile, profile
 from dse.measure.record import Record
@@ -58,9 +58,8 @@ class _PointTask:
     @property
     def identity(self) -> object:
         """Which units the code uses is not known before it is built, so this covers them all."""
-        point, kernel, platform = self.request.point, self.request.kernel, self.request.platform
-        core = Hardware(platform, point.changes).core.name
-        return point.id, fingerprints(kernel, platform, self.request.options.toolchain, core, platform.units)
+        request = self.request
+        return request.point.id, catalog_digest(request.kernel, request.platform, request.options.toolchain)
 
 
 @dataclass(frozen=True)
@@ -155,7 +154,7 @@ class _HardwareTask:
     def identity(self) -> object:
         hardware, options = self.hardware, self.options
         groups = hardware.groups_by_unit
-        sources = hardware_fingerprints(hardware.platform, options.toolchain, hardware.core.name, groups)
+        sources = hardware_fingerprints(hardware, options.toolchain)
         return dict(hardware.knobs), groups, sources, options.technology.name
 
 

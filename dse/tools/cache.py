@@ -71,6 +71,7 @@ def _publish(entry: Path, build: Callable[[Path], list[str]]) -> None:
         staged = folder / "staged"
         staged.mkdir()
         for name in kept:
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).rename(staged / name)
         (staged / MANIFEST).write_text(json.dumps({name: _checksum(staged / name) for name in kept}))
         entry.parent.mkdir(exist_ok=True)

@@ -48,7 +48,7 @@ def entries() -> list[Entry]:
         folder = manifest.parent
         try:
             if _KEY.fullmatch(folder.name):
-                size = sum(file.stat().st_size for file in os.scandir(folder))
+                size = sum(file.stat().st_size for file in folder.rglob("*"))
                 found.append(Entry(folder, size, folder.stat().st_mtime))
         except FileNotFoundError:  # another command trimmed it
             continue

@@ -30,6 +30,7 @@ class Section:
     size: int
     data: bytes  # empty for zero-filled memory
     is_code: bool
+    is_writable: bool
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class Elf:
                 section["sh_size"],
                 b"" if section["sh_type"] == "SHT_NOBITS" else section.data(),
                 bool(section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
+                bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE),
             )
             for section in self._sections
             if section["sh_flags"] & SH_FLAGS.SHF_ALLOC

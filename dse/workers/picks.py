@@ -79,5 +79,4 @@ def is_current(workspace: Workspace, pick: Pick) -> bool:
 
 
 def fingerprints_of(workspace: Workspace, hardware: Hardware) -> dict[str, str]:
-    units = [unit.name for unit in hardware.units]
-    return hardware_fingerprints(hardware.platform, workspace.options.toolchain, hardware.core.name, units)
+    return hardware_fingerprints(hardware, workspace.options.toolchain)

@@ -60,7 +60,7 @@ class Workspace:
         self._cache_limit = cache_size.size_limit()
         self._memo = Memo(self.store)
         self._platforms: dict[tuple[str, ...], Platform] = {}
-        self._staleness = Staleness(results, self.catalog, self.options.toolchain, self.platform_for)
+        self._staleness = Staleness(results, self.catalog, self.options.toolchain, self._with_proposals)
 
     def __enter__(self) -> Self:
         return self
@@ -87,7 +87,9 @@ class Workspace:
 
     def platform_for(self, point: Point) -> Platform:
         """The catalog's platform, with the units of the proposals that the point names."""
-        platform = self.catalog.platform
+        return self._with_proposals(point, self.catalog.platform)
+
+    def _with_proposals(self, point: Point, platform: Platform) -> Platform:
         if not (proposals := self.proposals.of(point)):
             return platform
         key = (*platform.units, *(proposal.name for proposal in proposals))
@@ -129,8 +131,13 @@ class Workspace:
             )
         if len(ids := {record.id for record in records}) > 1:
             raise InputError(f"{point_id} starts the ids {', '.join(sorted(ids))}; give more digits")
-        self._staleness.include_folders(records[-1])
+        self.include_folders(records[-1])
         return min(reversed(self._staleness.mark(records)), key=lambda record: record.stale)
+
+    def include_folders(self, record: Record) -> None:
+        """Adds the user's folders that the record was made from to the catalog."""
+        for folder in self._staleness.folders_of(record):
+            self.catalog.include(folder)
 
     def keep(self, record: Record) -> Record:
         """Stores a record, without losing what an earlier measurement of the same thing knew."""
@@ -152,10 +159,15 @@ class Workspace:
         points = list(points)
         records = {point.id: self.lookup(point) for point in points}
         missing = [point for point in dict.fromkeys(points) if records[point.id] is None]
-        evaluations = (Evaluation(self.request(point)) for point in missing)
-        for _, record in self._as_finished(evaluations, len(missing), title):
-            records[record.id] = self.keep(record)
+        measured = self.evaluate([Evaluation(self.request(point)) for point in missing], title)
+        records |= {record.id: record for record in measured}
         return [found for point in points if (found := records[point.id])]
+
+    def evaluate(self, evaluations: Sequence[Evaluation], title: str) -> list[Record]:
+        """Measures these points whatever the store holds, and stores each record as it comes."""
+        finished = self._as_finished(evaluations, len(evaluations), title)
+        kept = {id(evaluation): self.keep(record) for evaluation, record in finished}
+        return [kept[id(evaluation)] for evaluation in evaluations]
 
     def run(self, tasks: Sequence[Task[R]], title: str = "") -> list[R]:
         """The tasks' results, in order. Progress is shown under the title, if there is one."""
