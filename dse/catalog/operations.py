@@ -40,6 +40,7 @@ class Operation:
     padded: bool
     returns: int | None
     rejects: str | None
+    zeroes_rejected: bool = False  # after it has refused an input, its outputs must be all zeros
     returns_length: bool = False  # of its output, whose field's size is then only an upper limit
     spare_bytes: int = 0  # behind its output, which it may overwrite
     keeps_key: bool = False  # it leaves the context usable for the next call, without a new set-up
@@ -158,6 +159,7 @@ def _read_operation(name: str, op_table: TomlTable, fields: list[str], constants
         padded=entry.get("padded", bool, False),
         returns=entry.optional("returns", int),
         rejects=entry.optional("rejects", str),
+        zeroes_rejected=entry.get("zeroes_rejected", bool, False),
         returns_length=entry.get("returns_length", bool, False),
         spare_bytes=spare_bytes({}),
         keeps_key=entry.get("keeps_key", bool, False),

@@ -144,7 +144,7 @@ def forgeries(kernel: Kernel, op: Operation, vector: Vector) -> Iterator[Vector]
 def _problem(call: Call) -> str | None:
     result = call.reply.result
     if call.vector.rejected:
-        return "accepted what it must reject" if result == 0 else None
+        return "accepted what it must reject" if result == 0 else _left_behind(call)
     if call.op.returns is not None and result != call.op.returns:
         return f"returned {result}, not {call.op.returns}"
     for (name, expected), received in zip(call.outputs, call.received, strict=True):
@@ -160,6 +160,19 @@ def _problem(call: Call) -> str | None:
             shown = slice(start, min(start + SHOWN_BYTES, len(expected)))
             return f"{name} from byte {start} is {received[shown].hex()}, not {expected[shown].hex()}"
     return _stray_write(call)
+
+
+def _left_behind(call: Call) -> str | None:
+    """An operation that promises zeros after a refusal must not leave unverified plaintext."""
+    if not call.op.zeroes_rejected:
+        return None
+    for (name, expected), received in zip(call.outputs, call.received, strict=True):
+        output = received[: len(expected)]
+        if name not in call.vector.fields:  # the vector gives no length, so the buffer is too long
+            output = output.rstrip(POISON)
+        if any(output):
+            return f"refused it, but did not set its {len(output)} bytes of output to zero"
+    return None
 
 
 def _stray_write(call: Call) -> str | None:

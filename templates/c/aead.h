@@ -68,4 +68,12 @@ INLINE int compare_tags(const uint8_t *a, const uint8_t *b, size_t length)
     return -(difference != 0);
 }
 
+/* Leaves nothing of a forged message. Volatile, or the compiler links the library's memset for it. */
+INLINE int refuse(volatile uint8_t *out, size_t length)
+{
+    while (length)
+        out[--length] = 0;
+    return -1;
+}
+
 #endif
