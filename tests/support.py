@@ -32,6 +32,17 @@ def run_dse(folder, *arguments, status=0, env=None, command=DSE):
     return Finished(done.args, done.returncode, done.stdout, done.stderr)
 
 
+def run(folder, *command, fails=False, **options):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
+    assert bool(done.returncode) == fails, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def replace_in(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
 def wait_until(condition, explain=str):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not condition():

@@ -1,28 +1,20 @@
-"""Exports: the folder works alone and notices faults, the PCPI adapter keeps the protocol, files are safe."""
+"""Exports: the folder works alone and notices faults, and the user's files are safe."""
 
 import json
 import os
-import random
 import re
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
 from dse.asm.printing import for_preprocessor
-from dse.build.api_sizes import open_catalog
-from dse.design.hardware import Hardware
 from dse.errors import InputError
 from dse.export.folder import write_folder
 from dse.export.templates import make_words
-from dse.export.verilog import hardware_files, modules, taken_by_picorv32
-from dse.measure.design import Design
+from dse.export.verilog import modules
 from dse.tools.runner import write_files
-from tests.support import run_dse, write_toy_kernel
-from tests.unit_models import MODELS
+from tests.support import replace_in, run, run_dse, write_toy_kernel
 
-DATA = Path(__file__).parent / "data"
 HOSTILE = "a */ b | <i>c</i> $(shell touch owned)\n#error d \\"
 WORKLOAD = """
 include = ["my-unit", "seal", "toy"]
@@ -46,17 +38,6 @@ knobs = { ise = "base", opt = "Os" }
 algorithm = "toy"
 knobs = { lang = "asm", padding = 1 }
 """
-
-
-def run(folder, *command, fails=False, **options):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
-    assert bool(done.returncode) == fails, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
-def replace_in(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 def measured_and_recorded(output):
@@ -227,85 +208,6 @@ def test_modules_are_split_by_code_and_not_by_comments():
     assert modules({"a.v": first + second}) == {"rtl/a.v": first, "rtl/b.v": second}
     with_macro = f"`define WIDTH 8\n{first}{second}"
     assert modules({"a.v": with_macro}) == {"rtl/a.v": with_macro}
-
-
-SLOW_COUNTER = {
-    "unit.toml": 'verilog = "counter.v"\nxlen = [32]\nstateful = true\n'
-    'instructions = [{ name = "count", encoding = "0000000 00000 rs1 000 rd 1111011" }]\n',
-    "counter.v": """
-module unit_counter (
-    input clk, input rst, input valid, input [31:0] rs1, output ready, output reg [31:0] result
-);
-    reg [31:0] waited;
-    assign ready = waited == rs1;
-    always @(posedge clk) begin
-        waited <= rst || !valid || ready ? 0 : waited + 1;
-        result <= rst ? 0 : result + (valid && ready);
-    end
-endmodule
-""",
-}
-
-
-def hardware_with(units, *folders, **knobs):
-    return Hardware.of(open_catalog(folders).platform, {"units": units, **knobs})
-
-
-def through_pcpi(folder, hardware, requests, *options):
-    write_files(folder, hardware_files(Design(hardware)))
-    (folder / "requests.hex").write_text("".join("{:08x}{:08x}{:08x}\n".format(*row) for row in requests))
-    sources = ["-f", "rtl/units.f", "pcpi/ise_pcpi.v", DATA / "pcpi_bench.v"]
-    run(folder, "iverilog", f"-Ppcpi_bench.COUNT={len(requests)}", *options, *sources)
-    return run(folder, "vvp", "-n", "a.out").splitlines()
-
-
-def test_pcpi_gives_each_instructions_result_and_leaves_others_alone(tmp_path):
-    hardware = hardware_with("clmul+aes-sm4+hash:sha256+bitperm:rori", **{"clmul.latency": 6})
-    rng, requests, expected = random.Random(1), [], []
-    for row in hardware.decoded * 3:
-        operands = {field.name: rng.getrandbits(field.width) for field in row.fields}
-        immediates = {field.name: operands[field.name] for field in row.immediates}
-        requests.append((row.encode(**operands), a := rng.getrandbits(32), b := rng.getrandbits(32)))
-        expected.append(f"rd {MODELS[row.name](32, a, b, **immediates) % 2**32:08x}")
-    mul, ebreak, custom = 0x02B50533, 0x00100073, 0x0000007B
-    requests[5:5], expected[5:5] = [(word, 1, 2) for word in (mul, ebreak, custom)], ["trap"] * 3
-    assert through_pcpi(tmp_path, hardware, requests) == expected
-
-
-def test_pcpi_runs_a_slow_instruction_exactly_once(tmp_path):
-    write_files(tmp_path / "counter", SLOW_COUNTER)
-    requests = [(0x7B, delay, 0) for delay in (0, 0, 40, 1, 0, 16)]
-    replies = through_pcpi(tmp_path, hardware_with("counter", tmp_path / "counter"), requests)
-    assert replies == [f"rd {count:08x}" for count in range(len(requests))]
-
-
-def test_pcpi_gives_a_memory_master_its_own_port(tmp_path):
-    hardware = hardware_with("sm4-accel:encrypt")
-    key = bytes.fromhex("0123456789abcdeffedcba9876543210")  # also the plaintext of the standard's example
-    words = [int.from_bytes(key[start : start + 4], "little") for start in range(0, 16, 4)] + [0] * 60
-    (tmp_path / "memory.hex").write_text("".join(f"{word:08x}\n" for word in words))
-    prepare, encrypt = (hardware.decoded[0].encode(prepare=bit, rs1=1, rs2=2) for bit in (1, 0))
-    assert through_pcpi(tmp_path, hardware, [(prepare, 0, 16), (encrypt, 16, 0)], "-DMASTER") == ["done"] * 2
-    after = re.findall(r"^\w{8}$", (tmp_path / "after.hex").read_text(), re.MULTILINE)
-    assert (
-        b"".join(bytes.fromhex(word)[::-1] for word in after[4:8]).hex() == "681edf34d206965e86b3e94f536e4246"
-    )
-    run(tmp_path, "verilator", "--lint-only", "-Wall", "-f", "rtl/units.f", "pcpi/ise_pcpi.v")
-
-
-def test_rv64_units_have_a_block_and_no_adapter():
-    files = hardware_files(Design(hardware_with("zkn", **{"core.xlen": 64})))
-    assert "rtl/units.f" in files and "pcpi/ise_pcpi.v" not in files
-
-
-def test_clashes_with_picorv32s_interrupts_are_found(tmp_path):
-    manifest = SLOW_COUNTER["unit.toml"].replace(
-        "0000000 00000 rs1 000 rd 1111011", "0000101 11111 rs1 111 rd 0001011"
-    )
-    write_files(tmp_path / "counter", SLOW_COUNTER | {"unit.toml": manifest})
-    assert [row.name for row in taken_by_picorv32(hardware_with("counter+zkn", tmp_path / "counter"))] == [
-        "count"
-    ]
 
 
 @pytest.mark.long
