@@ -9,7 +9,7 @@ import pytest
 
 from dse.asm.printing import for_preprocessor
 from dse.errors import InputError
-from dse.export.folder import write_folder
+from dse.export.folder import KeptFile, write_folder
 from dse.export.templates import make_words
 from dse.export.verilog import modules
 from dse.tools.runner import write_files
@@ -165,6 +165,26 @@ def test_a_folder_in_use_needs_force_and_keeps_other_files(home, picked, copy):
     assert kept == ["mine", "mine", "edited"]
     assert not (copy / "rtl/ise_port.v").exists() and not (copy / "pcpi").exists()
     assert point in (copy / "DATASHEET.md").read_text()
+
+
+def test_force_keeps_and_names_each_edited_file(home, picked, copy):
+    original = (copy / "Makefile").read_text()
+    for edit, kept_as in (("# first", "Makefile.edited"), ("# second", "Makefile.edited-2")):
+        (copy / "Makefile").write_text(original + edit)
+        done = run_dse(home, "export", picked["id"], "--out", copy, "--force")
+        assert done.json["kept"] == [{"file": "Makefile", "kept_as": kept_as}] and kept_as in done.stderr
+        assert (copy / kept_as).read_text() == original + edit and (copy / "Makefile").read_text() == original
+    assert (copy / "Makefile.edited").read_text().endswith("# first")
+
+
+def test_a_file_that_no_export_wrote_is_kept_and_an_unedited_one_is_replaced(tmp_path):
+    write_files(tmp_path, {"README.md": "mine", "same": "text"})
+    kept = write_folder(tmp_path, {"README.md": "first", "same": "text", "gone": "first"})
+    assert kept == [KeptFile("README.md", "README.md.edited")]
+    (tmp_path / "gone").write_text("edited")
+    assert write_folder(tmp_path, {"README.md": "second"}) == [KeptFile("gone", "gone")]
+    texts = {path.name: path.read_text() for path in tmp_path.iterdir() if path.suffix != ".sha256"}
+    assert texts == {"README.md": "second", "README.md.edited": "mine", "gone": "edited"}
 
 
 def test_nothing_outside_the_folder_is_written_or_removed(tmp_path):

@@ -1,4 +1,5 @@
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,7 @@ def command(
     stored_id: Annotated[str, Argument(metavar="ID", help="A stored point or pick.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
     force: Annotated[
-        bool, Option("--force", help="Write into a folder that is not empty. Other files there stay.")
+        bool, Option("--force", help="Write into a folder that is not empty. Your own edits there are kept.")
     ] = False,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
@@ -27,7 +28,12 @@ def command(
     with Workspace(results) as workspace:
         shipment = load_shipment(workspace, stored_id)
         files = export_files(shipment)
-    write_folder(out, files)
+    kept = write_folder(out, files)
     row = {"id": shipment.id, "kind": shipment.kind, "isa": shipment.image.hardware.isa, "folder": str(out)}
-    emit(output, {**row, "files": sorted(files)}, Table([row]))
+    emit(output, {**row, "files": sorted(files), "kept": list(map(asdict, kept))}, Table([row]))
+    for each in kept:
+        if each.kept_as == each.file:
+            remark(f"{out / each.file} has your edits, so it stays, although this export does not use it")
+        else:
+            remark(f"{out / each.file} had your edits, which are now in {out / each.kept_as}")
     remark(f"wrote {len(files)} files; `make -C {shlex.quote(str(out))} test` runs the known answers")
