@@ -17,15 +17,13 @@ CONFIGS = [
     if config.port
 ]
 WAITS = [(0, 0), (0, 3), (1, 0), (2, 1), (8, 8)]
-LEGAL = {"aes64ks1i": range(11)}  # where an immediate's other values are reserved
 
 
 def ratified(xlen):
     """The instructions' forms, and the value of the knob `units` that gives them all."""
     rows = [row for row in built_in_platform().instructions(xlen) if row.status == "ratified"]
     forms = [
-        Form(row.name, (*row.registers, *(LEGAL.get(row.name, range(1 << f.width)) for f in row.immediates)))
-        for row in rows
+        Form(row.name, (*row.registers, *(range(f.highest + 1) for f in row.immediates))) for row in rows
     ]
     return forms, "+".join(sorted({f"{row.unit}:{row.group}" for row in rows}))
 

@@ -9,9 +9,10 @@ from dse.design.technology import Technology
 from dse.errors import MachineFault, PointFailure
 from dse.measure.area import synthesize_parts
 from dse.measure.bench import Bench
+from dse.measure.gates import FRAME
 from dse.measure.request import Options
 from dse.measure.simulator import Simulator
-from dse.measure.toggles import FRAME, measure_toggles
+from dse.measure.toggles import measure_toggles
 from dse.reproduce.targets import Targets
 from dse.tools.activity import Frame, replay
 from dse.tools.circuit import CircuitBuilder
@@ -143,10 +144,19 @@ def test_a_recording_that_ends_early_is_refused(tmp_path):
         blink(tmp_path, [(0, 0), (0, 1)], [(1, 2)])
 
 
-@pytest.mark.parametrize("edge", ["negedge clk", "posedge (clk & !rst)"])
-def test_other_clocks_are_refused(tmp_path, edge):
-    with pytest.raises(PointFailure, match=r"blinker: .* not on the rising edge of clk"):
-        blink(tmp_path, [], [], edge=edge)
+@pytest.mark.parametrize(
+    ("edge", "q"),
+    [
+        ("negedge clk", [0, 1, 0, 0, 1]),  # it has switched by the time that a cycle's outputs are read
+        ("posedge (clk & !q)", [0, 1, 1, 0, 0]),  # it stops its own clock, until the reset
+        ("posedge (clk & q)", [0, 0, 0, 0, 0]),
+    ],
+)
+def test_gated_and_inverted_clocks_are_followed(tmp_path, edge, q):
+    resets = [0, 0, 0, 1, 0]
+    blink(tmp_path, zip(resets, q, strict=True), [], edge=edge)
+    with pytest.raises(PointFailure, match=r"differ in q\[0\] in cycle [12]"):
+        blink(tmp_path, zip(resets, [0, 1 - q[1], q[2], 0, 0], strict=True), [], edge=edge)
 
 
 def test_toggles_are_measured_only_when_named(dse, toy):

@@ -58,7 +58,7 @@ class Case:
 
 def immediate_choices(row):
     """Every legal combination."""
-    ranges = {field.name: range(11 if field.name == "rnum" else 2**field.width) for field in row.immediates}
+    ranges = {field.name: range(field.highest + 1) for field in row.immediates}
     return [dict(zip(ranges, values, strict=True)) for values in itertools.product(*ranges.values())]
 
 
@@ -129,9 +129,9 @@ def run_cases(hardware, cases, folder):
 
 def check_verilog(variant, folder):
     """The unit lints clean, and PyVerilog reads its ports."""
-    verilog = render_unit(variant.unit, variant.hardware)
-    (folder / "unit.v").write_text(verilog)
+    files = render_unit(variant.unit, variant.hardware)
+    (folder / "unit.v").write_text(*files.values())
     command = ["verilator", "--lint-only", "-Wall", "-Wno-DECLFILENAME", "unit.v"]
     lint = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert (lint.stderr, lint.returncode) == ("", 0)
-    assert "result" in [name for name, *_ in generated_ports(verilog, variant.unit.module)]
+    assert "result" in [name for name, *_ in generated_ports(files, variant.unit.module)]

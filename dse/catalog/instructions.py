@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -22,6 +22,11 @@ class Field:
     name: str
     low: int
     width: int
+    at_most: int | None = None  # higher values are reserved
+
+    @property
+    def highest(self) -> int:
+        return (1 << self.width) - 1 if self.at_most is None else self.at_most
 
     @property
     def mask(self) -> int:
@@ -45,6 +50,7 @@ class Instruction:
     extensions: tuple[str, ...] = ()
     within: str | None = None
     place: str = ""
+    built_in: bool = True  # rather than of a user's unit
 
     @cached_property
     def mask(self) -> int:
@@ -78,6 +84,10 @@ class Instruction:
     def matches(self, word: int) -> bool:
         return word & self.mask == self.match
 
+    def reserved_field(self, word: int) -> Field | None:
+        """The immediate, if any, that has a reserved value in a word that matches."""
+        return next((field for field in self.immediates if field.of(word) > field.highest), None)
+
     def overlaps(self, other: "Instruction") -> bool:
         return not (self.match ^ other.match) & self.mask & other.mask
 
@@ -85,13 +95,15 @@ class Instruction:
         return self.match | sum(operands[field.name] << field.low for field in self.fields)
 
 
-def read_instruction(row: TomlTable, unit: str, unit_xlens: tuple[int, ...]) -> Instruction:
+def read_instruction(
+    row: TomlTable, unit: str, unit_xlens: tuple[int, ...], *, built_in: bool
+) -> Instruction:
     name = row.get("name", str)
     if not re.fullmatch(r"[a-z][a-z0-9_.]*", name):
         raise row.error("name", f"{name!r} cannot be a mnemonic; use small letters, digits, _ and dots")
     encoding = " ".join(row.get("encoding", str).split())
-    match, fields = _parse_encoding(encoding, row.place("encoding"))
-    extensions = tuple(row.items("extensions", str))
+    match, fields = parse_encoding(encoding, row.place("encoding"))
+    extensions = tuple(extension.lower() for extension in row.items("extensions", str))
     status = row.get("status", str, "ratified" if extensions else "custom")
     statuses = ["ratified"] if extensions else ["draft", "custom"]
     instruction = Instruction(
@@ -101,12 +113,13 @@ def read_instruction(row: TomlTable, unit: str, unit_xlens: tuple[int, ...]) -> 
         encoding=encoding,
         does=row.get("does", str, ""),
         match=match,
-        fields=fields,
+        fields=_with_limits(fields, row.table("at_most")),
         xlens=tuple(row.items("xlen", int, list(unit_xlens))),
         status=names.choose(status, statuses, "status", row.place("status")),
         extensions=extensions,
         within=row.optional("within", str),
         place=row.place(),
+        built_in=built_in,
     )
     row.close()
     if taken := core_clash(instruction.mask, match):
@@ -131,11 +144,22 @@ def check_table(instructions: Iterable[Instruction]) -> None:
             )
 
 
+def _with_limits(fields: tuple[Field, ...], limits: TomlTable) -> tuple[Field, ...]:
+    limited = []
+    for field in fields:
+        at_most = None if field.name in REGISTER_POSITIONS else limits.optional(field.name, int)
+        if at_most is not None and not 0 <= at_most <= field.highest:
+            raise limits.error(field.name, f"{field.name} has {field.width} bits; write 0 to {field.highest}")
+        limited.append(replace(field, at_most=at_most))
+    limits.close()
+    return tuple(limited)
+
+
 def _is_special_case(special: Instruction, general: Instruction) -> bool:
     return special.within == general.name and special.mask & general.mask == general.mask
 
 
-def _parse_encoding(encoding: str, place: str) -> tuple[int, tuple[Field, ...]]:
+def parse_encoding(encoding: str, place: str) -> tuple[int, tuple[Field, ...]]:
     match, fields, low = 0, [], 32
     for token in encoding.split():
         name, _, digits = token.partition(":")

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from dse import names
 from dse.catalog.cores import DEFAULT_CORE, Core
+from dse.catalog.extensions import complete_extensions, extension_members
 from dse.catalog.instructions import XLENS, Instruction
 from dse.catalog.knobs import Value, Values
 from dse.catalog.platform import Platform
@@ -109,10 +110,7 @@ class Hardware:
     @property
     def extensions(self) -> list[str]:
         """The ratified extensions that are complete."""
-        present = {row.name for row in self.instructions}
-        rows = self.platform.instructions(self.xlen)
-        lacking = {extension for row in rows if row.name not in present for extension in row.extensions}
-        return sorted({extension for row in rows for extension in row.extensions} - lacking)
+        return complete_extensions(self.instructions, self.platform.instructions(self.xlen), self.xlen)
 
     @property
     def isa(self) -> str:
@@ -149,9 +147,13 @@ def split_units(text: str) -> list[str]:
 def unit_choices(platform: Platform, xlen: int) -> dict[str, set[Group]]:
     """Each word that `units` accepts: units, `UNIT:GROUP`, and extensions."""
     choices: dict[str, set[Group]] = {}
-    for row in platform.instructions(xlen):
+    table = platform.instructions(xlen)
+    members = extension_members(table, xlen)
+    for row in table:
+        # A user's unit may complete an extension, such as Zbc, of which built-in units have the rest.
+        completed = [name for name, encodings in members.items() if (row.mask, row.match) in encodings]
         bundles = [name for name, parts in EXTENSION_BUNDLES.items() if set(parts) & set(row.extensions)]
-        for word in (row.unit, f"{row.unit}:{row.group}", *row.extensions, *bundles):
+        for word in (row.unit, f"{row.unit}:{row.group}", *row.extensions, *completed, *bundles):
             choices.setdefault(word, set()).add((row.unit, row.group))
     return choices
 

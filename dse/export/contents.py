@@ -10,7 +10,7 @@ from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_p
 from dse.measure.area import measure_area
 from dse.render.engine import render
 from dse.render.harness import link_script, simulator_sources
-from dse.tools import gnu, synthesis
+from dse.tools import gnu, synthesis, verilator
 
 TEMPLATES = (
     *("Makefile", "README.md", "DATASHEET.md", "sw/kernels.h"),
@@ -41,6 +41,7 @@ def export_files(shipment: Shipment) -> dict[str, str]:
         "target": gnu.Target(hardware.base_isa),
         "extensions": gnu.RATIFIED_EXTENSIONS,
         "synthesis": synthesis.flat_script(modules(design.files), design.top),
+        "verilog_flags": verilator.LANGUAGE_FLAGS,
         "transistors": synthesis.TRANSISTORS,
         "recorded_area": _generic_area(shipment),
         "tables": datasheet_tables(shipment),

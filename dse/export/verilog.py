@@ -7,6 +7,7 @@ from dse.catalog.instructions import Instruction
 from dse.design.hardware import Hardware
 from dse.export.templates import render_files
 from dse.measure.design import Design
+from dse.tools.verilog_files import NAMED_FILES, SYSTEM_VERILOG, compiled
 
 PCPI_ADAPTER = "pcpi/ise_pcpi.v"
 PCPI_XLEN = 32
@@ -15,24 +16,27 @@ PICORV32_INTERRUPT_FUNCT7S = range(6)  # getq, setq, retirq, maskirq, waitirq an
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
 _MODULE = re.compile(r"\bmodule\s+(\w+)\b.*?\bendmodule\b[^\S\n]*", re.DOTALL)
+_SYNTHESIS_GUARD = re.compile(r"`(ifndef SYNTHESIS|else|endif)\b")
 _NETTYPE = re.compile(r"^[ \t]*`default_nettype[ \t]+(\w+)[ \t]*(?:\n|\Z)", re.MULTILINE)
 
 
 def hardware_files(design: Design) -> dict[str, str]:
     """The modules, the lists of those in the whole design and in the units' block, and the adapter."""
     whole = modules(design.files)
-    files = {**whole, "rtl/design.f": "".join(f"{path}\n" for path in whole)}
+    files = {**whole, "rtl/design.f": _file_list(whole)}
     if design.hardware.groups:
-        files["rtl/units.f"] = "".join(f"{path}\n" for path in modules(design.unit_files | design.port_files))
+        files["rtl/units.f"] = _file_list(modules(design.unit_files | design.port_files))
         if design.hardware.xlen == PCPI_XLEN:
             files |= render_files([PCPI_ADAPTER], {"wired": design.wired_units})
     return files
 
 
 def modules(files: Mapping[str, str]) -> dict[str, str]:
-    return {
-        f"rtl/{name}": text for file, whole in files.items() for name, text in _split(file, whole).items()
+    """The files that others include or load keep their paths, since those are written in the Verilog."""
+    split = {
+        f"rtl/{name}": text for file in compiled(files) for name, text in _split(file, files[file]).items()
     }
+    return split | {name: text for name, text in files.items() if name.startswith(NAMED_FILES)}
 
 
 def taken_by_picorv32(hardware: Hardware) -> list[Instruction]:
@@ -46,12 +50,17 @@ def taken_by_picorv32(hardware: Hardware) -> list[Instruction]:
     ]
 
 
+def _file_list(files: Mapping[str, str]) -> str:
+    return "".join(f"{path}\n" for path in compiled(files))
+
+
 def _split(file: str, text: str) -> dict[str, str]:
     """Each module takes the comments above it. Macros and other directives hold a file together."""
     code = _COMMENT_OR_STRING.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
     modules = list(_MODULE.finditer(code))
     outside = _NETTYPE.sub("", _MODULE.sub("", code))
-    if len(modules) < 2 or "`" in _NETTYPE.sub("", code) or outside.strip():
+    has_directives = "`" in _SYNTHESIS_GUARD.sub("", _NETTYPE.sub("", code))
+    if len(modules) < 2 or has_directives or outside.strip() or file.endswith(SYSTEM_VERILOG):
         return {file: text}
     parts, start = {}, 0
     for module in modules:

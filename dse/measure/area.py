@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
 from dse.design.technology import GENERIC, Technology
-from dse.measure.design import Design, naming_sources, unit_file
-from dse.render import rtl
+from dse.measure.design import Design, files_of, naming_sources
 from dse.render.port import PORT_MODULE
 from dse.render.rtl import CORE_MODULE
 from dse.tools.synthesis import Box, Synthesis
@@ -50,14 +49,14 @@ def synthesize_parts(design: Design, technology: Technology = GENERIC) -> dict[s
     if not hardware.groups:
         return core
     units = {unit.module: synthesize_unit(unit, hardware, technology) for unit in hardware.units}
-    boxes = {u.module: Box(design.unit_files[unit_file(u)], units[u.module]) for u in hardware.units}
+    boxes = {module: Box(design.files_by_unit[module], synthesis) for module, synthesis in units.items()}
     return {**core, PORT_MODULE: technology.synthesize(design.port_files, PORT_MODULE, boxes), **units}
 
 
 def synthesize_unit(unit: Unit, hardware: Hardware, technology: Technology = GENERIC) -> Synthesis:
     """The unit on its own, with the groups and knob values that the hardware gives it."""
     with naming_sources(hardware):
-        return technology.synthesize({unit_file(unit): rtl.render_unit(unit, hardware)}, unit.module)
+        return technology.synthesize(files_of(unit, hardware), unit.module)
 
 
 def flat_area_ge(design: Design, technology: Technology = GENERIC) -> float:

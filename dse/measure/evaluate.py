@@ -10,11 +10,12 @@ from dse.measure.area import flat_area_ge, measure_area
 from dse.measure.bench import Bench
 from dse.measure.constant_time import behaviour, is_constant_time
 from dse.measure.fingerprints import hardware_fingerprints, kernel_fingerprint, table_fingerprint
+from dse.measure.netlist_check import check_netlists
 from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.measure.script import Script
 from dse.measure.stops import UnknownInstruction
-from dse.measure.toggles import check_netlists, measure_toggles
+from dse.measure.toggles import measure_toggles
 from dse.render.data_files import WHOLE_FOLDER
 from dse.render.source import files_read
 from dse.tools.toolchain import Stage

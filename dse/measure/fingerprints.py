@@ -6,6 +6,7 @@ from functools import cache
 
 from dse import names
 from dse.catalog.files import Files
+from dse.catalog.instructions import Instruction
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
 from dse.catalog.units import Unit
@@ -72,8 +73,11 @@ def table_fingerprint(kernel: Kernel, platform: Platform) -> dict[str, str]:
 
 
 def _unit_digest(unit: Unit, hardware: Hardware) -> str:
+    def limits(row: Instruction) -> list[int]:
+        return [field.highest for field in row.immediates]
+
     rows = [
-        (row.name, row.group, row.encoding, row.status, row.extensions, row.within)
+        (row.name, row.group, row.encoding, row.status, row.extensions, row.within, limits(row))
         for row in hardware.instructions
         if row.unit == unit.name
     ]

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from dse import names
 from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
-from dse.measure.design import Design, naming_sources, unit_file
-from dse.render import rtl
+from dse.measure.design import Design, files_of, naming_sources
 from dse.render.port import PORT_MODULE
 from dse.render.rtl import CORE_MODULE
 from dse.tools.fpga import FAMILIES, map_cells
@@ -32,8 +31,7 @@ def map_unit(unit: Unit, hardware: Hardware, family: str) -> Utilization:
     """The unit on its own, with the groups and knob values that the hardware gives it."""
     family = known_family(family)
     with naming_sources(hardware):
-        files = {unit_file(unit): rtl.render_unit(unit, hardware)}
-        return Utilization(family, map_cells(files, unit.module, family))
+        return Utilization(family, map_cells(files_of(unit, hardware), unit.module, family))
 
 
 def map_hardware(hardware: Hardware, family: str, core_part: str = CORE_MODULE) -> Utilization:
@@ -43,8 +41,7 @@ def map_hardware(hardware: Hardware, family: str, core_part: str = CORE_MODULE) 
     for unit in hardware.units:
         cells.update(map_unit(unit, hardware, family).cells)
     if hardware.groups:
-        boxes = {unit.module: design.unit_files[unit_file(unit)] for unit in hardware.units}
-        cells.update(map_cells(design.port_files, PORT_MODULE, family, boxes))
+        cells.update(map_cells(design.port_files, PORT_MODULE, family, design.files_by_unit))
     return Utilization(family, dict(sorted(cells.items())))
 
 

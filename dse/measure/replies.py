@@ -9,6 +9,7 @@ class StopReason(Enum):
     """Why a run ended early. The comments say what the reply's `detail` holds."""
 
     CYCLE_LIMIT = "limit"  # the limit
+    UNIT_NOT_READY = "unit-not-ready"  # the instruction's word, if the units were Verilated apart
     UNKNOWN_INSTRUCTION = "unknown-instruction"  # its word
     MISALIGNED_ACCESS = "misaligned-access"  # the address
     MISALIGNED_JUMP = "misaligned-jump"  # the target
@@ -62,6 +63,7 @@ class ProfileReply(_Tagged, frozen=True, tag="profile"):
 
     address: int
     count: int
+    first: int  # the cycle in which it first retired, counted from power-on
     stalls: tuple[int, ...]
 
 

@@ -63,21 +63,23 @@ class Simulator:
                 files = design.unit_files | design.port_files
                 sources = port_sources(hardware.platform.shared)
                 self._options["--port"] = verilator.build_port(files, PORT_MODULE, sources, signals)
+        self._folder = verilator.folder_to_run_in(design.unit_files)
         if vcd:
-            self._options["--vcd"] = vcd
+            self._options["--vcd"] = vcd.absolute()
         if pins:
-            self._options["--pins"] = pins
+            self._options["--pins"] = pins.absolute()
 
     def run_script(self, program: Path, script: str, max_cycles: int, mode: Mode = "script") -> list[Reply]:
         """Runs on freshly reset hardware. `max_cycles` limits each call. Raises if the run stops early."""
         options = {**self._options, "--mode": mode, "--max-cycles": max_cycles}
         command = [
             str(self._executable),
-            str(program),
+            str(program.absolute()),
             *(str(word) for option in options.items() for word in option),
         ]
         patience = min(max_cycles / SLOWEST_CYCLES_PER_SECOND, MOST_PATIENCE_SECONDS)
-        replies = parse_replies(run(command, stdin=script, accept=(0, EXIT_STOPPED), extra_seconds=patience))
+        output = run(command, self._folder, stdin=script, accept=(0, EXIT_STOPPED), extra_seconds=patience)
+        replies = parse_replies(output)
         if replies and isinstance(replies[-1], StopReply):
             raise explain(replies[-1], Elf(program), self.hardware)
         return replies

@@ -46,6 +46,11 @@ def _failure(stop: StopReply, elf: Elf, hardware: Hardware) -> PointFailure:
             return CycleLimit(
                 f"still running after {stop.detail:,} cycles, at {place}; if it ends, raise --max-cycles"
             )
+        case StopReason.UNIT_NOT_READY:
+            return CycleLimit(
+                f"{_executing(stop.detail, hardware)} never raises ready, just after {place}; "
+                "if it does in the end, raise --max-cycles"
+            )
         case StopReason.UNKNOWN_INSTRUCTION:
             return UnknownInstruction(f"{_lacking(stop.detail, hardware)} at {place}")
         case StopReason.MISALIGNED_ACCESS:
@@ -74,9 +79,17 @@ def _failure(stop: StopReply, elf: Elf, hardware: Hardware) -> PointFailure:
     return PointFailure(message)
 
 
+def _executing(word: int, hardware: Hardware) -> str:
+    if row := hardware.platform.decode([word], hardware.xlen).get(word):
+        return f"in {row.name}, the unit {row.unit}"
+    return f"the unit {' or '.join(unit.name for unit in hardware.units)}"
+
+
 def _lacking(word: int, hardware: Hardware) -> str:
     """Names the instruction that the core does not know, and what would bring it."""
     if row := hardware.platform.decode([word], hardware.xlen).get(word):
+        if field := row.reserved_field(word):
+            return f"{row.name} with the reserved {field.name} {field.of(word)} (above {field.highest})"
         return f"this hardware lacks {row.name} (unit {row.unit}, group {row.group})"
     is_compressed = word & 0b11 != 0b11
     if is_compressed:

@@ -1,9 +1,9 @@
 """Verilog that recognizes instructions, from their rows in the instruction table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dse.catalog.instructions import SOURCE_REGISTERS, Instruction
+from dse.catalog.instructions import SOURCE_REGISTERS, Field, Instruction
 
 BITS_DOWNWARDS = range(31, -1, -1)
 R_TYPE_FIELDS = ((0, 7), (7, 12), (12, 17), (17, 20), (20, 25), (25, 32))  # as slices of a word's digits
@@ -22,7 +22,11 @@ class DecoderRow:
 
 
 def decoder_rows(instructions: Sequence[Instruction]) -> list[DecoderRow]:
-    return [DecoderRow(row.name, _pattern(row.mask, row.match), _answer(row)) for row in instructions]
+    return [
+        DecoderRow(row.name, _pattern(mask, match), _answer(row))
+        for row in instructions
+        for mask, match in _legal_words(row)
+    ]
 
 
 def recognize(wanted: Sequence[Instruction], among: Sequence[Instruction]) -> str:
@@ -39,6 +43,25 @@ def recognize(wanted: Sequence[Instruction], among: Sequence[Instruction]) -> st
             mask = _telling_bits(row, others)
             terms.append((mask, row.match & mask))
     return " | ".join(_product(mask, match) for mask, match in terms) or "1'b1"
+
+
+def _legal_words(row: Instruction) -> list[tuple[int, int]]:
+    """Masks and matches that cover the instruction, but not the reserved values of its immediates."""
+    words = [(row.mask, row.match)]
+    for field in row.immediates:
+        words = [
+            (mask | fixed, match | bits) for mask, match in words for fixed, bits in _legal_values(field)
+        ]
+    return words
+
+
+def _legal_values(field: Field) -> Iterator[tuple[int, int]]:
+    """Splits the values into aligned runs, one for each bit that is set in their count: 11 is 8 + 2 + 1."""
+    count, start = field.highest + 1, 0
+    while start < count:
+        length = 1 << (count - start).bit_length() - 1
+        yield field.mask & ~(length - 1 << field.low), start << field.low
+        start += length
 
 
 def _telling_bits(row: Instruction, others: Sequence[Instruction]) -> int:

@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterable
 
 from dse.catalog.instructions import REGISTER_POSITIONS, Field, Instruction
 
+INTRINSICS_HEAD = "/* Intrinsics for the added instructions. Immediates must be constants. */\n#pragma once\n"
+
 
 def assembler_macros(instructions: Iterable[Instruction]) -> str:
-    """A macro for each instruction that the assembler does not know."""
-    return "".join(_macro(row) for row in instructions if row.status != "ratified")
+    """A macro for each instruction that the assembler may not know, which includes all of a user's."""
+    return "".join(_macro(row) for row in instructions if not (row.built_in and row.status == "ratified"))
 
 
 def intrinsics_header(instructions: Iterable[Instruction], volatile_units: Iterable[str] = ()) -> str:
     """`rv_NAME(...)` for each instruction. Those of `volatile_units` may have effects beyond their result."""
     units = set(volatile_units)
     macros = [_intrinsic(row, row.unit in units or not row.writes_rd) for row in instructions]
-    head = "/* Intrinsics for the added instructions. Immediates must be constants. */\n#pragma once\n"
-    return "\n".join([head, *macros])
+    return "\n".join([INTRINSICS_HEAD, *macros])
 
 
 def mentioned(instructions: Iterable[Instruction], texts: Iterable[str]) -> list[Instruction]:
@@ -28,33 +29,51 @@ def mentioned(instructions: Iterable[Instruction], texts: Iterable[str]) -> list
 def _macro(row: Instruction) -> str:
     form, parts = _insn(row, lambda field: f"(\\{field.name})")
     operands = ", ".join(f"\\{part}" if part in REGISTER_POSITIONS else part for part in parts)
-    checks = "".join(
-        f'    .if (\\{field.name}) >> {field.width}\n    .error "{field.name} is out of range"\n    .endif\n'
-        for field in row.immediates
-    )
-    head = f"# {' '.join(row.does.split())}\n.macro {row.name} {', '.join(row.operands)}\n"
-    return f"{head}{checks}    .insn {form} {operands}\n.endm\n\n"
+    lines = [f"# {' '.join(row.does.split())}", f".macro {row.name} {', '.join(row.operands)}"]
+    for field in row.immediates:
+        lines += [
+            f"    .if (\\{field.name}) < 0 || (\\{field.name}) > {field.highest}",
+            f'    .error "{_out_of_range(row, field)}"',
+            "    .endif",
+        ]
+    return "\n".join([*lines, f"    .insn {form} {operands}", ".endm", "", ""])
 
 
 def _intrinsic(row: Instruction, volatile: bool) -> str:
-    sources = list(row.sources)
-    form, parts = _insn(row, lambda field: f"%[{field.name}]")
-    text = ", ".join(f"%[{part}]" if part in REGISTER_POSITIONS else part for part in parts)
-    # Operands are named with a suffix, which keeps the preprocessor from replacing the names.
-    text = re.sub(r"%\[(\w+)\]", r"%[\1_]", text)
-    inputs = [f'[{name}_] "r"((unsigned long)({name}))' for name in sources]
-    inputs += [f'[{field.name}_] "i"({field.name})' for field in row.immediates]
-    writes = row.writes_rd
-    keyword = "__asm__ volatile" if volatile else "__asm__"
-    output = '[rd_] "=r"(rv_result)' if writes else ""
-    lines = [
-        f"#define rv_{row.identifier}({', '.join(sources + [field.name for field in row.immediates])}) ({{",
-        *(["    unsigned long rv_result;"] if writes else []),
-        f'    {keyword}(".insn {form} {text}"',
-        f"        : {output} : {', '.join(inputs)}" + (' : "memory");' if volatile else ");"),
-        "    rv_result; })" if writes else "})",
+    """An immediate may become a constant only by inlining, which is too late for a static assertion.
+
+    So a wrong one calls a function with the attribute `error`, which the compiler reports after optimizing.
+    """
+    parameters = ", ".join([*row.sources, *(field.name for field in row.immediates)])
+    refusals = {f"rv_{row.identifier}_bad_{field.name}": field for field in row.immediates}
+    declarations = [
+        f'void {function}(void) __attribute__((error("{_out_of_range(row, field)}")));'
+        for function, field in refusals.items()
     ]
-    return f"/* {row.does.replace('*/', '* /')} */\n" + " \\\n".join(lines) + "\n"
+    checks = [
+        f"if ((unsigned long long)({field.name}) > {field.highest}) {function}();"
+        for function, field in refusals.items()
+    ]
+    body = [*checks, *_asm_statement(row, volatile)]
+    if row.writes_rd:
+        body = ["unsigned long rv_result;", *body, "rv_result;"]
+    definition = " \\\n    ".join([f"#define rv_{row.identifier}({parameters}) ({{", *body]) + " })"
+    return "\n".join([f"/* {row.does.replace('*/', '* /')} */", *declarations, definition, ""])
+
+
+def _asm_statement(row: Instruction, volatile: bool) -> list[str]:
+    # Operands are named with a suffix, which keeps the preprocessor from replacing the names.
+    form, parts = _insn(row, lambda field: f"%[{field.name}_]")
+    operands = ", ".join(f"%[{part}_]" if part in REGISTER_POSITIONS else part for part in parts)
+    output = '[rd_] "=r"(rv_result)' if row.writes_rd else ""
+    inputs = [f'[{name}_] "r"((unsigned long)({name}))' for name in row.sources]
+    inputs += [f'[{field.name}_] "i"({field.name})' for field in row.immediates]
+    keyword, clobbers = ("__asm__ volatile", ' : "memory"') if volatile else ("__asm__", "")
+    return [f'{keyword}(".insn {form} {operands}"', f"    : {output} : {', '.join(inputs)}{clobbers});"]
+
+
+def _out_of_range(row: Instruction, field: Field) -> str:
+    return f"{field.name} is out of range: {row.name} takes 0 to {field.highest}"
 
 
 def _insn(row: Instruction, operand: Callable[[Field], str]) -> tuple[str, list[str]]:
@@ -69,6 +88,6 @@ def _insn(row: Instruction, operand: Callable[[Field], str]) -> tuple[str, list[
         return name if name in row.registers else f"x{row.match >> REGISTER_POSITIONS[name] & 31}"
 
     opcode, funct3, registers = bits(0, 7), bits(12, 3), [register("rd"), register("rs1")]
-    if "rs2" in row.registers:
+    if "rs2" in row.sources:
         return "r", [opcode, funct3, bits(25, 7), *registers, "rs2"]
     return "i", [opcode, funct3, *registers, f"(({bits(20, 12)})^0x800)-0x800"]  # the immediate is signed

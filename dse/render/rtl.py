@@ -1,8 +1,11 @@
 """Renders the Verilog of cores and units."""
 
+from functools import partial
+
 from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
 from dse.render.engine import render
+from dse.render.user_verilog import gather
 
 CORE_MODULE = "core"
 
@@ -12,8 +15,8 @@ def render_core(hardware: Hardware) -> str:
     return render(core.verilog, core.files, {**hardware.core_values, "port": bool(hardware.groups)})
 
 
-def render_unit(unit: Unit, hardware: Hardware) -> str:
-    """A unit sees only its own knobs and groups, so nothing else changes its text or its cache keys."""
+def render_unit(unit: Unit, hardware: Hardware) -> dict[str, str]:
+    """Its files by path. It sees only its own knobs and groups, so nothing else changes its cache keys."""
     rows = [row for row in hardware.decoded if row.unit == unit.name]
     variables = {
         **hardware.values_of(unit),
@@ -23,4 +26,7 @@ def render_unit(unit: Unit, hardware: Hardware) -> str:
         "instructions": [row.name for row in rows],
         "ops": [f"op_{row.identifier}" for row in rows],
     }
-    return render(unit.verilog, unit.files, variables)
+    text_of = partial(render, files=unit.files, variables=variables)
+    if unit.folder is None:
+        return {f"{unit.module}.v": "".join(map(text_of, unit.verilog))}
+    return gather(unit, text_of)

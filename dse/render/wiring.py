@@ -47,7 +47,7 @@ def wire_unit(unit: Unit, ports: Sequence[DeclaredPort], hardware: Hardware) -> 
     rows = [row for row in hardware.decoded if row.unit == unit.name]
     decoded = _instruction_inputs(unit.instructions_at(hardware.xlen), rows)
     allowed = {pin.name: pin for pin in (*signals.unit, *decoded)}
-    _check_declared(unit, ports, allowed)
+    _check_declared(ports, allowed)
     _check_complete(unit, ports, rows, names_of(signals.unit_memory))
 
     # Any other input takes the unit port's signal of the same name.
@@ -91,15 +91,14 @@ def _instruction_inputs(every: Sequence[Instruction], carried: Sequence[Instruct
     return drivers
 
 
-def _check_declared(unit: Unit, ports: Sequence[DeclaredPort], allowed: Mapping[str, Pin]) -> None:
+def _check_declared(ports: Sequence[DeclaredPort], allowed: Mapping[str, Pin]) -> None:
     for port in ports:
-        place = f"{unit.files.origin(unit.verilog)}:{port.line}"
         if port.name not in allowed:
-            raise PointFailure(str(names.unknown(port.name, allowed, "port", place)))
+            raise PointFailure(str(names.unknown(port.name, allowed, "port", port.place)))
         pin = allowed[port.name]
         if (port.direction, port.width) != (pin.direction, pin.width):
             raise PointFailure(
-                f"{place}: {port.name} is a {port.width}-bit {port.direction}; "
+                f"{port.place}: {port.name} is a {port.width}-bit {port.direction}; "
                 f"make it a {pin.width}-bit {pin.direction}"
             )
 
@@ -113,6 +112,8 @@ def _check_complete(
         needed |= NEEDED_TO_REACH_MEMORY
     if declared & NEEDED_TO_WRITE_MEMORY:
         needed |= NEEDED_TO_WRITE_MEMORY
+    place = ports[0].place if ports else f"{unit.module}.v"
     if missing := sorted(needed - declared):
-        place = f"{unit.files.origin(unit.verilog)}:{ports[0].line if ports else 1}"
         raise PointFailure(f"{place}: {unit.module} lacks the port {', '.join(missing)}; declare it")
+    if "mem_valid" in declared and not unit.stateful:  # its name is in an included file, or in pieces
+        raise PointFailure(f"{place}: {unit.module} has a memory port; add stateful = true to its unit.toml")

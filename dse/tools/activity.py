@@ -13,6 +13,10 @@ from dse.tools.runner import run, write_files
 
 CXX_FLAGS = ("-std=c++17", "-O3")
 SLOWEST_GATES_PER_SECOND = 20_000_000
+LANES = 64  # the starts that one replay can follow
+
+Start = int  # bit i is the first value of the circuit's flip-flop i
+Window = tuple[int, int]  # the first cycle that counts, and how many do
 
 
 @dataclass(frozen=True)
@@ -22,18 +26,73 @@ class Frame:
     sizes: Mapping[str, int]  # each field's bytes, in order; little-endian
     conditions: Mapping[str, str]  # each output, and the field that says when its value means something
 
+    @property
+    def bytes(self) -> int:
+        return sum(self.sizes.values())
+
     def bit(self, name: str, index: int = 0) -> int:
         return 8 * sum(list(self.sizes.values())[: list(self.sizes).index(name)]) + index
 
 
-def replay(
-    circuit: Circuit, recording: Path, frame: Frame, windows: Sequence[tuple[int, int]]
-) -> dict[str, float]:
-    """For each part, its cells' output transitions times their sizes. A window is a cycle and a length."""
+@dataclass(frozen=True)
+class Difference:
+    """Where a circuit first departs from a recording."""
+
+    output: str
+    cycle: int
+    start: Start  # the first of those that were tried to show it
+
+    @property
+    def failure(self) -> PointFailure:
+        return PointFailure(
+            f"the netlist and the RTL differ in {self.output} in cycle {self.cycle}; look for undefined "
+            "values, for a gated clock that glitches, and for Verilog that simulates in one way and "
+            "synthesizes in another"
+        )
+
+
+@dataclass(frozen=True)
+class _Counts:
+    cycles: int
+    transitions: list[int]  # of each net
+
+
+def replay(circuit: Circuit, recording: Path, frame: Frame, windows: Sequence[Window]) -> dict[str, float]:
+    """For each part, its cells' output transitions times their sizes."""
+    counts = _run(circuit, recording, frame, [initial_start(circuit)], windows)
+    if isinstance(counts, Difference):
+        raise counts.failure
+    if counts.cycles != sum(length for _, length in windows):
+        raise MachineFault(f"{recording} was cut short; free some space, then run again")
+    return {
+        part: sum(counts.transitions[net] * size for net, size in loads)
+        for part, loads in circuit.loads.items()
+    }
+
+
+def first_difference(
+    circuit: Circuit, recording: Path, frame: Frame, starts: Sequence[Start]
+) -> Difference | None:
+    """Replays the recording from up to LANES starts at once."""
+    outcome = _run(circuit, recording, frame, starts, [])
+    return outcome if isinstance(outcome, Difference) else None
+
+
+def initial_start(circuit: Circuit) -> Start:
+    """As a simulation of the RTL starts: from the initial values, and from zero where there is none."""
+    return sum(flop.initial << index for index, flop in enumerate(circuit.flip_flops))
+
+
+def _run(
+    circuit: Circuit, recording: Path, frame: Frame, starts: Sequence[Start], windows: Sequence[Window]
+) -> _Counts | Difference:
     checked = [(name, index) for name, nets in circuit.outputs.items() for index in range(len(nets))]
     lists: list[Sequence[tuple[int, ...]]] = [
         [(frame.bit(name, index),) for name, nets in circuit.inputs.items() for index in range(len(nets))],
-        circuit.flip_flops,
+        [
+            (flop.next, flop.clock, sum((start >> index & 1) << lane for lane, start in enumerate(starts)))
+            for index, flop in enumerate(circuit.flip_flops)
+        ],
         circuit.gates,
         [
             (circuit.outputs[name][index], frame.bit(name, index), frame.bit(frame.conditions[name]))
@@ -41,25 +100,17 @@ def replay(
         ],
         windows,
     ]
-    frame_bytes = sum(frame.sizes.values())
-    numbers = [frame_bytes]
+    numbers = [len(starts), frame.bytes]
     for rows in lists:
         numbers += [len(rows), *(number for row in rows for number in row)]
-    patience = recording.stat().st_size / frame_bytes * len(circuit.gates) / SLOWEST_GATES_PER_SECOND
+    patience = recording.stat().st_size / frame.bytes * len(circuit.gates) / SLOWEST_GATES_PER_SECOND
     plan = " ".join(map(str, numbers))
     reply = json.loads(run([_program(), recording], stdin=plan, extra_seconds=min(patience, 1e6)))
-    if "failed_check" in reply:
-        name, index = checked[reply["failed_check"]]
-        raise PointFailure(
-            f"the netlist and the RTL differ in {name}[{index}] in cycle {reply['cycle']}; look for "
-            "undefined values, and for Verilog that simulates in one way and synthesizes in another"
-        )
-    if reply["cycles"] != sum(length for _, length in windows):
-        raise MachineFault(f"{recording} was cut short; free some space, then run again")
-    transitions = reply["transitions"]
-    return {
-        part: sum(transitions[net] * size for net, size in loads) for part, loads in circuit.loads.items()
-    }
+    if "failed_check" not in reply:
+        return _Counts(**reply)
+    name, index = checked[reply["failed_check"]]
+    start = next(start for lane, start in enumerate(starts) if reply["lanes"] >> lane & 1)
+    return Difference(f"{name}[{index}]", reply["cycle"], start)
 
 
 def _program() -> Path:

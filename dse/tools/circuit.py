@@ -1,11 +1,12 @@
-"""Joins netlists that were synthesized apart into one circuit of truth tables and flip-flops."""
+"""Joins netlists that were synthesized apart into one circuit of gates and flip-flops."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import count
+from itertools import count, product
 from pathlib import Path
+from typing import NamedTuple
 
 from dse.errors import PointFailure
 from dse.tools import netlist, yosys
@@ -15,52 +16,83 @@ from dse.tools.netlist import Netlist
 from dse.tools.programs import yosys_version
 from dse.tools.synthesis import TRANSISTORS, TRANSISTORS_PER_GE, Liberty, area_per_ge
 
-LOW, HIGH = 0, 1  # the constant nets
-GATE_INPUTS = 4
+LOW, HIGH, CLOCK = 0, 1, 2  # the nets that every circuit has
 
 
-def _table(function: Callable[..., int]) -> int:
-    """Bit i is the output for the inputs whose bits make up i."""
-    width = function.__code__.co_argcount
-    return sum((function(*(row >> pin & 1 for pin in range(width))) & 1) << row for row in range(1 << width))
+class Formula(NamedTuple):
+    """An OR of two ANDs, each of one or two pins. A small letter stands for the inverse of a pin."""
+
+    first: str
+    second: str
+    inverted: bool = False
 
 
-# Yosys's gates: the input pins, and the function of the output Y.
+# Yosys's gates, by their output Y.
 GATES = {
-    "$_BUF_": ("A", _table(lambda a: a)),
-    "$_NOT_": ("A", _table(lambda a: ~a)),
-    "$_AND_": ("AB", _table(lambda a, b: a & b)),
-    "$_NAND_": ("AB", _table(lambda a, b: ~(a & b))),
-    "$_OR_": ("AB", _table(lambda a, b: a | b)),
-    "$_NOR_": ("AB", _table(lambda a, b: ~(a | b))),
-    "$_XOR_": ("AB", _table(lambda a, b: a ^ b)),
-    "$_XNOR_": ("AB", _table(lambda a, b: ~(a ^ b))),
-    "$_ANDNOT_": ("AB", _table(lambda a, b: a & ~b)),
-    "$_ORNOT_": ("AB", _table(lambda a, b: a | ~b)),
-    "$_MUX_": ("ABS", _table(lambda a, b, s: b if s else a)),
-    "$_NMUX_": ("ABS", _table(lambda a, b, s: ~(b if s else a))),
-    "$_AOI3_": ("ABC", _table(lambda a, b, c: ~(a & b | c))),
-    "$_OAI3_": ("ABC", _table(lambda a, b, c: ~((a | b) & c))),
-    "$_AOI4_": ("ABCD", _table(lambda a, b, c, d: ~(a & b | c & d))),
-    "$_OAI4_": ("ABCD", _table(lambda a, b, c, d: ~((a | b) & (c | d)))),
+    "$_BUF_": Formula("A", "A"),
+    "$_NOT_": Formula("a", "a"),
+    "$_AND_": Formula("AB", "AB"),
+    "$_NAND_": Formula("a", "b"),
+    "$_OR_": Formula("A", "B"),
+    "$_NOR_": Formula("ab", "ab"),
+    "$_XOR_": Formula("Ab", "aB"),
+    "$_XNOR_": Formula("AB", "ab"),
+    "$_ANDNOT_": Formula("Ab", "Ab"),
+    "$_ORNOT_": Formula("A", "b"),
+    "$_MUX_": Formula("As", "BS"),
+    "$_NMUX_": Formula("as", "bS"),
+    "$_AOI3_": Formula("AB", "C", inverted=True),
+    "$_OAI3_": Formula("ab", "c"),
+    "$_AOI4_": Formula("AB", "CD", inverted=True),
+    "$_OAI4_": Formula("ab", "cd"),
 }
-# Yosys's flip-flops on the rising edge: each asynchronous pin, its active level and the value that it forces.
-FLIP_FLOPS: dict[str, list[tuple[str, str, int]]] = {
-    "$_DFF_P_": [],
-    **{f"$_DFF_P{level}{value}_": [("R", level, value)] for level in "NP" for value in (LOW, HIGH)},
-    **{f"$_DFFSR_P{s}{r}_": [("S", s, HIGH), ("R", r, LOW)] for s in "NP" for r in "NP"},
+# Yosys's flip-flops: the clock's edge, and each asynchronous pin with its active level and forced value.
+FLIP_FLOPS: dict[str, tuple[str, list[tuple[str, str, int]]]] = {
+    **{f"$_DFF_{edge}_": (edge, []) for edge in "NP"},
+    **{
+        f"$_DFF_{edge}{level}{value}_": (edge, [("R", level, value)])
+        for edge, level, value in product("NP", "NP", (LOW, HIGH))
+    },
+    **{
+        f"$_DFFSR_{edge}{s}{r}_": (edge, [("S", s, HIGH), ("R", r, LOW)])
+        for edge, s, r in product("NP", repeat=3)
+    },
 }
 
 
 @dataclass(frozen=True)
-class Circuit:
-    """Nets are numbered in this order: LOW, HIGH, the inputs, the flip-flops, the gates."""
+class Register:
+    part: str
+    name: str = "that synthesis has left without a name"
+    place: str = ""  # of its declaration
 
-    flip_flops: list[tuple[int, int]]  # the net that each takes next, and its first value
-    gates: list[tuple[int, ...]]  # a truth table and four nets, after the gates that drive those
+
+@dataclass(frozen=True)
+class FlipFlop:
+    next: int  # the net that it stores when `clock` rises
+    clock: int
+    initial: int
+    register: Register
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """Nets are numbered in this order: LOW, HIGH, CLOCK, the inputs, the flip-flops, the gates."""
+
+    flip_flops: list[FlipFlop]
+    gates: list[tuple[int, ...]]  # as activity.cpp reads them, after the gates that drive them
     inputs: dict[str, list[int]]
     outputs: dict[str, list[int]]
     loads: dict[str, list[tuple[int, float]]]  # for each part, its cells' output nets and sizes in GE
+
+
+class _Storage(NamedTuple):
+    """The nets of a flip-flop while its circuit is being built."""
+
+    next: int
+    clock: int
+    output: int  # after any asynchronous pins have acted
+    register: Register
 
 
 class CircuitBuilder:
@@ -70,11 +102,10 @@ class CircuitBuilder:
         self._modules = modules
         self._library = _library_cells(liberty) if liberty else {}
         self._sizes = _cell_sizes(liberty)
-        self._nets = count(HIGH + 1)
+        self._nets = count(CLOCK + 1)
         self._drivers: dict[int, int] = {}  # of the nets that only cross a module's boundary
-        self._gates: dict[int, tuple[int, list[int]]] = {}
-        self._flip_flops: dict[int, tuple[int, int]] = {}  # what each stored bit takes next, and drives
-        self._clocks: set[tuple[str, int]] = set()
+        self._gates: dict[int, tuple[Formula, Mapping[str, int]]] = {}
+        self._storage: dict[int, _Storage] = {}  # by the net that has the stored bit
         self._initially_high: set[int] = set()
         self._loads: dict[str, list[tuple[int, float]]] = {}
 
@@ -90,15 +121,13 @@ class CircuitBuilder:
         self, clock: Iterable[int], inputs: Mapping[str, list[int]], outputs: Mapping[str, list[int]]
     ) -> Circuit:
         """`clock` has the nets that are the clock. A net that nothing drives is low."""
-        clocks = set(clock)
-        if parts := sorted(part for part, net in self._clocks if self._source(net) not in clocks):
-            raise _unclocked(parts[0])
-        feeds = {net: list(map(self._source, nets)) for net, (_, nets) in self._gates.items()}
+        self._drivers.update(dict.fromkeys(clock, CLOCK))
+        feeds = {net: list(map(self._source, pins.values())) for net, (_, pins) in self._gates.items()}
         try:
             gates = [net for net in TopologicalSorter(feeds).static_order() if net in feeds]
         except CycleError:
             raise PointFailure("core and units form a combinational loop; break it with a register") from None
-        order = [LOW, HIGH, *(net for nets in inputs.values() for net in nets), *self._flip_flops, *gates]
+        order = [LOW, HIGH, CLOCK, *(net for nets in inputs.values() for net in nets), *self._storage, *gates]
         numbers = {net: number for number, net in enumerate(order)}
         high = set(map(self._source, self._initially_high))
 
@@ -106,46 +135,55 @@ class CircuitBuilder:
             return numbers.get(self._source(net), LOW)
 
         def gate(net: int) -> tuple[int, ...]:
-            return (self._gates[net][0], *map(numbered, feeds[net]), *[LOW] * (GATE_INPUTS - len(feeds[net])))
+            (first, second, inverted), pins = self._gates[net]
+            letters = (first[0], first[-1], second[0], second[-1])
+            return (*(2 * numbered(pins[pin.upper()]) + pin.islower() for pin in letters), int(inverted))
 
         return Circuit(
-            [(numbered(after), int(output in high)) for after, output in self._flip_flops.values()],
+            [
+                FlipFlop(numbered(bit.next), numbered(bit.clock), int(bit.output in high), bit.register)
+                for bit in self._storage.values()
+            ],
             list(map(gate, gates)),
             {name: list(map(numbered, nets)) for name, nets in inputs.items()},
             {name: list(map(numbered, nets)) for name, nets in outputs.items()},
             {part: [(numbered(net), size) for net, size in loads] for part, loads in self._loads.items()},
         )
 
-    def _instantiate(self, module: Netlist, part: str, sizes: Mapping[str, float]) -> dict[str, list[int]]:
+    def _instantiate(
+        self, module: Netlist, part: str, sizes: Mapping[str, float], register: Register | None = None
+    ) -> dict[str, list[int]]:
+        """`register` is given for the inside of a library's cell, whose own names mean nothing to a user."""
         own: dict[netlist.Net, int] = {"0": LOW, "1": HIGH, "x": LOW, "z": LOW}
 
         def nets(bits: Iterable[netlist.Net]) -> list[int]:
             return [own[bit] if bit in own else own.setdefault(bit, next(self._nets)) for bit in bits]
 
-        for kind, connections in module["cells"]:
-            driven = self._add_cell(kind, {pin: nets(bits) for pin, bits in connections.items()}, part)
+        registers = {cell: Register(part, name, place) for cell, name, place in module["registers"]}
+        unnamed = register or Register(part)
+        for index, (kind, connections) in enumerate(module["cells"]):
+            pins = {pin: nets(bits) for pin, bits in connections.items()}
+            driven = self._add_cell(kind, pins, registers.get(index, unnamed))
             if kind in sizes:  # a flip-flop's two outputs switch together, and share its size
                 self._loads[part] += [(net, sizes[kind] / len(driven)) for net in driven]
         self._initially_high.update(nets(module["initially_high"]))
         return {name: nets(bits) for name, bits in (module["inputs"] | module["outputs"]).items()}
 
-    def _add_cell(self, kind: str, pins: Mapping[str, list[int]], part: str) -> list[int]:
+    def _add_cell(self, kind: str, pins: Mapping[str, list[int]], register: Register) -> list[int]:
         """Returns the nets that the cell drives."""
         if kind in GATES:
-            names, table = GATES[kind]
-            self._gates[pins["Y"][0]] = (table, [pins[name][0] for name in names])
+            self._gates[pins["Y"][0]] = (GATES[kind], {pin: pins[pin][0] for pin in pins if pin != "Y"})
             return pins["Y"]
         if kind in FLIP_FLOPS:
-            self._add_flip_flop(kind, {pin: nets[0] for pin, nets in pins.items()})
-            self._clocks.add((part, pins["C"][0]))
+            self._add_flip_flop(kind, {pin: nets[0] for pin, nets in pins.items()}, register)
             return pins["Q"]
         if kind in self._modules:
             module, ports = self._modules[kind], self.add(kind)
         elif kind in self._library:
             module = self._library[kind]
-            ports = self._instantiate(module, part, sizes={})
+            ports = self._instantiate(module, register.part, {}, register)
         else:
-            raise _unclocked(part)
+            raise PointFailure(f"{register.part}: cannot simulate the cell {kind}; use gates and flip-flops")
         driven = []
         for name, nets in pins.items():
             if name in module["inputs"]:
@@ -155,28 +193,29 @@ class CircuitBuilder:
                 driven += nets
         return driven
 
-    def _add_flip_flop(self, kind: str, pins: Mapping[str, int]) -> None:
+    def _add_flip_flop(self, kind: str, pins: Mapping[str, int], register: Register) -> None:
+        edge, asynchronous = FLIP_FLOPS[kind]
+
         def forced(net: int) -> int:
-            for pin, level, value in FLIP_FLOPS[kind]:
-                choices, net = [net, value] if level == "P" else [value, net], next(self._nets)
-                self._gates[net] = (GATES["$_MUX_"][1], [*choices, pins[pin]])
+            for pin, level, value in asynchronous:
+                when_low, when_high = (net, value) if level == "P" else (value, net)
+                net = self._add_gate("$_MUX_", A=when_low, B=when_high, S=pins[pin])
             return net
 
         stored = next(self._nets)
         self._drivers[pins["Q"]] = output = forced(stored)
-        self._flip_flops[stored] = (forced(pins["D"]), output)
+        clock = pins["C"] if edge == "P" else self._add_gate("$_NOT_", A=pins["C"])
+        self._storage[stored] = _Storage(forced(pins["D"]), clock, output, register)
+
+    def _add_gate(self, kind: str, **pins: int) -> int:
+        output = next(self._nets)
+        self._gates[output] = (GATES[kind], pins)
+        return output
 
     def _source(self, net: int) -> int:
         while net in self._drivers:
             net = self._drivers[net]
         return net
-
-
-def _unclocked(part: str) -> PointFailure:
-    return PointFailure(
-        f"{part}: toggles cannot be counted, since a flip-flop is not on the rising edge of clk; "
-        "use an enable in place of a gated or inverted clock"
-    )
 
 
 def _cell_sizes(liberty: Liberty | None) -> dict[str, float]:
@@ -196,4 +235,4 @@ def _library_cells(liberty: Liberty) -> dict[str, Netlist]:
         modules = json.loads((folder / "cells.json").read_text())["modules"]
         return {name: netlist.essentials(module) for name, module in modules.items()}
 
-    return dict(cached_json("liberty", [commands, files, yosys_version()], read))
+    return dict(cached_json("liberty", [commands, files, netlist.FORM, yosys_version()], read))

@@ -91,14 +91,14 @@ FAMILIES = {
 
 
 def map_cells(
-    files: Mapping[str, str], top: str, family: str, boxes: Mapping[str, str] | None = None
+    files: Mapping[str, str], top: str, family: str, boxes: Mapping[str, Mapping[str, str]] | None = None
 ) -> dict[str, int]:
-    """How many of each cell. `boxes` has the Verilog of submodules that are mapped apart."""
+    """How many of each cell. `boxes` has the files of each submodule that is mapped apart."""
     boxes = boxes or {}
-    box_files = {f"{module}.box.v": verilog for module, verilog in boxes.items()}
+    box_files = {name: text for box in boxes.values() for name, text in box.items()}
     *preparation, synthesis = FAMILIES[family].script
     commands = [
-        *(f"read_verilog -lib {name}" for name in box_files),
+        *yosys.read_commands(box_files, ports_only=True),
         *front_end(files, top),
         *preparation,
         f"{synthesis} -top {top}",

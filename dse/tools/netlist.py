@@ -1,6 +1,7 @@
 """Gate-level netlists in Yosys's JSON form: their longest paths, and a short form to keep."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -9,6 +10,7 @@ from typing import Any, TypedDict
 from dse.errors import PointFailure
 
 Net = int | str  # a constant is a string
+FORM = 2  # of `Netlist`, for the keys of cache entries that hold one
 
 
 class Netlist(TypedDict):
@@ -16,10 +18,17 @@ class Netlist(TypedDict):
     outputs: dict[str, list[Net]]
     cells: list[tuple[str, dict[str, list[Net]]]]  # each one's type, and the nets on its pins
     initially_high: list[Net]
+    registers: list[tuple[int, str, str]]  # a storage cell's index, and its register's name and place
 
 
-def essentials(module: Mapping[str, Any]) -> Netlist:
-    """What it takes to simulate the module."""
+def place_of(item: Mapping[str, Any]) -> str:
+    """The `file:line` of a cell or wire, or nothing if Yosys made it up."""
+    innermost = item["attributes"].get("src", "").split("|")[-1]
+    return re.sub(r"(:\d+)[-.\d]*$", r"\1", innermost)
+
+
+def essentials(module: Mapping[str, Any], storage: Collection[str] = ()) -> Netlist:
+    """What it takes to simulate the module. `storage` has the types of the cells that hold state."""
     ports = module["ports"].items()
     return Netlist(
         inputs={name: port["bits"] for name, port in ports if port["direction"] == "input"},
@@ -31,7 +40,29 @@ def essentials(module: Mapping[str, Any]) -> Netlist:
             for net, value in zip(wire["bits"], wire["attributes"].get("init", "")[::-1], strict=False)
             if value == "1"
         ],
+        registers=_registers(module, storage),
     )
+
+
+def _registers(module: Mapping[str, Any], storage: Collection[str]) -> list[tuple[int, str, str]]:
+    """Several wires may carry a stored bit. Of those that fit best, the first to be declared names it."""
+    cells = enumerate(module["cells"].values())
+    stored = {net: index for index, cell in cells if cell["type"] in storage for net in _pins(cell, "output")}
+
+    def misfit(name: str) -> tuple[bool, bool, list[int]]:
+        wire = module["netnames"][name]
+        has_logic = any(isinstance(net, int) and net not in stored for net in wire["bits"])
+        position = re.findall(r"\d+", wire["attributes"].get("src", "").rpartition(":")[2])
+        return name in module["ports"], has_logic, list(map(int, position))
+
+    registers: dict[int, tuple[int, str, str]] = {}
+    for name in sorted(
+        (name for name, wire in module["netnames"].items() if not wire["hide_name"]), key=misfit
+    ):
+        wire = module["netnames"][name]
+        for index in (stored[net] for net in wire["bits"] if net in stored):
+            registers.setdefault(index, (index, name, place_of(wire)))
+    return list(registers.values())
 
 
 @dataclass(frozen=True)

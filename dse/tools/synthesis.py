@@ -90,16 +90,19 @@ class Synthesis:
 class Box:
     """A submodule that was synthesized apart. It adds to paths, but not to area."""
 
-    verilog: str
+    files: Mapping[str, str]
     synthesis: Synthesis
 
 
 def front_end(files: Mapping[str, str], top: str) -> list[str]:
-    """The commands that read a design and drop its trace outputs."""
+    """The commands that read a design, and drop its trace outputs and whatever else is not hardware."""
     return [
-        *(f"read_verilog {name}" for name in files),
+        *yosys.read_commands(files),
         f"hierarchy -check -top {top}",
         f"delete -output {top}/o:trace_*",
+        "delete t:$print t:$check",
+        "setattr -unset keep_hierarchy",  # of instances
+        "setattr -mod -unset keep_hierarchy",
     ]
 
 
@@ -111,10 +114,10 @@ def synthesize(
     files: Mapping[str, str], top: str, liberty: Liberty | None = None, boxes: Mapping[str, Box] | None = None
 ) -> Synthesis:
     boxes = boxes or {}
-    box_files = {f"{module}.box.v": box.verilog for module, box in boxes.items()}
+    box_files = {name: text for box in boxes.values() for name, text in box.files.items()}
     delays = {module: box.synthesis.timing for module, box in boxes.items()}
     commands = [
-        *(f"read_verilog -lib {name}" for name in box_files),
+        *yosys.read_commands(box_files, ports_only=True),
         *flat_script(files, top, LIBERTY_MAPPING if liberty else GENERIC_MAPPING),
         "write_json netlist.json",
     ]
@@ -130,7 +133,8 @@ def synthesize(
         timing = netlist.timing(module, storage - delays.keys(), delays)
         named = {cell.strip("$_"): count for cell, count in sorted(cells.items())}
         (folder / "figures.json").write_text(json.dumps([area, named, vars(timing)]))
-        (folder / "gates.json").write_text(json.dumps(netlist.essentials(module), separators=(",", ":")))
+        gates = netlist.essentials(module, storage)
+        (folder / "gates.json").write_text(json.dumps(gates, separators=(",", ":")))
         return kept
 
     inputs = [
@@ -142,7 +146,7 @@ def synthesize(
         TRANSISTORS,
         yosys_version(),
     ]
-    entry = cached("synthesize", [*inputs, kept], measure)
+    entry = cached("synthesize", [*inputs, kept, netlist.FORM], measure)
     area, cells, timing = json.loads((entry / "figures.json").read_text())
     return Synthesis(area, cells, Timing(**timing), entry / "gates.json")
 
@@ -155,7 +159,7 @@ def area_per_ge(liberty: Liberty | None) -> float:
 def _refuse_latches(module: Mapping[str, Any]) -> None:
     for cell in module["cells"].values():
         if cell["type"].startswith(("$_DLATCH", "$_SR_", HIDDEN_LATCH)):
-            place = cell["attributes"].get("src", "").split("|")[-1].partition("-")[0].rpartition(".")[0]
+            place = netlist.place_of(cell)
             raise PointFailure(f"{place}: this infers a latch; assign the signal on every path, or clock it")
 
 

@@ -3,6 +3,7 @@
 The run-time library and a precompiled header are built once, so that each design costs one small compilation.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -10,18 +11,11 @@ from pathlib import Path
 from dse.tools.cache import cached, cached_json
 from dse.tools.programs import HOST_COMPILER, VERILATOR
 from dse.tools.runner import run, write_files
+from dse.tools.verilog_files import NAMED_FILES, compiled
 
-VERILATOR_FLAGS = (
-    "--cc",
-    "-O3",
-    "--x-assign",
-    "0",
-    "--x-initial",
-    "0",
-    "--no-timing",
-    "-Wno-fatal",
-    "-Wno-lint",
-)
+# Verilator is to see what Yosys sees: only the hardware, and in a .v file only the keywords of Verilog-2005.
+LANGUAGE_FLAGS = ("-DSYNTHESIS", "+1364-2005ext+v", "--no-timing")
+VERILATOR_FLAGS = ("--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "-Wno-fatal", "-Wno-lint")
 CXX_FLAGS = ("-std=c++17", "-O1", "-fPIC", "-w", "-pipe", "-fno-semantic-interposition")
 COMMON_HEADER = "".join(f"#include <{name}>\n" for name in ("verilated.h", "map", "unordered_map", "vector"))
 
@@ -34,11 +28,12 @@ def build_simulator(
     waves: bool = False,
 ) -> Path:
     """An executable, from the design and the harness's main.cpp."""
-    objects = [
-        _runtime_object(name) for name in ("verilated", "verilated_threads", *["verilated_vcd_c"] * waves)
-    ]
-    link = [*map(str, objects), "-rdynamic", "-pthread", "-ldl"]
-    options = ["--prefix", "Vtop", "--top-module", top, *["--trace"] * waves]
+    runtime = ["verilated", "verilated_threads"]
+    options = ["--prefix", "Vtop", "--top-module", top]
+    if waves:
+        runtime.append("verilated_vcd_c")
+        options.append("--trace")
+    link = [*(str(_runtime_object(name)) for name in runtime), "-rdynamic", "-pthread", "-ldl"]
     return _build(verilog, options, harness, "main.cpp", {**defines, "VM_TRACE": int(waves)}, link)
 
 
@@ -51,6 +46,23 @@ def build_port(
     )
 
 
+def folder_to_run_in(verilog: Mapping[str, str]) -> Path | None:
+    """A model opens its $readmemh files each time it starts. None stands for any folder."""
+    named = {name: text for name, text in verilog.items() if name.startswith(NAMED_FILES)}
+
+    def build(folder: Path) -> list[str]:
+        write_files(folder, named)
+        return list(named)
+
+    return cached("verilate", named, build) if named else None
+
+
+def files_read(verilog: Mapping[str, str], folder: Path) -> list[str]:
+    """The files that the preprocessor opens for this Verilog, which is in `folder` already."""
+    text = run([VERILATOR.program, "-E", *LANGUAGE_FLAGS, *compiled(verilog)], folder)
+    return re.findall(r'^`line 1 "(.*)" 1$', text, re.MULTILINE)
+
+
 def _build(
     verilog: Mapping[str, str],
     options: Sequence[str],
@@ -59,9 +71,11 @@ def _build(
     defines: Mapping[str, int],
     link: Sequence[str],
 ) -> Path:
+    arguments = [*LANGUAGE_FLAGS, *options, "--Mdir", "model", *compiled(verilog)]
+
     def build(folder: Path) -> list[str]:
         write_files(folder, {**verilog, **harness})
-        run([VERILATOR.program, *VERILATOR_FLAGS, *options, "--Mdir", "model", *verilog], folder)
+        run([VERILATOR.program, *VERILATOR_FLAGS, *arguments], folder)
         parts = [*sorted(f"model/{path.name}" for path in (folder / "model").glob("*.cpp")), main]
         write_files(folder, {"all.cpp": "".join(f'#include "{part}"\n' for part in parts)})
         flags = [*_cxx_flags(), "-include", _precompiled_header(), "-Imodel"]
@@ -69,7 +83,7 @@ def _build(
         run([HOST_COMPILER.program, *flags, *macros, "all.cpp", *link, "-o", "model.bin"], folder)
         return ["model.bin"]
 
-    return cached("verilate", [verilog, options, harness, defines, _identity()], build) / "model.bin"
+    return cached("verilate", [verilog, arguments, harness, defines, _identity()], build) / "model.bin"
 
 
 def _runtime_object(name: str) -> Path:

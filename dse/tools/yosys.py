@@ -8,10 +8,36 @@ from typing import Any
 
 from dse.errors import PointFailure, ToolFailure
 from dse.tools.runner import run, write_files
+from dse.tools.verilog_files import SYSTEM_VERILOG, compiled
 
 LONGEST_LINE = 300
-LAST_LINES = 5
-_MAIN = "from pyosys import libyosys as y; y.run_pass('script script.ys', y.Design())"
+SHOWN_LINES = 5
+READ_LIST = "read.txt"
+_MAIN = f"""
+from pyosys import libyosys as yosys
+yosys.run_pass("script script.ys", yosys.Design())
+with open("{READ_LIST}", "w") as read:
+    print(*yosys.Globals.yosys_input_files, sep="\\n", file=read)
+"""
+# The front end for SystemVerilog, set to be as lenient as commercial tools and to unroll long loops.
+READ_SLANG = (
+    "read_slang -j 1 -I . --compat vcs --timescale 1ns/1ps --ignore-timing --ignore-assertions "
+    "--unroll-limit 100000"
+)
+
+
+def read_commands(files: Mapping[str, str], *, ports_only: bool = False) -> list[str]:
+    """A SystemVerilog file is elaborated as it is read, from the module that has the file's name."""
+    commands = []
+    for name in compiled(files):
+        if name.endswith(SYSTEM_VERILOG):
+            top = Path(name).stem
+            commands.append(f"{READ_SLANG} --top {top} {name}")
+            if ports_only:
+                commands.append(f"blackbox {top}")
+        else:
+            commands.append(f"read_verilog -lib {name}" if ports_only else f"read_verilog {name}")
+    return commands
 
 
 def run_script(commands: Sequence[str], files: Mapping[str, str], folder: Path) -> str:
@@ -23,10 +49,17 @@ def run_script(commands: Sequence[str], files: Mapping[str, str], folder: Path) 
         raise PointFailure(f"Yosys failed: {_telling_lines(failure.log)}") from None
 
 
+def files_read(folder: Path) -> list[str]:
+    """What `read_verilog` opened for the script that ran in `folder`, includes and $readmemh files too."""
+    return [name for name in (folder / READ_LIST).read_text().splitlines() if name not in ("", "script.ys")]
+
+
 def _telling_lines(log: str) -> str:
     """The errors that Yosys reports. A crash leaves none, so then the log's end has to do."""
     lines = [line.strip()[:LONGEST_LINE] for line in log.strip().splitlines()]
-    return "; ".join([line for line in lines if "ERROR" in line] or lines[-LAST_LINES:]) or "it crashed"
+    errors = list(dict.fromkeys(line for line in lines if "ERROR" in line))
+    with_a_place = [line for line in errors if not line.startswith("ERROR")]
+    return "; ".join(with_a_place[:SHOWN_LINES] or errors or lines[-SHOWN_LINES:]) or "it crashed"
 
 
 def read_module(path: Path, top: str) -> dict[str, Any]:

@@ -59,7 +59,12 @@ def units_of(proposals: Sequence[Proposal]) -> list[Unit]:
 def _unit(proposal: Proposal, slot: int) -> Unit:
     name, does = proposal.name, expression(proposal)
     row = {"name": name, "encoding": encoding(proposal, slot), "does": does}
+    limits = {IMMEDIATE: len(proposal.patterns) - 1} if proposal.immediate_bits else {}
     contents = {"description": f"Proposed: {does}", "verilog": f"{name}.v", "xlen": proposal.xlen}
     origin = json.dumps({**proposal.document(), "rewriter": REWRITER_VERSION})
     files = Files({f"{name}.v": verilog(proposal), "proposal.json": origin})
-    return make_unit(name, TomlTable({**contents, "instructions": [row]}, f"the proposal {name}"), files)
+    return make_unit(
+        name,
+        TomlTable({**contents, "instructions": [{**row, "at_most": limits}]}, f"the proposal {name}"),
+        files,
+    )

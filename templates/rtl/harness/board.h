@@ -43,6 +43,9 @@ public:
         stop("oscillation", core.trace_pc);
     }
 
+    // The word that the units are given, or 0 if they are inside the core's model.
+    uint32_t unit_instruction() const { return port ? port->insn : 0; }
+
     bool data_moves() const { return data_wait.ready(data.valid); }
 
     void clock() {

@@ -43,7 +43,7 @@ public:
                 check_stack_pointer(event);
                 tally.observe(event);
                 hash.observe(event);
-                if (profiled) profiled->observe(event);
+                if (profiled) profiled->observe(event, board.cycle);
             });
         } while (tracer.last_pc() != return_site);
 
@@ -57,6 +57,7 @@ public:
 
 private:
     static constexpr uint32_t SAVED_REGISTERS = 0x0ffc031c;  // sp, gp, tp and s0 to s11
+    static constexpr uint64_t SUSPECT_STALL = 1000, LONGEST_SILENCE = 5000000;  // in cycles
 
     Tracer tracer{board};
 
@@ -70,7 +71,16 @@ private:
     template <class Observer>
     void step(const Tally& tally, Observer&& observe) {
         tracer.step(observe);
+        if (tracer.cycles_stalled() > SUSPECT_STALL) check_unit_progress(tally);
         if (tally.cycles + tracer.cycles_stalled() > max_cycles) stop("limit", tracer.last_pc(), max_cycles);
+    }
+
+    // Only a unit stalls this long. It hangs if it has used most of the limit, or is silent on the bus for too long.
+    void check_unit_progress(const Tally& tally) const {
+        const uint64_t stalled = tracer.cycles_stalled();
+        const bool uses_up_the_limit = tally.cycles + stalled > max_cycles && stalled > tally.cycles;
+        if (uses_up_the_limit || tracer.cycles_silent() > std::max(LONGEST_SILENCE, max_cycles / 100))
+            stop("unit-not-ready", tracer.last_pc(), board.unit_instruction());
     }
 
     Tally run_until_store_to(uint32_t address) {

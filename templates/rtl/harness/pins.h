@@ -1,4 +1,4 @@
-// Records the system's pins in every cycle, for a netlist to replay. dse/measure/toggles.py has the layout too.
+// Records the system's pins in every cycle, for a netlist to replay. dse/measure/gates.py has the layout too.
 #pragma once
 
 #include <cstdio>

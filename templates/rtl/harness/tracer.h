@@ -35,6 +35,9 @@ public:
     const Registers& registers() const { return event.registers; }
     uint64_t cycles_stalled() const { return event.stalls.total; }
 
+    // Since the last retirement or data access.
+    uint64_t cycles_silent() const { return unclaimed.empty() ? cycles_stalled() : board.cycle - unclaimed.back().cycle; }
+
     // A store reaches the memory before it retires, and the harness must answer it before the next load.
     bool just_stored_to(uint32_t address) const { return stored_to == address; }
 
