@@ -19,6 +19,7 @@ def parse_objectives(spellings: Sequence[str], place: str = "--objectives") -> t
 
 
 def parse_limits(flags: Iterable[str]) -> dict[str, float]:
+    """Reads flags such as `area_ge=2500` or `area_ge<=2500`. Of two on one figure, the lower counts."""
     limits: dict[str, float] = {}
     for flag in flags:
         name, _, text = flag.partition("=")

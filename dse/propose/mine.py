@@ -19,6 +19,7 @@ from dse.tools.elf import Elf
 MARK = "dse.block."  # starts the symbols that tell where the linker put each block
 NEGLIGIBLE = 0.002  # a block with a smaller share of the cycles is not mined
 WHOLE = 0.99  # a share above this is 1 but for rounding
+KEPT_COVERS = 32  # for each site: half of all that choosing asks for, it has asked for before
 
 
 class Site:
@@ -37,7 +38,7 @@ class Site:
         for place, match in enumerate(matches):
             places[match.pattern].append(place)
         self._places = dict(places)
-        self._savings: dict[frozenset[Word], int] = {}
+        self._covers: dict[frozenset[Word], Cover] = {}  # the one used longest ago comes first
 
     def found_of(self, patterns: Set[Word]) -> frozenset[Word]:
         """Those of the patterns that match here."""
@@ -45,15 +46,21 @@ class Site:
 
     def cover(self, patterns: Set[Word]) -> Cover:
         """The matches that a rewrite with these patterns would use."""
-        places = sorted(place for pattern in self.found_of(patterns) for place in self._places[pattern])
-        return cover(self.graph, [self.matches[place] for place in places]) if places else Cover({}, set())
+        found = self.found_of(patterns)
+        if not found:
+            return Cover({}, set())
+        if found in self._covers:
+            self._covers[found] = self._covers.pop(found)
+        else:
+            places = sorted(place for pattern in found for place in self._places[pattern])
+            self._covers[found] = cover(self.graph, [self.matches[place] for place in places])
+            if len(self._covers) > KEPT_COVERS:
+                del self._covers[next(iter(self._covers))]
+        return self._covers[found]
 
     def share_saved(self, patterns: Set[Word]) -> float:
         """An estimate of the share of the point's cycles that these patterns save here."""
-        found = self.found_of(patterns)
-        if found not in self._savings:
-            self._savings[found] = len(self.cover(found).removed)
-        return self.weight * self._savings[found]
+        return self.weight * len(self.cover(patterns).removed)
 
 
 @dataclass(frozen=True)
