@@ -11,6 +11,7 @@ from dse.rewrite.code.replace import rewrite
 from dse.rewrite.unit import build
 from dse.rewrite.unit.notation import pattern_texts
 from dse.rewrite.unit.proof import prove
+from dse.tools.verilog_ports import generated_ports
 from tests.propose_machine import analyse, execute, matches_of, proposals_for, random_program
 
 TABLE = ".byte " + ", ".join(map(str, random.Random(1).randbytes(256)))
@@ -69,6 +70,18 @@ def test_units_of_random_programs_pass_their_proofs(seed):
     assert result.claims
     for proposal in proposals:
         prove(proposal, [claim for claim in result.claims if claim.use.proposal == proposal])
+
+
+def test_pyverilog_reads_proposed_units_and_their_unused_immediates_are_reserved():
+    rotations = [f"srli t0, a0, {n}; slli t1, a0, {32 - n}; or a0, t0, t1; sw a0, 0(a1)" for n in (3, 5, 7)]
+    proposals = [*rewritten(program("; ".join(rotations)))[1], *rewritten(random_program(2))[1]]
+    assert any(len(proposal.patterns) == 3 for proposal in proposals)
+    for proposal in proposals:
+        [unit] = build.units_of([proposal])
+        [row] = unit.instructions
+        ports = generated_ports({"unit.v": build.verilog(proposal)}, unit.module)
+        assert [port.name for port in ports] == [*row.operands[1:], "result"]
+        assert [field.highest + 1 for field in row.immediates] in ([], [len(proposal.patterns)])
 
 
 def test_a_chain_of_rotations_and_sums_is_proved():

@@ -51,7 +51,8 @@ def method_digest(platform: Platform, toolchain: Toolchain) -> str:
 
 def catalog_digest(kernel: Kernel, platform: Platform, toolchain: Toolchain) -> str:
     """Covers all that any point of the kernel could use, for tasks that keep no list of files."""
-    folders = [owner.files for owner in (*platform.cores.values(), *platform.units.values())]
+    folders = [core.files for core in platform.cores.values()]
+    folders += [unit.files for unit in platform.units.values()]
     contents = [files.digest for files in (platform.shared, *folders)]
     return names.digest(method_digest(platform, toolchain), kernel.fingerprint, contents)
 
