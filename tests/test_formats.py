@@ -25,6 +25,15 @@ RECORDS = {record["id"]: record for record in rows("SELECT record FROM records")
 PICKS = rows("SELECT document FROM documents WHERE kind = 'pick'")
 
 
+def as_far_as(stored, opened):
+    """What was opened, without the fields that later releases have added."""
+    if isinstance(stored, dict):
+        return {name: as_far_as(value, opened[name]) for name, value in stored.items()}
+    if isinstance(stored, list):
+        return [as_far_as(*pair) for pair in zip(stored, opened, strict=True)]
+    return opened
+
+
 @pytest.fixture(autouse=True)
 def project(tmp_path):
     """The project has moved since it was stored, as users' projects do."""
@@ -35,7 +44,7 @@ def test_every_record_opens_whole_and_is_stale(dse):
     opened = {record["id"]: record for record in dse("pareto", "--stale").json}
     assert opened.keys() == RECORDS.keys()
     for point_id, stored in RECORDS.items():
-        assert {name: opened[point_id][name] for name in stored} == stored | {"stale": True}
+        assert as_far_as(stored, opened[point_id]) == stored | {"stale": True}
 
 
 def test_every_proposal_opens_whole_under_its_name(tmp_path):
@@ -51,7 +60,7 @@ def test_every_pick_opens_with_its_figures(dse):
     opened = dse("compare", *(pick["id"] for pick in PICKS)).json
     for stored, entry in zip(PICKS, opened, strict=True):
         for name in stored.keys() - {"speedup"}:  # a comparison gives that over its first entry
-            assert entry[name] == stored[name]
+            assert as_far_as(stored[name], entry[name]) == stored[name]
 
 
 @pytest.mark.parametrize(
