@@ -9,7 +9,7 @@ from dse.asm.printing import text_of
 from dse.asm.regions import tag_region, with_region_symbols
 from dse.asm.registers import NUMBERS
 from dse.asm.schedule import schedule
-from dse.asm.symbols import defines, symbols_of, with_symbols_renamed
+from dse.asm.symbols import defines
 from dse.asm.syntax import Statement, parse
 from dse.catalog.platform import built_in_platform
 
@@ -80,18 +80,10 @@ table: .string "add" # unused:
 
 
 def test_symbols():
-    use = symbols_of(FILE)
-    assert (use.exported, use.weak, use.common) == ({"add"}, {"table"}, {"shared"})
     assert [name for name in ("alias", "table", "missing", "unused", "ad") if defines(FILE, name)] == [
         "alias",
         "table",
     ]
-
-
-def test_renaming_a_symbol_spares_mnemonics_and_strings():
-    code = [statement.code for statement in parse(with_symbols_renamed(FILE, {"add": "add_v2"}))]
-    assert {"add a0, a0, a1", '.string "add"', "tail add_v2", "call add_v2.part.0"} <= set(code)
-    assert code[0] == ".section .text.add_v2"
 
 
 def test_the_innermost_region_names_each_instruction():

@@ -112,11 +112,13 @@ def test_a_broken_kernel_or_unit_fails(copy, file, old, new, message):
     replace_in(copy / file, old, new)
     output = run(copy, "make", "-s", "test", fails=True)
     assert message in output
-    assert output.count("PASS") == 2
+    assert output.count("PASS") == (0 if "stopped" in message else 2)  # all jobs share one simulation
 
 
 def test_cycles_are_measured_and_not_copied(copy, picked):
     replace_in(copy / "sw/toy/toy-toy.S", "nop", "nop; nop; nop")
+    assert "FAIL toy" in run(copy, "make", "-s", "test", fails=True)
+    replace_in(copy / "Makefile", f"RECORDED_SETUP = {picked['tools']['gcc']}", "RECORDED_SETUP = 1.0")
     output, recorded = run(copy, "make", "-s", "test"), picked["jobs"][2]["cycles"]
     assert measured_and_recorded(output)[2] == (recorded + 4, recorded)  # each fetch waits a cycle
     assert output.count("they differ") == 1

@@ -14,14 +14,14 @@ from dse.errors import InputError
 from dse.measure.area import measure_area
 from dse.measure.bench import Bench
 from dse.measure.design import Design
-from dse.measure.request import Options
 from dse.measure.simulator import Simulator
 from dse.pick.picking import NothingFits, pick
 from dse.pick.solver import Solver
-from dse.pick.workload import Limit, read_workload, requested_figures
+from dse.pick.workload import Limit, read_workload
 from dse.report import pick_tables
 from dse.workers.picks import image_of, selection_of, stored_pick
 from dse.workers.workspace import Workspace
+from tests.picking import picked_in
 from tests.support import ROOT, run_dse, write_toy_kernel
 
 AES_KNOBS = (
@@ -275,11 +275,8 @@ def test_a_budget_counts_new_points(own):
 
 
 def pick_in(folder, text, budget=None):
-    (folder / "work.toml").write_text(text)
-    options = Options(requested=requested_figures(folder / "work.toml"))
-    with Workspace(folder / "results", options, workers=1, quiet=True) as workspace:
-        result = pick(workspace, read_workload(folder / "work.toml", workspace.catalog), budget)
-    return {**result.to_answer(), "measured": workspace.measured}
+    result, measured = picked_in(folder, text, budget)
+    return {**result.to_answer(), "measured": measured}
 
 
 def warnings_of(folder, result):

@@ -1,4 +1,4 @@
-"""The branch and bound against brute force, on made-up variants whose bounds are loose on purpose."""
+"""The search against brute force, on made-up variants whose bounds are loose on purpose."""
 
 import math
 import random
@@ -8,149 +8,170 @@ from types import SimpleNamespace
 
 import pytest
 
-from dse.build.merging import ImageFile, merge
 from dse.design.job import Job
+from dse.measure.image_run import FailedRun, ImageRun, JobRun
 from dse.measure.record import Record
+from dse.pick import search
 from dse.pick.candidates import Variant
-from dse.pick.features import Feature, by_unit
+from dse.pick.choice import AREA, CYCLES, Choice, Measurements
+from dse.pick.features import Feature, by_unit, in_order
 from dse.pick.replays import ModuleActivity, Replays
-from dse.pick.search import ChoiceSearch
-from dse.pick.workload import Limit, WorkloadJob
-from dse.render.source import Source
+from dse.pick.search import Checks, ChoiceSearch
+from dse.pick.subsets import Subsets
+from dse.pick.tasks import UnitCost
+from dse.pick.workload import DEADLINE, Limit, WorkloadJob
 
-FEATURES = [Feature(unit, group) for unit in "abc" for group in "xy"]
+GROUPS = [Feature(unit, group) for unit in "abc" for group in "xy"]
+FORMS = [Feature("a", "latency", value) for value in (1, 2)]
+SIZES = ("code_bytes", "static_bytes")
 
 
-class MadeUpHardware:
+class MadeUpHardware(Subsets):
+    """A unit costs the sum of its features. The port adds to that, and is noisy."""
+
+    core_growth, multiplexer_ge = 7, 3
+
     def __init__(self, rng):
-        self.areas = {feature: rng.randint(10, 100) for feature in FEATURES}
-        self.depths = {feature: rng.randint(1, 9) for feature in FEATURES}
+        self.general_forms = {Feature("b", "x"): frozenset([Feature("c", "y")])}
+        self.unit_costs, self.areas = {}, {}
+        self._area = {feature: rng.randint(25, 100) for feature in (*GROUPS, *FORMS)}
+        self._area[Feature("c", "y")] += self._area[Feature("b", "x")] + 30
+        self._depth = {feature: rng.randint(1, 9) for feature in (*GROUPS, *FORMS)}
+        self._depth[Feature("c", "y")] += self._depth[Feature("b", "x")]
+        self.bare_costs = {"area_ge": 0, "ise_area_ge": 0, "core_depth": 9, "ise_depth": 0}
 
-    def costs(self, features, share, port):
-        units = len({feature.unit for feature in features})
-        return {
-            "area_ge": share * sum(self.areas[feature] for feature in features) + 15 * port * units,
-            "ise_depth": max((self.depths[feature] for feature in features), default=0) + port * units,
-        }
-
-    def floor(self, features):
-        return self.costs(features, 0.7, 0)
-
-    def summed(self, features):
-        return self.costs(features, 1, 0)
+    def synthesize_units(self, subsets):
+        for unit in (unit for features in subsets for unit in self.units(features)):
+            area, depth = sum(map(self._area.get, unit)), max(map(self._depth.get, unit))
+            self.unit_costs[unit] = UnitCost(area, depth, has_result=True)
 
     def exact(self, features):
-        return self.costs(features, 1, 1)
-
-    def synthesized(self):
-        return []
+        summed, units = self.summed(features), len(self.units(features))
+        noise = random.Random(str(in_order(features))).randint(0, 15) if features else 0
+        self.areas[features] = None
+        return {
+            "area_ge": summed["area_ge"] + 5 * units + noise,
+            "ise_depth": summed["ise_depth"] + units // 2,
+        }
 
 
 class MadeUpCode:
     def __init__(self):
         self.of = {}
 
+    def prepare(self, variants, figure):
+        pass
+
     def contents(self, variant, figure):
-        return self.of[variant, figure]
+        return {variant.algorithm: variant.cycles} if figure == "cycles" else self.of[variant, figure]
 
     def figure(self, variants, figure):
-        pieces = [self.of[variant, figure] for variant in variants]
+        rows = [self.of[variant, figure] for variant in variants]
         padding = sum(variant.cycles for variant in variants) % 7
-        return padding + sum(max(row.get(name, 0) for row in pieces) for name in set().union(*pieces))
+        return padding + sum(max(row.get(name, 0) for row in rows) for name in set().union(*rows))
 
 
-class MadeUpEnergy(Replays):
+class MadeUpReplays(Replays):
     """Each unit switches with each variant, the more so the more features it has; so does the core."""
 
-    def __init__(self, rng):
-        self._subsets = SimpleNamespace(built=lambda features: features)
-        self.rate = cache(lambda variant, feature: rng.randint(0, 8))
-
-    def activity(self, variant, features):
-        units = {
-            u: ModuleActivity(row, sum(self.rate(variant, f) for f in sorted(row)))
-            for u, row in by_unit(features).items()
-        }
-        return {**units, "core": ModuleActivity(features, 5 * self.rate(variant, None) + len(features))}
+    def __init__(self, hardware):
+        self._built = hardware.built
 
     def activities(self, variants, features):
-        return [self.activity(variant, features) for variant in variants]
+        return [self._activity(variant, self._built(features)) for variant in variants]
 
     def recorded(self, variant):
-        return self.activity(variant, variant.needs)
+        return self._activity(variant, self._built(variant.needs))
+
+    def _activity(self, variant, built):
+        def rate(feature):
+            return random.Random(f"{variant.records[0].id} {feature}").randint(0, 8)
+
+        units = {name: ModuleActivity(unit, sum(map(rate, unit))) for name, unit in by_unit(built).items()}
+        return {**units, "core": ModuleActivity(built, 5 * rate(None) + len(built))}
 
 
-def made_up_domain(rng, index, code):
-    variants = []
-    for _ in range(rng.randint(1, 6)):
-        record = Record("", str(index), {}, {}, cycles=rng.randint(1, 60))
-        task = WorkloadJob(index, Job((), 0), weight=1 + index, may_leak=False)
-        variants.append(Variant(((task, record),), frozenset(rng.sample(FEATURES, rng.randint(0, 2)))))
-        for figure in ("code_bytes", "static_bytes"):
-            tables = {name: rng.choice([10, 20]) for name in rng.sample("pqr", rng.randint(0, 2))}
-            code.of[variants[-1], figure] = {f"own {index}": rng.randint(1, 30), **tables}
-    return tuple(sorted(variants, key=lambda variant: variant.cycles))
+def made_up_run(variants):
+    """Some inputs take longer than the timed one, and the first two algorithms do not always get along."""
+    if (variants[0].cycles + variants[1].cycles) % 11 == 0:
+        return FailedRun("they clash", None)
+    figures = {
+        "instructions": 0,
+        "inputs": 2,
+        "constant_time": True,
+        "context_bytes": 0,
+        "stack_and_heap_bytes": 0,
+    }
+    cycles = [variant.records[0].cycles for variant in variants]
+    return ImageRun(tuple(JobRun(cycles=each, worst_cycles=each + each % 9, **figures) for each in cycles))
 
 
-@pytest.mark.parametrize("first_seed", [0, 150])
-def test_the_search_finds_what_brute_force_finds(first_seed):
+def made_up_workload(rng, algorithms):
+    hardware, code, domains = MadeUpHardware(rng), MadeUpCode(), []
+    for index in range(algorithms):
+        variants = []
+        for number in range(rng.randint(1, 6)):
+            record = Record(f"{index}.{number}", str(index), {}, {}, cycles=rng.randint(1, 60), toggles=50)
+            needs = set(rng.sample(GROUPS, rng.randint(0, 2)))
+            if any(feature.unit == "a" for feature in needs):
+                needs.add(rng.choice(FORMS))
+            job = WorkloadJob(index, Job((), 0), weight=1 + index % 4, may_leak=False)
+            variants.append(Variant(((job, record),), frozenset(needs)))
+            for figure in SIZES:
+                tables = {name: rng.choice([10, 20]) for name in rng.sample("pqr", rng.randint(0, 2))}
+                code.of[variants[-1], figure] = {f"own {index}": rng.randint(1, 30), **tables}
+        domains.append(tuple(sorted(variants, key=lambda variant: variant.cycles)))
+    runs = SimpleNamespace(outcome=made_up_run)
+    return Measurements(hardware, code, cache(lambda _: MadeUpReplays(hardware)), runs), domains
+
+
+def fits(choice, limits):
+    works = len(choice.features & set(FORMS)) < 2 and isinstance(made_up_run(choice.variants), ImageRun)
+    return works and all(choice.amount(limit) <= most for limit, most in limits.items())
+
+
+RANGES = {
+    AREA: (80, 450),
+    Limit("ise_depth"): (6, 14),
+    Limit("toggles"): (200, 500),
+    Limit("code_bytes"): (70, 130),
+    Limit("static_bytes"): (70, 130),
+    Limit(DEADLINE, 0): (25, 65),
+}
+
+
+@pytest.mark.parametrize("objective", [CYCLES, AREA, Limit("code_bytes"), Limit("toggles")], ids=str)
+def test_the_search_finds_what_brute_force_finds(objective, monkeypatch):
+    monkeypatch.setattr(search, "PATIENCE", math.inf)
     outcomes = set()
-    for seed in range(first_seed, first_seed + 150):
+    for seed in range(120 if objective == CYCLES else 25):
         rng = random.Random(seed)
-        hardware, code, energy = MadeUpHardware(rng), MadeUpCode(), MadeUpEnergy(rng)
-        domains = [made_up_domain(rng, index, code) for index in range(4)]
-        ranges = {
-            "area_ge": (50, 300),
-            "ise_depth": (5, 12),
-            "toggles": (80, 170),
-            "code_bytes": (70, 130),
-            "static_bytes": (70, 130),
-        }
-        limits = {name: rng.randint(*span) for name, span in ranges.items() if rng.random() < 0.6}
+        measurements, domains = made_up_workload(rng, algorithms=4)
+        limits = {limit: rng.randint(*span) for limit, span in RANGES.items() if rng.random() < 0.5}
+        found = ChoiceSearch(measurements, domains, objective, limits, Checks.RUN).run()
 
-        def fits(chosen, limits=limits, hardware=hardware, code=code, energy=energy):
-            features = frozenset().union(*(variant.needs for variant in chosen))
-            costs = {**hardware.exact(features), "toggles": energy.total(chosen, features)}
-            return all(
-                (costs[name] if name in costs else code.figure(chosen, name)) <= most
-                for name, most in limits.items()
-            )
-
-        fewest = min((sum(v.cycles for v in c) for c in product(*domains) if fits(c)), default=math.inf)
-        choice = ChoiceSearch(
-            hardware,
-            code,
-            lambda _, energy=energy: energy,
-            domains,
-            {Limit(name): most for name, most in limits.items()},
-        ).run()
-        assert (choice.cycles if choice else math.inf) == fewest, seed
-        assert choice is None or fits(choice.variants)
-        outcomes.add("none" if choice is None else fewest > sum(domain[0].cycles for domain in domains))
-    assert outcomes == {"none", True, False}
+        choices = [Choice(variants, measurements) for variants in product(*domains)]
+        least, unlimited = (
+            min((choice.amount(objective) for choice in choices if fits(choice, kept)), default=None)
+            for kept in (limits, {})
+        )
+        assert (found and found.amount(objective)) == least, seed
+        assert found is None or fits(found, limits)
+        outcomes.add("nothing fits" if found is None else least > unlimited)
+    assert outcomes == {"nothing fits", True, False}
 
 
-def function(name, body):
-    return ImageFile.of_assembly(f"{name}.s", f".globl {name}\n{name}:\n{body}\n")
+def test_countless_near_misses_end_the_search_with_a_choice_that_fits():
+    measurements, domains = made_up_workload(random.Random(1), algorithms=30)
+    code, linked = measurements.footprints, []
 
+    def far_above_the_bound(variants, figure):
+        linked.append(variants)
+        return MadeUpCode.figure(code, variants, figure) + 40
 
-def test_equal_files_link_once_and_a_kernel_keeps_its_own_names():
-    small, fast = function("aes_encrypt", "nop"), function("aes_encrypt", "ret")
-    gcm, ctr = function("gcm_encrypt", "call aes_encrypt"), function("ctr_encrypt", "call aes_encrypt")
-    files, renamed = merge([[small, gcm], [fast], [small, ctr]], ["gcm", "aes", "ctr"])
-    assert renamed == [{"aes_encrypt": "aes_encrypt_v2"}, {}, {"aes_encrypt": "aes_encrypt_v2"}]
-    assert [" ".join(file.assembly.split(":\n")[1].split()) for file in files] == [
-        "nop",
-        "call aes_encrypt_v2",
-        "ret",
-        "call aes_encrypt_v2",
-    ]
-    assert len({file.assembly_name for file in files}) == 4
-
-
-def test_equal_files_that_call_different_code_stay_apart():
-    caller = ImageFile(Source("mode.c", "void mode(void);\n", {}), ".globl mode\nmode:\ncall block\n")
-    files, _ = merge([[function("block", "nop"), caller], [function("block", "ret"), caller]], ["a", "b"])
-    assert files[3].source.name == "mode_v2.c"
-    assert files[3].source.text.startswith("#define block block_v2\n#define mode mode_v2\n")
-    assert files[3].assembly == ".globl mode_v2\nmode_v2:\ncall block_v2\n"
+    code.figure = far_above_the_bound
+    limits = {Limit("code_bytes"): 450}
+    searching = ChoiceSearch(measurements, domains, CYCLES, limits, Checks.BUILD)
+    assert searching.run().figure("code_bytes") <= 450
+    assert not searching.is_exact
+    assert search.PATIENCE < len(linked) < search.PATIENCE + 10

@@ -94,7 +94,7 @@ class Builder:
             image = link([start, *objects], ["_start", *functions], "program.elf")
             distinct = {tuple(roots) for roots in measured.values()}
             sizes = {roots: asdict(_sizes(link(objects, roots, "part.elf"), hardware)) for roots in distinct}
-            code = [span for span in image.spans() if not _is_table(span, hardware)]
+            code = [span for span in image.spans() if not is_table(span, hardware)]
             facts = {
                 "words": sorted({word for span in code for _, word in span.words()}),
                 "has_variables": _writable_bytes(image) > _writable_bytes(Elf(start)),
@@ -158,7 +158,7 @@ def _writable_bytes(elf: Elf) -> int:
     return sum(section.size for section in elf.sections if section.is_writable and not section.is_code)
 
 
-def _is_table(span: Span, hardware: Hardware) -> bool:
+def is_table(span: Span, hardware: Hardware) -> bool:
     """Data in a code section is a table, unless it spells instructions that the assembler may not know."""
     if not span.is_data:
         return False
@@ -167,7 +167,7 @@ def _is_table(span: Span, hardware: Hardware) -> bool:
 
 
 def _sizes(elf: Elf, hardware: Hardware) -> Sizes:
-    tables = [span for span in elf.spans() if _is_table(span, hardware)]
+    tables = [span for span in elf.spans() if is_table(span, hardware)]
     code = {
         section.name: section.size
         - sum(len(table.data) for table in tables if 0 <= table.address - section.address < section.size)

@@ -1,47 +1,58 @@
 """Each job as a script for the simulator, with the replies that it must give. See sim/check.awk."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from dse.measure.bench import Bench
-from dse.measure.record import Record
-from dse.measure.script import GUARD, POISON, Script
+from dse.export.shipment import Shipment
+from dse.measure.interleaving import Interleaving, JobScripts, Turn
+from dse.measure.script import GUARD, POISON
 from dse.report.tables import show
 
 
-def job_script(bench: Bench, symbols: Mapping[str, str], record: Record) -> str:
-    """The timed run comes first, since it was recorded on freshly reset hardware."""
-    source = "known answers" if bench.has_known_answers else "answers from the host build"
-    checking, count = bench.checking_script(bench.known_answers)
-    lines = [
-        f"job {bench.kernel.name} ({bench.job})",
-        f"recorded {record.cycles}",
-        f"answers {count} {source}",
-        *_with_expectations(bench.timed_script(), symbols),
-        *_with_expectations(checking, symbols),
-    ]
-    return "".join(f"{line}\n" for line in lines)
+def job_scripts(shipment: Shipment) -> dict[str, str]:
+    """Returns a file for each job. Sorted together by their turns, they give the measured run."""
+    interleaving = Interleaving(shipment.image, shipment.benches, shipment.records)
+    lines = [list(_heading(shipment, job)) for job in interleaving.jobs]
+    for number, turn in enumerate(interleaving.turns, 1):
+        lines[turn.job.index] += ["", f"turn {number}", f"job {_title(shipment, turn.job)}", *_case(turn)]
+    return {
+        f"tests/{job.index + 1}-{job.bench.kernel.name}.txt": "".join(
+            f"{line}\n" for line in lines[job.index]
+        )
+        for job in interleaving.jobs
+    }
 
 
-def _with_expectations(script: Script, symbols: Mapping[str, str]) -> Iterator[str]:
-    commands = iter(script.text.splitlines())
-    for call in script.calls:
-        yield from ("", f"case {show(f'{call.op.name} on {call.vector.label}')}")
-        for line in commands:
-            if not line.startswith("write "):
-                break
-            yield line
-        verb, _, *arguments = line.split()
-        yield " ".join([verb, symbols[call.op.name], *arguments])
-        reads = [(next(commands), expected) for _, expected in call.outputs]
-        if call.vector.rejected:
-            yield "rejects"
-            continue
-        if call.op.returns is not None:
-            yield f"returns {call.op.returns}"
-        for read, expected in reads:
-            spare = POISON * call.op.spare_bytes
-            if call.op.returns_length:
-                yield f"returns {len(expected)}"
-            if spare:  # whatever the call left there is fine
-                yield f"write {int(read.split()[1], 16) + len(expected):x} {spare.hex()}"
-            yield from (read, f"expect {(expected + spare + GUARD).hex()}")
+def _title(shipment: Shipment, job: JobScripts) -> str:
+    title = f"{job.bench.kernel.name} ({job.bench.job})"
+    return f"{title}, job {job.index + 1}" if len(shipment.records) > 1 else title
+
+
+def _heading(shipment: Shipment, job: JobScripts) -> Iterator[str]:
+    source = "known answers" if job.bench.has_known_answers else "answers from the host build"
+    yield from ("turn 0", f"job {_title(shipment, job)}", f"answers {job.known_answer_count} {source}")
+    if shipment.pick is None:
+        yield f"recorded {shipment.records[job.index].cycles}"
+    else:
+        picked = shipment.pick.jobs[job.index]
+        yield from (f"recorded {picked.cycles}", f"worst {picked.worst_cycles}")
+
+
+def _case(turn: Turn) -> Iterator[str]:
+    call = turn.call
+    label = f"input {turn.input + 1}" if turn.input else call.vector.label
+    yield f"case {show(f'{call.op.name} on {label}')}"
+    if turn.input:
+        yield f"input {turn.input + 1}"
+    yield from (command for command in turn.commands if command not in call.reads)
+    if call.vector.rejected:
+        yield "rejects"
+        return
+    if call.op.returns is not None:
+        yield f"returns {call.op.returns}"
+    for read, (_, expected) in zip(call.reads, call.outputs, strict=True):
+        spare = POISON * call.op.spare_bytes
+        if call.op.returns_length:
+            yield f"returns {len(expected)}"
+        if spare:  # whatever the call left there is fine
+            yield f"write {int(read.split()[1], 16) + len(expected):x} {spare.hex()}"
+        yield from (read, f"expect {(expected + spare + GUARD).hex()}")

@@ -1,7 +1,7 @@
 """Every file of an export, by its path."""
 
 from dse.design.technology import GENERIC_LIBRARY
-from dse.export.answers import job_script
+from dse.export.answers import job_scripts
 from dse.export.datasheet import datasheet_tables
 from dse.export.shipment import Shipment
 from dse.export.software import Software, declarations
@@ -22,7 +22,7 @@ CYCLE_MARGIN = 4  # another compiler's code may be slower than the recorded one
 def export_files(shipment: Shipment) -> dict[str, str]:
     design, image = shipment.design, shipment.image
     hardware, shared = image.hardware, image.hardware.platform.shared
-    verilog, software, scripts = hardware_files(design), Software(shipment), _job_scripts(shipment)
+    verilog, software, scripts = hardware_files(design), Software(shipment), job_scripts(shipment)
     variables = {
         "shipment": shipment,
         "hardware": hardware,
@@ -32,7 +32,7 @@ def export_files(shipment: Shipment) -> dict[str, str]:
         "taken_by_picorv32": [row.name for row in taken_by_picorv32(hardware)],
         "software": software,
         "declarations": declarations(shipment),
-        "functions": list(dict.fromkeys(symbol for job in image.functions for symbol in job.values())),
+        "functions": image.roots,
         "scripts": scripts,
         "max_cycles": max(
             *(bench.request.max_cycles for bench in shipment.benches),
@@ -54,14 +54,6 @@ def export_files(shipment: Shipment) -> dict[str, str]:
         **{f"sim/{name}": text for name, text in simulator_sources(hardware).items()},
         "sim/link.ld": link_script(shared),
         "sim/start.s": render("asm/start.s.j2", shared, {"xlen": hardware.xlen}),
-    }
-
-
-def _job_scripts(shipment: Shipment) -> dict[str, str]:
-    jobs = zip(shipment.benches, shipment.image.functions, shipment.records, strict=True)
-    return {
-        f"tests/{number}-{record.algorithm}.txt": job_script(bench, symbols, record)
-        for number, (bench, symbols, record) in enumerate(jobs, 1)
     }
 
 

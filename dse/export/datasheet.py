@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from dse.design.figures import FIGURES
 from dse.design.technology import GENERIC_LIBRARY
 from dse.export.shipment import Shipment
+from dse.measure.record import Record
 from dse.report.tables import Table, as_markdown
+from dse.store.picks import PickedJob
 
 MEANINGS = {
     **{name: ": ".join(filter(None, (figure.meaning, figure.caveat))) for name, figure in FIGURES.items()},
@@ -20,16 +22,17 @@ def datasheet_tables(shipment: Shipment) -> dict[str, str]:
     for unit in hardware.units:
         groups = "+".join(hardware.groups_of(unit))
         parts.append({"Part": unit.name, "Configuration": {"groups": groups, **hardware.values_of(unit)}})
+    in_the_image: Sequence[PickedJob | Record] = shipment.pick.jobs if shipment.pick else shipment.records
     jobs = [
         {
             "Algorithm": record.algorithm,
             "Job": str(record.point.job),
             **({"Weight": weight} if shipment.kind == "pick" else {}),
-            "Cycles": record.cycles,
-            "Constant time": record.constant_time,
+            "Cycles": measured.cycles,
+            "Constant time": measured.constant_time,
             "Variant": {knob: value for knob, value in record.knobs.items() if knob not in hardware.knobs},
         }
-        for record, weight in zip(shipment.records, shipment.weights, strict=True)
+        for record, weight, measured in zip(shipment.records, shipment.weights, in_the_image, strict=True)
     ]
     instructions = [
         {

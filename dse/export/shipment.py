@@ -9,6 +9,7 @@ from dse.errors import InputError, PointFailure
 from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.record import Record
+from dse.store.picks import Pick
 from dse.workers.picks import image_of, is_current, selection_of, stored_pick
 from dse.workers.workspace import Workspace
 
@@ -21,6 +22,7 @@ class Shipment:
     weights: list[float]
     image: Image
     benches: list[Bench]  # one for each job
+    pick: Pick | None = None
 
     @property
     def id(self) -> str:
@@ -39,7 +41,9 @@ def load_shipment(workspace: Workspace, stored_id: str) -> Shipment:
                 f"the templates or tools of the pick {pick.id} have changed since; run `dse pick` again"
             )
         image, weights = image_of(workspace, pick.selection), [job.weight for job in pick.jobs]
-        return Shipment("pick", pick.to_json(), pick.records, weights, image, _benches(workspace, image))
+        return Shipment(
+            "pick", pick.to_json(), pick.records, weights, image, _benches(workspace, image), pick
+        )
     record = workspace.stored(stored_id)
     if record.stale:
         (record,) = workspace.measure([record.point], "measuring the stale point again")

@@ -1,7 +1,7 @@
 """The kernels as sources for a stock GNU toolchain, and what a program needs to call them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -26,6 +26,7 @@ _RELATIVE_FOLDER = re.compile(r"^(-I|-idirafter|-fmacro-prefix-map=)(?=[^/])")
 class Compilation:
     path: str
     flags: list[str]
+    renaming: Mapping[str, str]  # the new names of the object file's symbols
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,13 @@ class Software:
     def __init__(self, shipment: Shipment) -> None:
         self._hardware = hardware = shipment.image.hardware
         self._table = hardware.platform.instructions(hardware.xlen)
-        named = mnemonics.mentioned(self._table, shipment.image.assemblies.values())
+        named = mnemonics.mentioned(self._table, [file.assembly for file in shipment.image.files])
         macros = mnemonics.assembler_macros(dict.fromkeys([*hardware.instructions, *named]))
         self.has_macros = bool(macros)
         self.compilations: list[Compilation] = []
         self._folders: dict[str, dict[str, str]] = {}
         for file in shipment.image.files:
-            self._add(file.source)
+            self._add(file.source, file.renaming)
 
         self.files = {f"{FOLDER}/{INTRINSICS}": _intrinsics(hardware.instructions, hardware)}
         if macros:
@@ -64,7 +65,7 @@ class Software:
                 texts[INTRINSICS] = _intrinsics(mnemonics.mentioned(self._table, texts.values()), hardware)
             self.files |= {f"{folder}/{name}": text for name, text in texts.items()}
 
-    def _add(self, source: Source) -> None:
+    def _add(self, source: Source, renaming: Mapping[str, str]) -> None:
         name, text = re.sub(r"[^\w./-]", "_", source.name, flags=re.ASCII), source.text
         if name.endswith(".s"):
             name = re.sub(r"(\.[cS])?\.s$", ".S", name)
@@ -77,7 +78,7 @@ class Software:
         if source.extensions:
             march, *_ = gnu.Target(self._hardware.base_isa).flags(source.extensions)
             flags.insert(0, march)
-        self.compilations.append(Compilation(f"{folder}/{name}", flags))
+        self.compilations.append(Compilation(f"{folder}/{name}", flags, renaming))
 
     def _folder_for(self, name: str, texts: dict[str, str]) -> str:
         kernel = re.split(r"[-./]", name)[0]

@@ -14,6 +14,7 @@ from dse.render.modules import python_modules
 
 # Random secrets would hardly ever take a branch that skips zeros, or a carry that runs far.
 ALL_ZEROS, ALL_ONES = 1, 2
+SEEDS_FOR_EVERY_FIELD = range(100, 200)  # given as the secret, these change the public fields too
 
 SAMPLES_FILE = "samples.py"
 
@@ -61,8 +62,9 @@ class Reference:
         interface = self.kernel.interface
         if (chosen := self._own_sample(name, job, secret)) is not None:
             return chosen
+        varied = interface.fields if secret in SEEDS_FOR_EVERY_FIELD else self.subject.secrets
         return {
-            field: _filling(field, self._size(field, job), secret if field in self.subject.secrets else 0)
+            field: _filling(field, self._size(field, job), secret if field in varied else 0)
             for field in interface.fields_of(interface.ops[name], "in", "len")
         }
 

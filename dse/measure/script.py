@@ -24,8 +24,16 @@ class Call:
     outputs: list[tuple[str, bytes]]  # each output's field, and the bytes expected there
     arguments: list[int]
     lengths: list[int]  # of each argument's buffer
+    writes: list[str]  # the commands before the call, and those after it
+    reads: list[str]
     reply: CallReply = field(init=False, repr=False)  # once the script has run
     received: list[bytes] = field(default_factory=list)  # each output, with its guard
+
+    def commands(self, symbol: str, context: int = CONTEXT_BASE) -> list[str]:
+        """Beside other jobs, the function can have another name, and the context another address."""
+        pairs = zip(self.op.args, self.arguments, strict=True)
+        arguments = [f"{context if arg.role == 'context' else value:x}" for arg, value in pairs]
+        return [*self.writes, " ".join(["time" if self.timed else "call", symbol, *arguments]), *self.reads]
 
 
 class Script:
@@ -33,16 +41,15 @@ class Script:
         self.kernel = kernel
         self.calls: list[Call] = []
         self._defined = defined
-        self._lines: list[str] = []
 
     @property
     def text(self) -> str:
-        return "".join(f"{line}\n" for line in self._lines)
+        return self.text_of_first(len(self.calls))
 
     def text_of_first(self, count: int) -> str:
         """The script up to that many calls."""
-        ends = [number for number, line in enumerate(self._lines, 1) if line.startswith(("call", "time"))]
-        return "".join(f"{line}\n" for line in self._lines[: ends[:count][-1]])
+        commands = (call.commands(self.kernel.function(call.op.name)) for call in self.calls[:count])
+        return "".join(f"{line}\n" for lines in commands for line in lines)
 
     def can_answer(self, op: Operation, vector: Vector) -> bool:
         return op.takes(vector) and not self.kernel.interface.lacking(op, vector)
@@ -75,14 +82,8 @@ class Script:
         return len(answered)
 
     def receive(self, replies: Sequence[Reply]) -> None:
-        returns = (reply for reply in replies if isinstance(reply, CallReply))
-        reads = (reply.data for reply in replies if isinstance(reply, ReadReply))
-        for call in self.calls:
-            try:
-                call.reply = next(returns)
-                call.received = [next(reads) for _ in call.outputs]
-            except StopIteration:
-                raise PointFailure(f"the program ended in {self.kernel.function(call.op.name)}") from None
+        if unanswered := receive(self.calls, replies):
+            raise PointFailure(f"the program ended in {self.kernel.function(unanswered.op.name)}")
 
     def check(self) -> None:
         for call in self.calls:
@@ -107,7 +108,7 @@ class Script:
             yield vector.fields | {name: data[start : start + size] for name, data in streams.items()}
 
     def _call(self, op: Operation, vector: Vector, fields: dict[str, bytes], timed: bool) -> None:
-        arguments, reads, outputs, lengths = [], [], [], []
+        arguments, writes, reads, outputs, lengths = [], [], [], [], []
         address = BUFFERS_BASE
         for arg in op.args:
             data = fields.get(arg.field) if arg.role != "context" else b""
@@ -118,7 +119,7 @@ class Script:
                 arguments.append(CONTEXT_BASE if arg.role == "context" else len(data))
                 continue
             content = (POISON * (len(data) + op.spare_bytes) if arg.role == "out" else data) + GUARD
-            self._lines.append(f"write {address:x} {content.hex()}")
+            writes.append(f"write {address:x} {content.hex()}")
             if arg.role == "out":
                 reads.append(f"read {address:x} {len(content):x}")
                 outputs.append((arg.field, data))
@@ -126,9 +127,20 @@ class Script:
             address += -(-len(content) // ALIGNMENT) * ALIGNMENT
         if address > CONTEXT_BASE:
             raise PointFailure(f"{vector.label} does not fit the 4 MiB of buffers; use a shorter one")
-        words = ["time" if timed else "call", self.kernel.function(op.name), *(f"{a:x}" for a in arguments)]
-        self._lines += [" ".join(words), *reads]
-        self.calls.append(Call(op, vector, timed, outputs, arguments, lengths))
+        self.calls.append(Call(op, vector, timed, outputs, arguments, lengths, writes, reads))
+
+
+def receive(calls: Sequence[Call], replies: Sequence[Reply]) -> Call | None:
+    """Hands each call its replies. Returns the first call for which they are missing, if there is one."""
+    returns = (reply for reply in replies if isinstance(reply, CallReply))
+    reads = (reply.data for reply in replies if isinstance(reply, ReadReply))
+    for call in calls:
+        try:
+            call.reply = next(returns)
+            call.received = [next(reads) for _ in call.outputs]
+        except StopIteration:
+            return call
+    return None
 
 
 def forgeries(kernel: Kernel, op: Operation, vector: Vector) -> Iterator[Vector]:

@@ -17,6 +17,9 @@ class Variant:
 
     runs: tuple[tuple[WorkloadJob, Record], ...]
     needs: Features
+    # For a variant that is not measured yet: its point. It borrows `runs` from the same code on other forms
+    # of its units.
+    untried: Point | None = None
 
     @property
     def records(self) -> list[Record]:
@@ -35,14 +38,18 @@ class Variant:
         return self.weighted("cycles")
 
     @cached_property
-    def rank(self) -> tuple[float, float, float, str]:
+    def rank(self) -> tuple[float, bool, float, float, str]:
         """A sort key that puts faster variants first, and smaller ones first among equally fast ones."""
         size = sum(record.figure("code_bytes") + record.figure("static_bytes") for record in self.records)
-        return self.cycles, self.records[0].figure("area_ge"), size, self.records[0].id
+        is_untried = self.untried is not None
+        return self.cycles, is_untried, self.records[0].figure("area_ge"), size, self.records[0].id
 
     def weighted(self, figure: str) -> float:
         """The figure for one period: each job's, times its weight."""
         return sum(job.weight * record.figure(figure) for job, record in self.runs)
+
+
+Domain = tuple[Variant, ...]  # the variants that are open to one algorithm, in the order of their `rank`
 
 
 def records_of(variants: Iterable[Variant]) -> list[Record]:

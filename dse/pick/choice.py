@@ -2,34 +2,77 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
+from dse.design.figures import FIGURES, Combination
+from dse.errors import PointFailure
+from dse.measure.image_run import FailedRun, ImageRun
 from dse.measure.record import Record
-from dse.pick.candidates import Variant, records_of
+from dse.pick.candidates import Variant, needs_of, records_of
 from dse.pick.features import Features
-from dse.pick.footprints import Footprints
+from dse.pick.footprints import KERNEL_COPIES, LINKED_FIGURES, Footprints
+from dse.pick.image_runs import ImageRuns
 from dse.pick.replays import REPLAYED_FIGURES, Replays
 from dse.pick.subsets import HARDWARE_FIGURES, Subsets
 from dse.pick.workload import Limit
 
-AREA, CYCLES = Limit("area_ge"), Limit("cycles")
+AREA, CYCLES, COPIES = Limit("area_ge"), Limit("cycles"), Limit(KERNEL_COPIES)
 SUMMED_AREA = Limit("summed_area_ge")  # on the lower bound of area_ge, which needs no synthesis of the port
+
+
+class ImageFailure(PointFailure):
+    """Jobs that are right alone have failed in one image."""
+
+    def __init__(self, run: FailedRun) -> None:
+        super().__init__(run.reason)
+        self.job = run.job
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Measures choices on one core, and remembers the results."""
+
+    subsets: Subsets
+    footprints: Footprints
+    replays: Callable[[str], Replays]  # by figure
+    runs: ImageRuns
 
 
 @dataclass(frozen=True)
 class Choice:
+    """Each figure is measured when it is first asked for."""
+
     variants: tuple[Variant, ...]
-    features: Features
-    subsets: Subsets
-    footprints: Footprints
-    replays: Callable[[str], Replays]  # by figure
+    measurements: Measurements
 
     @property
-    def cycles(self) -> float:
-        return _decimal(sum(variant.cycles for variant in self.variants))
+    def subsets(self) -> Subsets:
+        return self.measurements.subsets
+
+    @cached_property
+    def features(self) -> Features:
+        return needs_of(self.variants)
 
     @property
     def records(self) -> list[Record]:
         return records_of(self.variants)
+
+    @cached_property
+    def run(self) -> ImageRun:
+        """All jobs in one simulation of the choice's image."""
+        outcome = self.measurements.runs.outcome(self.variants)
+        if isinstance(outcome, FailedRun):
+            raise ImageFailure(outcome)
+        return outcome
+
+    @property
+    def cycles(self) -> float:
+        return self.figure(CYCLES.name)
+
+    @property
+    def recorded_cycles(self) -> float:
+        """The cycles as the variants' own records have them, which needs no tool."""
+        return in_decimal(sum(variant.cycles for variant in self.variants))
 
     def figure(self, name: str) -> float:
         if name == SUMMED_AREA.name:
@@ -37,14 +80,19 @@ class Choice:
         if name in HARDWARE_FIGURES:
             return self.subsets.exact(self.features)[name]
         if name in REPLAYED_FIGURES:
-            return round(self.replays(name).total(self.variants, self.features))
-        return _decimal(self.footprints.figure(self.variants, name))
+            return round(self.measurements.replays(name).total(self.variants, self.features))
+        if name in (*LINKED_FIGURES, KERNEL_COPIES):
+            return self.measurements.footprints.figure(self.variants, name)
+        if FIGURES[name].combination is Combination.MEMORY:
+            return self.run.ram_bytes
+        jobs = (job for variant in self.variants for job, _ in variant.runs)
+        return in_decimal(sum(job.weight * getattr(self.run.jobs[job.index], name) for job in jobs))
 
     def amount(self, limit: Limit) -> float:
-        """Returns what the choice has of a limit that is a number."""
-        return self.figure(limit.name) if limit.job is None else self.records[limit.job].figure("cycles")
+        """Returns what the choice has of a limit that is a number. A job's own such limit is its deadline."""
+        return self.figure(limit.name) if limit.job is None else self.run.jobs[limit.job].worst_cycles
 
 
-def _decimal(total: float) -> float:
+def in_decimal(total: float) -> float:
     """Drops the trace of binary fractions that weights such as 0.1 leave in the last digit."""
     return float(f"{total:.15g}")

@@ -42,13 +42,14 @@ class Describer:
             "groups": hardware.groups_by_unit,
             "added_instructions": hardware.added_instructions,
             **{name: plain(choice.figure(name)) for name in measured},
-            "constant_time": _verdict_of_all([job.record.constant_time for job in jobs]),
+            "data_bytes": choice.run.data_bytes,
+            "constant_time": _verdict_of_all([job.constant_time for job in jobs]),
             "slows_clock": choice.figure("ise_depth") > choice.figure("core_depth"),
             "other_cycles": other,
             "base_cycles": base and plain(base.cycles),
             "speedup": base and _ratio(base.cycles + other, choice.cycles + other),
             "library": workspace.library,
-            "library_area": choice.subsets.area(choice.features).library_area,
+            "library_area": choice.subsets.areas[choice.features].library_area,
             "jobs": jobs,
             "tools": workspace.options.toolchain.versions(),
             "folders": list(dict.fromkeys(folders)),
@@ -59,10 +60,20 @@ class Describer:
 
     def _jobs(self, choice: Choice) -> list[PickedJob]:
         jobs = []
-        for job, record in zip(self.workload.jobs, choice.records, strict=True):
-            base_cycles = self.base.records[job.index].cycles if self.base else None
-            speedup = None if base_cycles is None else _ratio(base_cycles, record.figure("cycles"))
-            jobs.append(PickedJob(record=record, weight=job.weight, base_cycles=base_cycles, speedup=speedup))
+        for job, record, run in zip(self.workload.jobs, choice.records, choice.run.jobs, strict=True):
+            base_cycles = self.base.run.jobs[job.index].cycles if self.base else None
+            picked = PickedJob(
+                record=record,
+                weight=job.weight,
+                cycles=run.cycles,
+                instructions=run.instructions,
+                worst_cycles=run.worst_cycles,
+                inputs=run.inputs,
+                constant_time=run.constant_time,
+                base_cycles=base_cycles,
+                speedup=None if base_cycles is None else _ratio(base_cycles, run.cycles),
+            )
+            jobs.append(picked)
         return jobs
 
 

@@ -8,13 +8,15 @@ import msgspec
 from dse.errors import DseError, InputError
 from dse.measure.unit_check import check_own_units
 from dse.pick import explain
-from dse.pick.choice import Choice
+from dse.pick.choice import CYCLES, Choice
 from dse.pick.describing import Describer, as_ladder, as_stated, plain
 from dse.pick.measuring import Measuring
+from dse.pick.prospects import decisive_forms
 from dse.pick.secrets import with_verdicts
-from dse.pick.solver import Solver
+from dse.pick.solver import Answer, Solver
+from dse.pick.unused_units import jobs_without_units
 from dse.pick.variant_space import VariantSpace
-from dse.pick.workload import Algorithm, Workload
+from dse.pick.workload import Workload
 from dse.store.picks import (
     Alternative,
     Baseline,
@@ -24,6 +26,7 @@ from dse.store.picks import (
     Pick,
     RelaxedLimit,
     StatedLimit,
+    UntriedVariant,
 )
 from dse.workers.picks import keep_pick
 from dse.workers.workspace import Workspace
@@ -32,7 +35,7 @@ from dse.workers.workspace import Workspace
 class NothingFits(DseError):
     """`remedies` lists alternatives, and each alternative lists the limits to relax together."""
 
-    def __init__(self, workload: Workload, remedies: Sequence[explain.Remedy]) -> None:
+    def __init__(self, workload: Workload, remedies: Sequence[explain.Remedy], unmeasured: int) -> None:
         self.remedies = [
             [
                 RelaxedLimit(*as_stated(workload, limit), least and plain(least))
@@ -41,6 +44,8 @@ class NothingFits(DseError):
             for row in remedies
         ]
         ways = [" and ".join(map(_advice, remedy)) for remedy in self.remedies]
+        if unmeasured:
+            ways.append(f"raise --budget, since {unmeasured} variants are not measured")
         super().__init__(f"no measured choice fits {workload.name}; {', or '.join(ways)}")
 
 
@@ -54,58 +59,82 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
     with_base_code = [algorithm.with_base_code(platform) for algorithm in workload.algorithms]
     only_for_base = [a for a in with_base_code if a not in workload.algorithms and a.has_points(platform)]
     spaces = [VariantSpace(workspace, algorithm) for algorithm in (*workload.algorithms, *only_for_base)]
-    Measuring(workspace, spaces, budget).run()
-    coverage = [space.coverage() for space in spaces[: len(workload.algorithms)]]
+    measuring = Measuring(workspace, workload, spaces)
+    if budget is None:
+        measuring.top_up()
+    else:
+        measuring.spend(budget)
+    own_spaces = spaces[: len(workload.algorithms)]
 
-    workload = with_verdicts(workspace, workload)
-    solver = Solver(workspace, workload)
-    if solver.fastest({}) is None:
-        raise _why_there_is_no_choice(workload, solver, coverage)
-    choice = solver.best(workload.limits)
-    if choice is None:
-        raise NothingFits(workload, explain.remedies(solver, workload.limits))
-    return _explained(workspace, solver, choice, with_base_code, coverage)
+    solver = Solver(workspace, with_verdicts(workspace, workload))
+    if answer := solver.answer(workload.limits):
+        return _explained(workspace, solver, answer, own_spaces)
+    if solver.least(CYCLES, {}):
+        unmeasured = _unmeasured([space.coverage() for space in own_spaces])
+        raise NothingFits(workload, explain.remedies(solver, workload.limits), unmeasured)
+    raise _why_there_is_no_choice(solver, [space.coverage() for space in own_spaces])
 
 
-def _explained(
-    workspace: Workspace,
-    solver: Solver,
-    choice: Choice,
-    with_base_code: Sequence[Algorithm],
-    coverage: Sequence[Coverage],
-) -> Pick:
+def _explained(workspace: Workspace, solver: Solver, answer: Answer, spaces: Sequence[VariantSpace]) -> Pick:
     """Every choice that the explanation names goes into the store too, so that its id can be exported."""
-    workload, limits = solver.workload, solver.workload.limits
-    same_core = {name: [value] for name, value in choice.subsets.core}
-    base_workload = replace(workload, hardware=same_core, algorithms=tuple(with_base_code))
-    base, base_limits = explain.baseline(Solver(workspace, with_verdicts(workspace, base_workload)), limits)
+    workload, limits, choice = solver.workload, solver.workload.limits, answer.choice
+    base, base_limits = explain.baseline(_base_solver(workspace, solver, choice), limits)
     describer = Describer(workspace, workload, base)
-    binding = explain.binding_limits(solver, limits, choice)
     chosen = describer.pick(choice)
+    binding = explain.binding_limits(solver, limits, answer.fastest)
+    fastest = describer.pick(answer.fastest) if answer.fastest.cycles < choice.cycles else None
+    knee = describer.pick(explain.knee(solver, limits, answer))
     keeper = explain.keeping_the_clock(solver, limits, choice) if chosen.slows_clock else None
     rungs = [describer.pick(rung) for rung in explain.ladder(solver, limits, choice)]
     base_pick, keeper_pick = (describer.pick(each) if each else None for each in (base, keeper))
+    coverage = tuple(space.coverage() for space in spaces)
+    promising = (variant.untried for variant in decisive_forms(workspace, workload, spaces))
     explanation = Explanation(
         chosen=chosen.id,
+        unmeasured=_unmeasured(coverage),
+        promising=tuple(UntriedVariant(point.algorithm, dict(point.changes)) for point in promising if point),
+        exact=answer.is_exact,
         base=Baseline.of(base_pick, within_limits=base_limits == limits) if base_pick else None,
         limits=tuple(StatedLimit(*as_stated(workload, limit)) for limit in limits),
         binding=tuple(BindingLimit(*as_stated(workload, limit), plain(c)) for limit, c in binding.items()),
+        fastest=Alternative.of(fastest) if fastest else None,
+        knee=Alternative.of(knee),
         keeps_clock=Alternative.of(keeper_pick) if keeper_pick else None,
         least_core_depth=int(solver.least_core_depth()),
         ladder=as_ladder(rungs, chosen),
         jobs_without_secret=tuple(job.index + 1 for job in workload.jobs if not job.has_secret),
-        coverage=tuple(coverage),
+        jobs_without_units=tuple(sorted(jobs_without_units(solver, spaces, choice), key=lambda row: row.job)),
+        coverage=coverage,
     )
-    for each in filter(None, [base_pick, keeper_pick, *rungs]):
+    for each in filter(None, [base_pick, fastest, knee, keeper_pick, *rungs]):
         keep_pick(workspace, msgspec.structs.replace(each, explanation=explanation))
     return msgspec.structs.replace(chosen, explanation=explanation)
 
 
-def _why_there_is_no_choice(workload: Workload, solver: Solver, coverage: Sequence[Coverage]) -> DseError:
+def _base_solver(workspace: Workspace, solver: Solver, choice: Choice) -> Solver:
+    """Returns a solver for the choice's core without forced units, where every job may use the base ISA."""
+    workload, platform = solver.workload, workspace.catalog.platform
+    same_core = {name: [value] for name, value in choice.subsets.core}
+    algorithms = tuple(algorithm.with_base_code(platform) for algorithm in workload.algorithms)
+    return Solver(
+        workspace, with_verdicts(workspace, replace(workload, hardware=same_core, algorithms=algorithms))
+    )
+
+
+def _unmeasured(coverage: Sequence[Coverage]) -> int:
+    return sum(row.variants - row.seen for row in coverage)
+
+
+def _why_there_is_no_choice(solver: Solver, coverage: Sequence[Coverage]) -> DseError:
+    workload = solver.workload
+    if solver.failure:
+        return DseError(
+            f"the jobs of {workload.name} are right alone, but not in one image: {solver.failure}"
+        )
     for variants, row in zip(solver.variants, coverage, strict=True):
         if not variants and row.reason:
             return DseError(f"no measured variant of {row.algorithm} is right; the first: {row.reason}")
-    if all(row.seen == row.variants for row in coverage):
+    if not _unmeasured(coverage):
         problem = "no one hardware suits all jobs; loosen [hardware] or their knobs"
     else:
         problem = "the store lacks points for some job; raise --budget, or leave it out"

@@ -5,7 +5,7 @@ replayed on the whole hardware of a choice.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dse.design.figures import FIGURES
@@ -49,15 +49,6 @@ class Replays:
     def recorded(self, variant: Variant) -> Activity:
         """What the variant's own records say, with no replay."""
         return self._weighted(variant, variant.needs, list(map(self._recorded_amounts, variant.records)))
-
-    def floor(self, known: Iterable[Activity], features: Features) -> float:
-        """A lower bound from one variant's activity elsewhere: more features make no module switch less."""
-        built, most = self._subsets.built(features), dict[str, float]()
-        for activity in known:
-            for name, module in activity.items():
-                if module.features <= built:
-                    most[name] = max(module.amount, most.get(name, 0))
-        return sum(most.values())
 
     def _replayed(self, records: Sequence[Record], features: Features) -> dict[str, Mapping[str, int]]:
         """Returns the amount in each module, by the id of the record."""

@@ -1,170 +1,211 @@
-"""Finds the fastest choice within limits on one core, by branch and bound.
+"""Finds the best choice within limits on one core.
 
-A node is a set of variants for each algorithm. Its fastest combination, hardware aside, bounds its cycles.
-Nodes are opened in that order, so the first combination that really fits is the best, and only contenders are
-synthesized and linked. Where the hardware does not fit, every other answer must do without one of its
-features; where the image does not fit, without one of its variants. Where idle units switch too much, what
-they showed raises the bounds of every node that has them.
+The integer program proposes the choice that looks best. The real tools then check it, the cheapest check
+first: synthesis, the link, the run of the image, replays. Where it breaks a limit, the program learns enough
+to rule it out, and proposes the next. So only contenders are ever built.
+
+The program's figures lie a little below the real ones, and with many jobs, countless choices can fall into
+that gap. After `PATIENCE` misses of one limit, the search therefore keeps a growing margin from that limit.
+It then ends soon, but may pass over a choice that would have fitted by a hair.
 """
 
-import heapq
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache
-from itertools import chain, count
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum
 
-from dse.pick.candidates import Variant, needs_of
-from dse.pick.choice import AREA, CYCLES, SUMMED_AREA, Choice
-from dse.pick.features import Features, by_unit
-from dse.pick.footprints import Contents, Footprints
-from dse.pick.packing import Domain, Packer
-from dse.pick.replays import REPLAYED_FIGURES, Replays
-from dse.pick.subsets import DEPTH_FIGURES, HARDWARE_FIGURES, Costs, Subsets
-from dse.pick.workload import DEMANDS, Limit, Limits
+from dse.errors import PointFailure
+from dse.pick.candidates import Domain, Variant
+from dse.pick.choice import COPIES, CYCLES, SUMMED_AREA, Choice, ImageFailure, Measurements
+from dse.pick.features import Feature, Features, by_unit
+from dse.pick.footprints import LINKED_FIGURES
+from dse.pick.model import ChoiceModel
+from dse.pick.replays import REPLAYED_FIGURES
+from dse.pick.subsets import DEPTH_FIGURES, HARDWARE_FIGURES
+from dse.pick.workload import DEADLINE, DEMANDS, Limit, Limits, WorkloadJob
 
+PATIENCE = 12
+IMAGES_TO_BLAME_A_VARIANT = 3  # a variant whose job has failed in so many images is not tried in another
 STEP = 0.005  # less than any two areas or sizes differ by
-ROUNDING = 0.5  # replayed figures are whole numbers
+# Synthesis is noisy: a subset can come out this much larger or deeper than one with a feature more.
+AREA_NOISE_GE, DEPTH_NOISE = 20, 2
+# Where the linker puts code can cost cycles. No better choice is sought for the sake of less than this share.
+LAYOUT_NOISE = 0.005
 
-Node = tuple[Features, Sequence[Domain]]  # the features that its answers have, and their variants
+
+class Checks(IntEnum):
+    """How far a search checks what the program proposes. Each step includes the earlier ones."""
+
+    UNITS = 0  # synthesizes the units alone
+    BUILD = 1  # synthesizes the port, and links the image
+    RUN = 2  # runs the image, and replays its jobs
 
 
 class ChoiceSearch:
+    """Answers one question. `objective` is any limit that is a number."""
+
     def __init__(
         self,
-        subsets: Subsets,
-        footprints: Footprints,
-        replays: Callable[[str], Replays],
+        measurements: Measurements,
         domains: Sequence[Domain],
+        objective: Limit,
         limits: Limits,
+        checks: Checks,
     ) -> None:
-        self._subsets, self._footprints, self._replays, self._all = subsets, footprints, replays, domains
-        figures = {limit.name: most for limit, most in limits.items() if limit.job is None}
-        self._max_cycles = figures.pop(CYCLES.name, math.inf)
-        self._max_sum = figures.pop(SUMMED_AREA.name, math.inf)
-        self._on_replay = {name: figures.pop(name) for name in REPLAYED_FIGURES if name in figures}
-        self._on_hardware = {name: most for name, most in figures.items() if name in HARDWARE_FIGURES}
-        self._on_code = {n: most for n, most in figures.items() if n not in (*HARDWARE_FIGURES, *DEMANDS)}
-        self._packer = Packer(domains, self._on_code, footprints.contents)
-        self._activities = cache(lambda variant, name: [replays(name).recorded(variant)])
-        self._may_fit = cache(lambda features: self._is_bound_within(subsets.floor(features)))
+        self._measurements, self._subsets = measurements, measurements.subsets
+        self._objective, self._checks, self._demands = objective, checks, limits
+        self._model = ChoiceModel(domains, measurements)
+        self._limits: dict[Limit, float] = {}
+        self._misses: Counter[Limit | Variant | None] = Counter()
+        self._margins: dict[Limit, float] = {}
+        self.is_exact = True  # no choice has been passed over untried for the sake of a quick end
+        self.failure: str | None = None  # why the last image that did not work failed
+        for limit, most in limits.items():
+            if limit.name not in DEMANDS:
+                self._set_limit(limit, most)
 
     def run(self) -> Choice | None:
-        heap: list[tuple[float, int, Node, Choice]] = []
-        serial = count()
-        nodes: Iterator[Node] = iter([(frozenset(), self._all)])
-        while True:
-            for required, domains in nodes:
-                left = [tuple(v for v in domain if self._may_fit(required | v.needs)) for domain in domains]
-                if (choice := self._relaxed(required, left)) and choice.cycles <= self._max_cycles:
-                    heapq.heappush(heap, (choice.cycles, next(serial), (required, left), choice))
-            if not heap:
-                return None
-            *_, node, choice = heapq.heappop(heap)
-            if self._is_ruled_out(node[0], choice):
-                nodes = iter([node])
+        best, objective = None, self._objective
+        while proposal := self._model.best(objective):
+            variants, bound = proposal
+            if (
+                bound + self._margins.get(objective, 0)
+                > self._limits.get(objective, math.inf) + self._tolerance
+            ):
+                break
+            choice = Choice(variants, self._measurements)
+            if self._has_dearer_units_than_known(choice) or not self._passes(choice):
                 continue
-            features = self._fitting_hardware(choice.features)
-            if features is None:
-                nodes = self._without_a_feature(node, choice.features)
-            elif any(choice.figure(name) > most for name, most in self._on_code.items()):
-                nodes = _without_a_variant(node, choice.variants)
-            elif self._switches_too_much(replace(choice, features=features)):
-                nodes = self._with_less_switching(node, choice)
-            else:
-                return replace(choice, features=features)
+            best = choice
+            if not self._is_checked(objective):
+                break
+            amount = choice.amount(objective)
+            if amount <= bound * (1 + LAYOUT_NOISE if objective == CYCLES else 1) + STEP:
+                break
+            # The bound was below the truth, so another choice may yet be better.
+            self._set_limit(objective, just_below(objective, amount))
+            self._passes(choice)
+        return best
 
-    def _relaxed(self, required: Features, domains: Sequence[Domain]) -> Choice | None:
-        def contents(variant: Variant, figure: str) -> Contents:
-            if figure not in self._on_replay:
-                return self._footprints.contents(variant, figure)
-            return {variant.algorithm: self._least_replayed(variant, figure, required)}
+    @property
+    def _tolerance(self) -> float:
+        """The solver's bound on an area or a size is a float with a small error. That on cycles is not."""
+        return 0 if self._objective == CYCLES else STEP / 2
 
-        packer = self._packer
-        if self._on_replay and all(domains):
-            replayed = {name: most + ROUNDING for name, most in self._on_replay.items()}
-            packer = Packer(domains, self._on_code | replayed, contents)
-        chosen = packer.fastest(domains)
-        if chosen is None:
-            return None
-        return Choice(chosen, needs_of(chosen), self._subsets, self._footprints, self._replays)
+    def _set_limit(self, limit: Limit, most: float) -> None:
+        """The objective's limit stays out of the program, whose best answer simply keeps it or does not."""
+        self._limits[limit] = most
+        if limit != self._objective:
+            self._model.add_limit(limit, most)
+        if limit.name in HARDWARE_FIGURES:
+            for features in list(self._subsets.areas):
+                if (excess := self._subsets.exact(features)[limit.name] - most) > 0:
+                    self._model.hardware.forbid(features, and_supersets=excess > _noise(limit))
 
-    def _is_ruled_out(self, required: Features, choice: Choice) -> bool:
-        """By the bounds on toggles, which every replay raises."""
-        return any(
-            sum(self._least_replayed(v, name, required) for v in choice.variants) > most + 2 * ROUNDING
-            for name, most in self._on_replay.items()
-        )
+    def _is_checked(self, limit: Limit) -> bool:
+        return _checks_for(limit) <= self._checks
 
-    def _least_replayed(self, variant: Variant, name: str, required: Features) -> float:
-        return self._replays(name).floor(self._activities(variant, name), required | variant.needs)
+    def _has_dearer_units_than_known(self, choice: Choice) -> bool:
+        """Synthesizes the choice's units. If that changes the picture, the program must think again."""
+        on_hardware = {limit: most for limit, most in self._limits.items() if _is_on_hardware(limit)}
+        if not on_hardware and not _is_on_hardware(self._objective):
+            return False
+        summed = {**self._subsets.summed(choice.features), SUMMED_AREA.name: choice.amount(SUMMED_AREA)}
+        breaks_a_limit = any(summed[limit.name] > most for limit, most in on_hardware.items())
+        return self._model.hardware.learn_units() and (breaks_a_limit or _is_on_hardware(self._objective))
 
-    def _switches_too_much(self, choice: Choice) -> bool:
-        """A replay takes seconds, so the bounds come first."""
-        if self._is_ruled_out(choice.features, choice):
+    def _passes(self, choice: Choice) -> bool:
+        """Checks the choice, and rules it out if it fails."""
+        cheapest_first = sorted(filter(self._is_checked, self._limits), key=_order_of_checks)
+        before_the_run = [limit for limit in cheapest_first if _checks_for(limit) < Checks.RUN]
+        try:
+            return (
+                all(self._keeps(choice, limit) for limit in before_the_run)
+                and (self._checks < Checks.RUN or self._runs_as_demanded(choice))
+                and all(self._keeps(choice, limit) for limit in cheapest_first[len(before_the_run) :])
+            )
+        except ImageFailure as failure:
+            self._rule_out_failure(choice, failure)
+            return False
+
+    def _runs_as_demanded(self, choice: Choice) -> bool:
+        run = choice.run
+        for variant, job in _jobs_of(choice):
+            if (
+                job.has_secret
+                and job.needs_constant_time(self._demands)
+                and not run.jobs[job.index].constant_time
+            ):
+                self._blame(choice, variant)
+                return False
+        return True
+
+    def _keeps(self, choice: Choice, limit: Limit) -> bool:
+        excess = choice.amount(limit) - self._limits[limit]
+        if excess <= 0:
             return True
-        return any(choice.figure(name) > most for name, most in self._on_replay.items())
+        if limit.name == DEADLINE:
+            self._rule_out_late_variant(choice, limit)
+            return False
+        self._misses[limit] += 1
+        is_out_of_patience = self._misses[limit] > PATIENCE
+        if limit == SUMMED_AREA:
+            self._model.hardware.forbid(choice.features, and_supersets=False)
+        elif limit.name in HARDWARE_FIGURES:
+            is_beyond_doubt = excess > _noise(limit)
+            features = self._features_to_blame(choice.features, limit) if is_beyond_doubt else choice.features
+            self._model.hardware.forbid(features, and_supersets=is_beyond_doubt or is_out_of_patience)
+        else:
+            self._model.forbid_together(choice.variants)
+        if limit.name in REPLAYED_FIGURES:
+            activities = self._measurements.replays(limit.name).activities(choice.variants, choice.features)
+            for variant, activity in zip(choice.variants, activities, strict=True):
+                self._model.learn_activity(limit.name, variant, activity)
+        if is_out_of_patience:
+            self.is_exact = False
+            self._margins[limit] = 2 * self._margins.get(limit, 0) + excess
+            if limit != self._objective:
+                self._model.add_limit(limit, self._limits[limit], self._margins[limit])
+        return False
 
-    def _with_less_switching(self, node: Node, choice: Choice) -> Iterator[Node]:
-        """Without one of its features; or with all of them, where the bounds then rule this choice out."""
-        required, domains = node
-        if not self._is_ruled_out(choice.features, choice):
-            for name in self._on_replay:
-                activities = self._replays(name).activities(choice.variants, choice.features)
-                for variant, activity in zip(choice.variants, activities, strict=True):
-                    self._activities(variant, name).append(activity)
-        if choice.features <= required and not self._is_ruled_out(required, choice):
-            return _without_a_variant(node, choice.variants)
-        return chain(self._without_a_feature(node, choice.features), [(required | choice.features, domains)])
-
-    def _fitting_hardware(self, features: Features) -> Features | None:
-        """The features, if they fit. Synthesis is noisy, so a measured superset may fit where they do not."""
-        subsets = self._subsets
-        if not (self._may_fit(features) and self._is_bound_within(subsets.summed(features))):
-            return None
-        if not self._on_hardware or self._is_within(subsets.exact(features)):
+    def _features_to_blame(self, features: Features, limit: Limit) -> Features:
+        """No sum tells how deep the port is, so synthesis finds a few units that are too deep together."""
+        if limit.name not in DEPTH_FIGURES:
             return features
-        everything = [variant for domain in self._all for variant in domain]
-        measured = {*subsets.synthesized(), *(variant.needs for variant in everything)}
-        supersets = [
-            wider
-            for wider in sorted(measured, key=lambda each: sorted(map(str, each)))
-            if wider > features and wider == needs_of([v for v in everything if v.needs <= wider])
-            if self._may_fit(wider) and self._is_within(subsets.exact(wider))
-        ]
-        return min(supersets, key=lambda wider: subsets.exact(wider)[AREA.name], default=None)
+        subsets, suspects = self._subsets, frozenset[Feature]()
+        for unit in sorted(by_unit(features).values(), key=lambda unit: -subsets.summed(unit)[limit.name]):
+            suspects |= unit
+            if subsets.exact(suspects)[limit.name] > self._limits[limit] + DEPTH_NOISE:
+                break
+        return suspects
 
-    def _without_a_feature(self, node: Node, features: Features) -> Iterator[Node]:
-        """The dearest features come first, so that the later nodes, which have them, are soon too dear."""
-        (required, domains), subsets = node, self._subsets
-        depths = {name: most for name, most in self._on_hardware.items() if name in DEPTH_FIGURES}
+    def _rule_out_late_variant(self, choice: Choice, deadline: Limit) -> None:
+        variant, job = next(pair for pair in _jobs_of(choice) if pair[1].index == deadline.job)
+        in_image = choice.run.jobs[job.index]
+        worst_alone = choice.records[job.index].figure("cycles") + in_image.worst_cycles - in_image.cycles
+        if worst_alone > self._limits[deadline]:  # its inputs make it late, whatever else the image holds
+            self._model.forbid_together([variant])
+        else:
+            self._blame(choice, variant)
 
-        def is_too_deep(subset: Features) -> bool:
-            return any(subsets.exact(subset)[name] > most for name, most in depths.items())
+    def _rule_out_failure(self, choice: Choice, failure: ImageFailure) -> None:
+        self.failure = str(failure)
+        self._misses[None] += 1
+        if failure.job is not None:
+            self._blame(
+                choice, next(variant for variant, job in _jobs_of(choice) if job.index == failure.job)
+            )
+        elif self._misses[None] <= PATIENCE:
+            self._model.forbid_together(choice.variants)
+        else:
+            raise PointFailure(f"the jobs do not work together in one image: {failure}")
 
-        # No sum tells how deep the port is. Where only that fails, synthesis finds the few units to blame.
-        by_depth = (
-            self._may_fit(features)
-            and self._is_bound_within(subsets.summed(features))
-            and is_too_deep(features)
-        )
-        figure = "ise_depth" if by_depth else AREA.name
-        units = by_unit(features)
-        for unit in sorted(units, key=lambda unit: (-subsets.floor(units[unit])[figure], unit)):
-            for feature in sorted(units[unit] - required, key=str):
-                yield required, [tuple(v for v in domain if feature not in v.needs) for domain in domains]
-                required |= {feature}
-                if not self._may_fit(required):
-                    return
-            if by_depth and is_too_deep(required & features):
-                return
-
-    def _is_bound_within(self, costs: Costs) -> bool:
-        area = costs[AREA.name]
-        return area < math.inf and area <= self._max_sum and self._is_within(costs, margin=2 * STEP)
-
-    def _is_within(self, costs: Costs, margin: float = 0) -> bool:
-        return all(costs[name] <= most + margin for name, most in self._on_hardware.items())
+    def _blame(self, choice: Choice, variant: Variant) -> None:
+        """The variant's job is right alone, but has failed or broken its own limit in this image."""
+        self._misses[variant] += 1
+        is_hopeless = self._misses[variant] >= IMAGES_TO_BLAME_A_VARIANT
+        self._model.forbid_together([variant] if is_hopeless else choice.variants)
+        self.is_exact &= not is_hopeless
 
 
 def just_below(limit: Limit, amount: float) -> float:
@@ -172,8 +213,23 @@ def just_below(limit: Limit, amount: float) -> float:
     return math.nextafter(amount, -math.inf) if limit == CYCLES else amount - max(STEP, amount * 1e-12)
 
 
-def _without_a_variant(node: Node, chosen: Sequence[Variant]) -> Iterator[Node]:
-    required, domains = node
-    for index, variant in enumerate(chosen):
-        others = tuple(other for other in domains[index] if other is not variant)
-        yield required, [*((kept,) for kept in chosen[:index]), others, *domains[index + 1 :]]
+def _checks_for(limit: Limit) -> Checks:
+    if limit in (SUMMED_AREA, COPIES):
+        return Checks.UNITS
+    return Checks.BUILD if limit.name in (*HARDWARE_FIGURES, *LINKED_FIGURES) else Checks.RUN
+
+
+def _order_of_checks(limit: Limit) -> tuple[Checks, bool, bool]:
+    return _checks_for(limit), limit.name in REPLAYED_FIGURES, limit.name not in HARDWARE_FIGURES
+
+
+def _is_on_hardware(limit: Limit) -> bool:
+    return limit == SUMMED_AREA or limit.name in HARDWARE_FIGURES
+
+
+def _noise(limit: Limit) -> float:
+    return DEPTH_NOISE if limit.name in DEPTH_FIGURES else AREA_NOISE_GE
+
+
+def _jobs_of(choice: Choice) -> list[tuple[Variant, WorkloadJob]]:
+    return [(variant, job) for variant in choice.variants for job, _ in variant.runs]

@@ -1,103 +1,130 @@
 """Answers, for any limits, which of a workload's measured choices is the best."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
 
-from dse.design import variants
 from dse.design.hardware import Hardware
-from dse.pick.candidates import Variant, measured_variants
-from dse.pick.choice import AREA, CYCLES, Choice
+from dse.design.variants import hardware_choices
+from dse.pick.candidates import Domain, Variant, measured_variants
+from dse.pick.choice import AREA, COPIES, CYCLES, Choice, Measurements
 from dse.pick.features import CoreKey, Feature, Features, as_features, core_key
 from dse.pick.footprints import LINKED_FIGURES, Footprints
-from dse.pick.packing import Domain
+from dse.pick.image_runs import ImageRuns
 from dse.pick.replays import Replays
-from dse.pick.search import STEP, ChoiceSearch
+from dse.pick.search import Checks, ChoiceSearch, just_below
 from dse.pick.subsets import Subsets
-from dse.pick.workload import DEADLINE, STANDARD_ONLY, Limit, Limits, Workload
+from dse.pick.workload import DEADLINE, STANDARD_ONLY, Limit, Limits, Workload, without
 from dse.workers.workspace import Workspace
+
+ONE_COPY_ALLOWANCE = 0.005  # the share of the cycles that it may cost to have a shared kernel only once
+
+
+@dataclass(frozen=True)
+class Answer:
+    choice: Choice  # the one to recommend
+    fastest: Choice  # which may have a kernel twice
+    is_exact: bool  # the search passed over no measured choice that might have been faster
 
 
 class Solver:
-    def __init__(self, workspace: Workspace, workload: Workload) -> None:
+    def __init__(self, workspace: Workspace, workload: Workload, untried: Iterable[Variant] = ()) -> None:
+        """`untried` are estimates of variants that are not measured. Their images cannot be run."""
         self.workload, platform = workload, workspace.catalog.platform
+        untried = list(untried)
         self.variants = [
-            list(measured_variants(algorithm, workspace.known(algorithm.kernel.name), platform))
+            [
+                *measured_variants(algorithm, workspace.known(algorithm.kernel.name), platform),
+                *(variant for variant in untried if variant.algorithm == algorithm.kernel.name),
+            ]
             for algorithm in workload.algorithms
         ]
-        self._footprints = Footprints(workspace)
+        self.failure: str | None = None  # why an image whose jobs are right alone has failed
+        self._is_exact = True
         self._cores = [
             (core_key(hardware.knobs), forced)
-            for hardware in variants.hardware_choices(platform, workload.hardware)
+            for hardware in hardware_choices(platform, workload.hardware)
             for forced in _forced_features(hardware, workload)
         ]
-        self._subsets = cache(lambda core: Subsets(workspace, core))
-        self._replays = cache(lambda core, figure: Replays(self._subsets(core), figure))
+        self._measurements = cache(partial(_measurements, workspace, Footprints(workspace)))
         self._domains = cache(self._fitted_variants)
 
-    def best(self, limits: Limits) -> Choice | None:
-        """The fewest cycles; of equally fast choices, the smallest area."""
-        choice = self.fastest(limits)
-        while choice:
-            smaller = self.fastest({**limits, CYCLES: choice.cycles, AREA: choice.amount(AREA) - STEP})
-            if smaller is None:
-                break
-            choice = smaller
-        return choice
+    def answer(self, limits: Limits) -> Answer | None:
+        """Finds the fewest cycles, and among equally fast choices the smallest area.
 
-    def fastest(self, limits: Limits) -> Choice | None:
+        A choice that is hardly slower wins if it has one copy of a shared kernel where the fastest has two.
+        """
+        self._is_exact = True
+        if (fastest := self.least(CYCLES, limits)) is None:
+            return None
+        is_exact, choice = self._is_exact, fastest
+        if fastest.measurements.footprints.has_a_kernel_twice(fastest.variants):
+            most_cycles = min(fastest.cycles * (1 + ONE_COPY_ALLOWANCE), limits.get(CYCLES, math.inf))
+            near = {**limits, CYCLES: most_cycles}
+            if fewer := self.least(COPIES, near, below=fastest.amount(COPIES), checks=Checks.BUILD):
+                choice = self.least(CYCLES, {**near, COPIES: fewer.amount(COPIES)}) or fastest
+            limits = {**limits, COPIES: choice.amount(COPIES)}
+        smaller = self.least(AREA, {**limits, CYCLES: choice.cycles}, below=choice.amount(AREA))
+        return Answer(smaller or choice, fastest, is_exact)
+
+    def best(self, limits: Limits) -> Choice | None:
+        answer = self.answer(limits)
+        return answer.choice if answer else None
+
+    def least(
+        self, objective: Limit, limits: Limits, *, below: float | None = None, checks: Checks = Checks.RUN
+    ) -> Choice | None:
+        """Returns the choice within the limits that has the least of the objective, if that is `below`."""
         best = None
         for core, forced in self._cores:
             domains = self._domains(core, forced, Limit(STANDARD_ONLY) in limits)
-            admitted = [tuple(variant for variant in d if _admits(variant, limits)) for d in domains]
-            if all(admitted):
-                if any(Limit(name) in limits for name in LINKED_FIGURES):
-                    self._footprints.link([variant] for domain in admitted for variant in domain)
-                subsets, replays = self._subsets(core), partial(self._replays, core)
-                found = ChoiceSearch(subsets, self._footprints, replays, admitted, limits).run()
-                if found and (best is None or found.cycles < best.cycles):
-                    best, limits = found, {**limits, CYCLES: found.cycles}
-        return best
+            admitted = [tuple(variant for variant in domain if admits(variant, limits)) for domain in domains]
+            if not all(admitted):
+                continue
+            own_limit = {} if below is None else {objective: just_below(objective, below)}
+            search = ChoiceSearch(
+                self._measurements(core), admitted, objective, without(limits, objective) | own_limit, checks
+            )
+            if found := search.run():
+                best, below = found, _amount(found, objective, checks)
+            self._is_exact &= search.is_exact
+            self.failure = search.failure or self.failure
+        # The objective's own limit comes last, since an image can do better than its records let one expect.
+        return best if best and below is not None and below <= limits.get(objective, math.inf) else None
+
+    def keeps(self, choice: Choice, limits: Limits) -> bool:
+        """Checks a choice in full that was found with fewer checks."""
+        domains = [(variant,) for variant in choice.variants]
+        return ChoiceSearch(choice.measurements, domains, CYCLES, limits, Checks.RUN).run() is not None
 
     def least_core_depth(self) -> float:
-        """Among the cores on which every job is measured."""
+        """The depth of the shallowest core on which every job is measured."""
         cores = (core for core, forced in self._cores if all(self._domains(core, forced, False)))
-        return min(self._subsets(core).bare_costs["core_depth"] for core in cores)
+        return min(self._measurements(core).subsets.bare_costs["core_depth"] for core in cores)
 
-    def _fitted_variants(self, core: CoreKey, forced: Features, standard: bool) -> list[Domain]:
-        """The variants of this core, each with all the hardware that it would bring along."""
-        domains = [[variant for variant in row if variant.core == core] for row in self.variants]
-        if not all(domains):
+    def _fitted_variants(self, core: CoreKey, forced: Features, is_standard_only: bool) -> Sequence[Domain]:
+        """Returns each algorithm's variants on this core, each with all the hardware that it brings."""
+        rows = [[variant for variant in row if variant.core == core] for row in self.variants]
+        if not all(rows):
             return [()]
-        subsets = self._subsets(core)
-        completions = cache(subsets.whole_extensions) if standard else lambda needs: [needs]
-        fitted = [
-            sorted(
-                (replace(v, needs=needs) for v in domain for needs in completions(v.needs | forced)),
-                key=lambda variant: variant.rank,
-            )
-            for domain in domains
+        whole_extensions = cache(self._measurements(core).subsets.whole_extensions)
+
+        def fitted(variant: Variant) -> list[Variant]:
+            needs = variant.needs | forced
+            completions = whole_extensions(needs) if is_standard_only else [needs]
+            return [
+                variant if each == variant.needs else replace(variant, needs=each) for each in completions
+            ]
+
+        return [
+            tuple(sorted((each for v in row for each in fitted(v)), key=lambda v: v.rank)) for row in rows
         ]
-        subsets.note_units({variant.needs for domain in fitted for variant in domain})
-        return list(map(tuple, fitted))
 
 
-def _forced_features(hardware: Hardware, workload: Workload) -> list[Features]:
-    """Forced units belong to the core: their knobs rest at the default, unless the workload lists values."""
-    listed = {
-        name: values for algorithm in workload.algorithms for name, values in algorithm.settings.items()
-    }
-    settings = [
-        [Feature(unit.name, name, value) for value in listed.get(f"{unit.name}.{name}", [knob.default])]
-        for unit in hardware.units
-        for name, knob in unit.knobs.items()
-    ]
-    return [as_features(hardware.groups).union(chosen) for chosen in product(*settings)]
-
-
-def _admits(variant: Variant, limits: Limits) -> bool:
-    """Whether each of its records keeps the limits on its own."""
+def admits(variant: Variant, limits: Limits) -> bool:
+    """Whether each of the variant's records keeps the limits on its own."""
     for job, record in variant.runs:
         if job.has_secret and job.needs_constant_time(limits) and not record.constant_time:
             return False
@@ -106,3 +133,23 @@ def _admits(variant: Variant, limits: Limits) -> bool:
         if any(record.figure(name) > limits.get(Limit(name), math.inf) for name in LINKED_FIGURES):
             return False
     return True
+
+
+def _amount(choice: Choice, objective: Limit, checks: Checks) -> float:
+    return choice.recorded_cycles if objective == CYCLES and checks < Checks.RUN else choice.amount(objective)
+
+
+def _measurements(workspace: Workspace, footprints: Footprints, core: CoreKey) -> Measurements:
+    subsets = Subsets(workspace, core)
+    return Measurements(subsets, footprints, cache(partial(Replays, subsets)), ImageRuns(subsets))
+
+
+def _forced_features(hardware: Hardware, workload: Workload) -> list[Features]:
+    """Forced units belong to the core: their knobs rest at the default, unless the workload lists values."""
+    listed = {name: row for algorithm in workload.algorithms for name, row in algorithm.settings.items()}
+    settings = [
+        [Feature(unit.name, name, value) for value in listed.get(f"{unit.name}.{name}", [knob.default])]
+        for unit in hardware.units
+        for name, knob in unit.knobs.items()
+    ]
+    return [as_features(hardware.groups).union(chosen) for chosen in product(*settings)]

@@ -1,13 +1,10 @@
 """What a subset of units costs on one core.
 
-The exact figures need a synthesis of the subset's own port, which takes seconds. So there are two bounds
-from below. The floor uses only the units that the variants' records have synthesized already. The sum
-synthesizes each unit of the subset with its very groups, and leaves out only the port's decoder.
+The exact figures need a synthesis of the subset's own port, which takes seconds. The sum of its units is a
+lower bound that leaves out only the port's decoder, and many subsets have the same units.
 """
 
-import math
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable, Mapping
 from itertools import product
 
 from dse.catalog.knobs import Value
@@ -35,12 +32,12 @@ class Subsets:
         self.workspace, self.core = workspace, core
         self.bare = Hardware(workspace.catalog.platform, dict(core))
         self._technology = workspace.options.technology
-        self._general_forms = _general_forms(self.bare)
-        self._unit_costs: dict[Features, UnitCost] = {}
-        self._recorded_units: dict[str, set[Features]] = {}
-        self._areas: dict[Features, Area] = {}
+        self.general_forms = _general_forms(self.bare)
+        self.unit_costs: dict[Features, UnitCost] = {}  # of the units that are synthesized so far
+        self.areas: dict[Features, Area] = {}  # likewise, of whole subsets
         self._core_growth: float | None = None
-        self.floor, self.summed = cache(self._floor), cache(self._summed)
+        per_bit = GENERIC_MULTIPLEXER_GE if self._technology.is_generic else LIBRARY_MULTIPLEXER_GE
+        self.multiplexer_ge = per_bit * self.bare.xlen  # for each unit with a result, once there are two
         self.bare_costs = self.exact(frozenset())
 
     def hardware(self, features: Features) -> Hardware:
@@ -62,7 +59,7 @@ class Subsets:
 
     def built(self, features: Features) -> Features:
         """Leaves out the groups that only have special cases of instructions that are there anyway."""
-        return features - {special for special, general in self._general_forms.items() if general <= features}
+        return features - {special for special, general in self.general_forms.items() if general <= features}
 
     def whole_extensions(self, features: Features) -> list[Features]:
         """Returns each least way to complete the features to ratified extensions.
@@ -83,82 +80,48 @@ class Subsets:
         least = (whole for whole in wholes if not any(other < whole for other in wholes))
         return sorted(least, key=lambda whole: sorted(map(str, whole)))
 
-    def note_units(self, needs: Iterable[Features]) -> None:
-        """Notes the units of measured variants. Their records have synthesized them, so floors come free."""
-        units = {
-            features: name
-            for each in needs
-            for name, features in by_unit(each).items()
-            if not self._lacks_settings(name, features)
-        }
-        for features, name in units.items():
-            self._recorded_units.setdefault(name, set()).add(features)
-        self._synthesize_units(units)
-        self.floor.cache_clear()
+    def units(self, features: Features) -> list[Features]:
+        """Returns the features of each unit that is built."""
+        return [unit for unit in by_unit(self.built(features)).values() if as_groups(unit)]
 
-    def synthesized(self) -> list[Features]:
-        return list(self._areas)
+    def synthesize_units(self, subsets: Iterable[Features]) -> None:
+        """Has the workers synthesize each unit of these subsets on its own."""
+        units = dict.fromkeys(unit for features in subsets for unit in self.units(features))
+        new = [unit for unit in units if unit not in self.unit_costs]
+        tasks = [SynthesizeUnit(self.identity(h), h, self._technology) for h in map(self.hardware, new)]
+        self.unit_costs.update(zip(new, self.workspace.remembered(tasks, "synthesizing units"), strict=True))
 
     def synthesize(self, subsets: Iterable[Features]) -> None:
-        """Has the workers synthesize these subsets side by side."""
-        new = [features for features in dict.fromkeys(subsets) if features not in self._areas]
+        """Has the workers synthesize these subsets with their ports."""
+        new = [features for features in dict.fromkeys(subsets) if features not in self.areas]
         tasks = [SynthesizeSubset(self.identity(h), h, self._technology) for h in map(self.hardware, new)]
-        self._areas.update(zip(new, self.workspace.remembered(tasks, "synthesizing subsets"), strict=True))
-
-    def area(self, features: Features) -> Area:
-        self.synthesize([features])
-        return self._areas[features]
+        self.areas.update(zip(new, self.workspace.remembered(tasks, "synthesizing subsets"), strict=True))
 
     def exact(self, features: Features) -> Costs:
-        area = self.area(features)
+        self.synthesize([features])
+        area = self.areas[features]
         return _costs(area.area_ge, area.ise_area_ge, area.ise_depth, area.core_depth)
 
-    def _floor(self, features: Features) -> Costs:
-        """A lower bound for these features and every superset of them."""
-        return self._added_up(features, self._largest_recorded_part)
-
-    def _summed(self, features: Features) -> Costs:
-        self._synthesize_units(by_unit(self.built(features)).values())
-        return self._added_up(features, self._unit_costs.__getitem__)
-
-    def _added_up(self, features: Features, unit_cost: Callable[[Features], UnitCost]) -> Costs:
-        units = [unit_cost(unit) for unit in by_unit(self.built(features)).values()]
-        area = sum(unit.area_ge for unit in units)
-        if as_groups(features):
-            area += self._growth_of_core(features)
+    def summed(self, features: Features) -> Costs:
+        self.synthesize_units([features])
+        units = [self.unit_costs[unit] for unit in self.units(features)]
+        if not units:
+            return self.bare_costs
+        area = sum(unit.area_ge for unit in units) + self.core_growth
         if (results := sum(unit.has_result for unit in units)) > 1:
-            per_bit = GENERIC_MULTIPLEXER_GE if self._technology.is_generic else LIBRARY_MULTIPLEXER_GE
-            area += per_bit * self.bare.xlen * results
-        depth, bare = max((unit.depth for unit in units), default=0), self.bare_costs
+            area += self.multiplexer_ge * results
+        depth, bare = max(unit.depth for unit in units), self.bare_costs
         return _costs(bare["area_ge"] + area, area, depth, bare["core_depth"])
 
-    def _largest_recorded_part(self, unit: Features) -> UnitCost:
-        if len(as_settings(unit)) < sum(feature.is_setting for feature in unit):
-            return UnitCost(math.inf, 0, has_result=False)  # no unit has two values of one knob
-        recorded = self._recorded_units.get(next(iter(unit)).unit, ())
-        parts = [self._unit_costs[part] for part in recorded if part <= unit]
-        return UnitCost(
-            max((part.area_ge for part in parts), default=0),
-            max((part.depth for part in parts), default=0),
-            any(part.has_result for part in parts),
-        )
-
-    def _lacks_settings(self, name: str, unit: Features) -> bool:
-        known = self.bare.platform.units.get(name)
-        return bool(known and known.knobs) and not as_settings(unit)
-
-    def _synthesize_units(self, units: Iterable[Features]) -> None:
-        new = [unit for unit in dict.fromkeys(units) if unit not in self._unit_costs]
-        tasks = [SynthesizeUnit(self.identity(h), h, self._technology) for h in map(self.hardware, new)]
-        self._unit_costs.update(zip(new, self.workspace.remembered(tasks, "synthesizing units"), strict=True))
-
-    def _growth_of_core(self, features: Features) -> float:
-        """The area that the core gains with a unit port. It is the same whichever units are behind it."""
-        if self._core_growth is None:
-            task = SynthesizeCore(self.identity(self.bare), self.hardware(features), self._technology)
+    @property
+    def core_growth(self) -> float:
+        """The area that the core gains with a unit port. It is the same whichever unit is behind the port."""
+        if self._core_growth is None and self.unit_costs:
+            with_a_unit = self.hardware(next(iter(self.unit_costs)))
+            task = SynthesizeCore(self.identity(self.bare), with_a_unit, self._technology)
             (area,) = self.workspace.remembered([task], "synthesizing the core")
             self._core_growth = area - self.bare_costs["area_ge"]
-        return self._core_growth
+        return self._core_growth or 0
 
 
 def _costs(area: float, ise_area: float, ise_depth: float, core_depth: float) -> Costs:

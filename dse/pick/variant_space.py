@@ -13,7 +13,7 @@ from dse.measure.record import Record
 from dse.pick.candidates import allows
 from dse.pick.features import core_key
 from dse.pick.unit_forms import OBJECTIVES, UnitForms
-from dse.pick.workload import BASE_ISE, Algorithm
+from dse.pick.workload import Algorithm
 from dse.store.picks import Coverage
 from dse.workers.workspace import Workspace
 
@@ -67,17 +67,28 @@ class VariantSpace:
         """Returns a variant for each choice of instructions on each core."""
         first: dict[Hashable, Values] = {}
         for point in self._quickest_first():
-            first.setdefault((core_key(point.changes), self._ise(point)), point.changes)
+            ise = self.algorithm.ise_of(point, self._platform)
+            first.setdefault((core_key(point.changes), ise), point.changes)
         return list(first.values())
 
     def one_for_each_value(self) -> list[Values]:
         """Returns two variants for each value of each knob: one on the base ISA, and one with units."""
         first: dict[Hashable, Values] = {}
         for point in self._quickest_first():
-            is_base = set(self._ise(point)) <= {BASE_ISE}
+            has_units = self.algorithm.asks_for_units(point, self._platform)
             for setting in point.shown_knobs(self._kernel, self._platform).items():
-                first.setdefault((is_base, setting), point.changes)
+                first.setdefault((has_units, setting), point.changes)
         return list(first.values())
+
+    def neighbours(self, variant: Values) -> list[Values]:
+        """Returns the unmeasured variants that differ from this one in a single knob."""
+        own = self._points_of(variant)[0].shown_knobs(self._kernel, self._platform)
+
+        def is_neighbour(point: Point) -> bool:
+            knobs = point.shown_knobs(self._kernel, self._platform)
+            return sum(knobs[name] != own[name] for name in knobs.keys() & own.keys()) == 1
+
+        return [p.changes for p in self._quickest_first() if is_neighbour(p) and self.missing(p.changes)]
 
     def unfinished(self) -> list[Values]:
         """Returns the variants that earlier commands measured, but perhaps not on all of these jobs.
@@ -113,10 +124,6 @@ class VariantSpace:
 
     def _quickest_first(self) -> list[Point]:
         return sorted(self.searched, key=lambda point: point.is_long(self._kernel, self._platform))
-
-    def _ise(self, point: Point) -> tuple[object, ...]:
-        knobs = point.shown_knobs(self._kernel, self._platform)
-        return tuple(knobs.get(name, BASE_ISE) for name in self.algorithm.ise_knobs)
 
     def _failure(self, variant: Values) -> Record | None:
         records = (self.known.get(point.id) for point in self._points_of(variant))

@@ -14,6 +14,7 @@ from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
 from dse.design.figures import FIGURES, on_request
 from dse.design.job import Job
+from dse.design.point import Point
 from dse.design.settings import Settings, read_settings
 from dse.design.space import include_folders, read_job, shipped_file
 from dse.errors import InputError
@@ -70,6 +71,13 @@ class Algorithm:
     def ise_knobs(self) -> list[str]:
         """The knobs that choose instructions: `ise`, and those of its parts, such as `ghash_ise`."""
         return [name for name in self.kernel.knobs if name.rpartition("_")[2] == "ise"]
+
+    def ise_of(self, point: Point, platform: Platform) -> tuple[Value, ...]:
+        knobs = point.shown_knobs(self.kernel, platform)
+        return tuple(knobs.get(name, BASE_ISE) for name in self.ise_knobs)
+
+    def asks_for_units(self, point: Point, platform: Platform) -> bool:
+        return any(value != BASE_ISE for value in self.ise_of(point, platform))
 
     def has_points(self, platform: Platform) -> bool:
         return any(variants.points(self.kernel, platform, self.settings, self.calls[0]))

@@ -20,7 +20,8 @@ def tables(pick: Pick) -> list[Table]:
 
 def summary(pick: Pick) -> Row:
     core_knobs = {name: value for name, value in _knobs(pick).items() if name != "core"}
-    row: Row = {
+    row: Row = {"caution": caution} if (caution := caveat(pick)) else {}
+    row |= {
         "id": pick.id,
         "core": f"{pick.core} {spell_all(core_knobs)}".strip(),
         "-march": pick.isa,
@@ -34,7 +35,49 @@ def summary(pick: Pick) -> Row:
         row |= {"library": pick.library, "library_area": pick.library_area}
     if pick.explanation:
         row |= {"speed-up": _speedup(pick, pick.explanation), "binding limit": _binding(pick.explanation)}
+        if fastest := pick.explanation.fastest:
+            row["fastest"] = (
+                f"{fastest.id} saves {1 - fastest.cycles / pick.cycles:.2%} of the cycles, but has two "
+                f"variants of one kernel in {show(fastest.code_bytes)} bytes of code"
+            )
+        if (knee := pick.explanation.knee) and knee.id != pick.id:
+            row["knee"] = _knee(pick, knee)
+        row |= {f"deadline of job {job}": text for job, text in deadlines(pick).items()}
+        row |= {f"no unit for job {each.job}": each.reason for each in pick.explanation.jobs_without_units}
     return row
+
+
+def caveat(pick: Pick) -> str:
+    """Says why a better choice may exist. It is empty if there is none, and goes at the top of an answer."""
+    if (explanation := pick.explanation) is None:
+        return ""
+    sentences = []
+    if explanation.unmeasured:
+        total = sum(row.variants for row in explanation.coverage)
+        sentences.append(
+            f"{explanation.unmeasured:,} of the {total:,} variants are not measured and could still win; "
+            "--budget N measures more."
+        )
+    if promising := [f"{each.algorithm} with {spell_all(each.knobs)}" for each in explanation.promising]:
+        sentences.append(f"Within these limits, the most promising: {'; '.join(promising)}.")
+    if not explanation.exact:
+        sentences.append("So many choices lie at the edge of a limit that not all of them were built.")
+    return " ".join(sentences)
+
+
+def deadlines(pick: Pick) -> dict[int, str]:
+    """Says for each job with a deadline, by its number, on which inputs the job has kept it."""
+    found = {}
+    for limit in pick.explanation.limits if pick.explanation else ():
+        if limit.limit == "max_cycles" and limit.job:
+            job = pick.jobs[limit.job - 1]
+            text = (
+                f"{show(limit.value)}; the worst of {job.inputs} inputs takes {show(job.worst_cycles)} cycles"
+            )
+            if not job.constant_time or job.worst_cycles != job.cycles:
+                text += ", but the code's time can depend on its input, so another may take longer"
+            found[limit.job] = text
+    return found
 
 
 def job_rows(pick: Pick) -> list[Row]:
@@ -44,10 +87,10 @@ def job_rows(pick: Pick) -> list[Row]:
             "ops": "+".join(job.record.point.job.ops),
             "bytes": job.record.point.job.bytes,
             "weight": job.weight,
-            "cycles": job.record.cycles,
+            "cycles": job.cycles,
             "base_cycles": job.base_cycles,
             "speedup": job.speedup,
-            "constant_time": job.record.constant_time,
+            "constant_time": job.constant_time,
             "point": job.record.id,
             "knobs": job.record.knobs,
         }
@@ -138,6 +181,11 @@ def _keeping_the_clock(other: Alternative | None) -> str:
     )
 
 
+def _knee(pick: Pick, knee: Alternative) -> str:
+    saved, change = round(pick.area_ge - knee.area_ge, 2), knee.cycles / pick.cycles - 1
+    return f"{knee.id} ({unit_names(knee)}) saves {show(saved)} GE, and changes the cycles by {change:+.2%}"
+
+
 def _speedup(pick: Pick, explanation: Explanation) -> str:
     if explanation.base is None:
         return "unknown: no code for the base core is measured"
@@ -150,11 +198,11 @@ def _speedup(pick: Pick, explanation: Explanation) -> str:
 
 
 def _binding(explanation: Explanation) -> str:
-    if explanation.binding:
-        return "; ".join(
-            f"{row} ({show(row.cycles_without)} cycles without it)" for row in explanation.binding
-        )
-    return "none: lifting any one limit gains nothing" if explanation.limits else "none"
+    if not explanation.limits:
+        return "none"
+    text = "; ".join(f"{row} ({show(row.cycles_without)} cycles without it)" for row in explanation.binding)
+    text = text or "none: lifting any one limit gains nothing"
+    return f"{text}, among the measured variants" if explanation.unmeasured else text
 
 
 def _knobs(choice: Alternative) -> dict[str, Value]:

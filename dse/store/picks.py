@@ -93,37 +93,61 @@ class Coverage(Struct, frozen=True):
     reason: str | None  # why the first of them is not ok
 
 
+class JobWithoutUnits(Struct, frozen=True):
+    job: int  # counts from 1
+    reason: str
+
+
+class UntriedVariant(Struct, frozen=True):
+    algorithm: str
+    knobs: dict[str, Value]
+
+
 class Explanation(Struct, frozen=True, kw_only=True):
     """What one run of `dse pick` found out around its choice."""
 
     chosen: str  # the id of that choice
+    unmeasured: int = 0  # variants that the workload allows and the store lacks; any of them could still win
+    promising: tuple[
+        UntriedVariant, ...
+    ] = ()  # those that would win, were they as fast as the same code is now
+    exact: bool = True  # no measured choice that might be faster was passed over
     base: Baseline | None
     limits: tuple[StatedLimit, ...]
     binding: tuple[BindingLimit, ...]
+    fastest: Alternative | None = None  # if it is not the chosen one, because it has a shared kernel twice
+    knee: Alternative | None = None
     keeps_clock: Alternative | None
     least_core_depth: int
     ladder: tuple[Rung, ...]
     jobs_without_secret: tuple[int, ...]
+    jobs_without_units: tuple[JobWithoutUnits, ...] = ()
     coverage: tuple[Coverage, ...]
 
 
 class PickedJob(Struct, frozen=True, kw_only=True):
-    """One job of a pick. Its record has the figures of its point alone."""
+    """One job of a pick. The record is that of its point alone, and the other figures are the image's."""
 
     record: Record
     weight: Number
+    cycles: int  # of one call
+    instructions: int
+    worst_cycles: int | None = None  # the most that any of the inputs took; the first release tried only one
+    inputs: int = 1
+    constant_time: bool | None
     base_cycles: int | None
     speedup: float | None
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
         own = {name: data[name] for name in cls.__struct_fields__ if name in data}
-        return cls(record=Record.from_json(data), **own)
+        return cls(record=Record.from_json(data | data.get("alone", {})), **own)
 
     def to_json(self) -> Json:
-        """The record's fields and the job's own, side by side."""
+        """The record's fields beside the job's own. Where both have one, `alone` has the record's."""
         own = msgspec.structs.asdict(self)
-        return {**own.pop("record").to_json(), **own}
+        record = own.pop("record").to_json()
+        return {**record, **own, "alone": {name: record[name] for name in own if name in record}}
 
 
 class Pick(Alternative, frozen=True, kw_only=True):
@@ -131,6 +155,7 @@ class Pick(Alternative, frozen=True, kw_only=True):
 
     workload: str
     added_instructions: tuple[dict[str, str], ...]
+    data_bytes: int | None = None  # the writable part of static_bytes; the first release did not count it
     constant_time: bool | None
     other_cycles: Number
     base_cycles: Number | None
@@ -165,7 +190,9 @@ class Pick(Alternative, frozen=True, kw_only=True):
     def to_answer(self) -> Json:
         """What `dse pick` prints: the pick's fields, and beside them those of the explanation."""
         around = as_json(self.explanation) or {}
-        return self.to_json() | {name: value for name, value in around.items() if name != "chosen"}
+        around.pop("chosen", None)
+        caveats = {name: around[name] for name in ("unmeasured", "promising", "exact") if name in around}
+        return {"id": self.id, **caveats, **self.to_json(), **around}
 
     def to_document(self) -> Json:
         """What the store keeps."""

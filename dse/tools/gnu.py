@@ -133,9 +133,12 @@ def link(
     script: Path,
     target: Target,
     output: Path,
+    linker_map: Path | None = None,
 ) -> None:
     """Links what `roots` reach, and nothing else."""
     options = [f"-melf{target.xlen}lriscv", "--gc-sections", "--no-warn-rwx-segments", f"--entry={roots[0]}"]
+    if linker_map:
+        options.append(f"-Map={linker_map}")
     libraries = [*_library_folders(toolchain, target), "--start-group", "-lc", "-lgcc", "--end-group"]
     required = [f"--require-defined={root}" for root in roots]
     run([toolchain.program("ld"), *options, *required, "-T", script, "-o", output, *objects, *libraries])

@@ -1,0 +1,99 @@
+"""The order in which the jobs of one image make their calls. A pick and its export's test both follow it.
+
+The algorithms take turns call by call, each with a context of its own, as they would in firmware. So whatever
+one of them leaves in shared memory or in a unit meets the others. The jobs of one algorithm run one after
+another, since a kernel may keep one key at a time.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+
+from dse.build.image import Image
+from dse.design.memory_map import CONTEXT_BASE, STACK_BASE
+from dse.errors import PointFailure
+from dse.measure.bench import Bench
+from dse.measure.record import Record
+from dse.measure.reference import ALL_ONES, ALL_ZEROS, SEEDS_FOR_EVERY_FIELD
+from dse.measure.script import ALIGNMENT, Call, Script
+
+TIMED_INPUT = 0
+# The inputs that look for a job's worst case. A long job gets only the first few.
+OTHER_INPUTS = (SEEDS_FOR_EVERY_FIELD[0], ALL_ZEROS, ALL_ONES, *SEEDS_FOR_EVERY_FIELD[1:5])
+FEWEST_OTHER_INPUTS = 3
+CYCLES_FOR_OTHER_INPUTS = 2_000_000
+
+
+@dataclass(frozen=True)
+class JobScripts:
+    """All that one job runs."""
+
+    index: int
+    bench: Bench
+    context: int  # its address
+    inputs: list[Script]  # the job on each input, starting with the timed one
+    known_answers: Script
+    known_answer_count: int
+
+
+@dataclass(frozen=True)
+class Turn:
+    job: JobScripts
+    input: int | None  # its place in the job's `inputs`; None for a known answer
+    call: Call
+    symbol: str
+
+    @property
+    def commands(self) -> list[str]:
+        return self.call.commands(self.symbol, self.job.context)
+
+
+class Interleaving:
+    def __init__(self, image: Image, benches: Sequence[Bench], records: Sequence[Record]) -> None:
+        """There is a bench and a record for each job of the image."""
+        self._image = image
+        contexts = _contexts([[records[index] for index in jobs] for jobs in image.jobs_by_variant])
+        context_of = {
+            index: each for jobs, each in zip(image.jobs_by_variant, contexts, strict=True) for index in jobs
+        }
+        self.jobs = [
+            _scripts(index, bench, record, context_of[index])
+            for index, (bench, record) in enumerate(zip(benches, records, strict=True))
+        ]
+        queues = [self._turns_of([self.jobs[index] for index in jobs]) for jobs in image.jobs_by_variant]
+        self.turns = [turn for one_round in zip_longest(*queues) for turn in one_round if turn]
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{command}\n" for turn in self.turns for command in turn.commands)
+
+    def _turns_of(self, jobs: Sequence[JobScripts]) -> Iterator[Turn]:
+        """The timed input comes first, so that it pays for whatever the code sets up on its first use."""
+        scripts: list[tuple[JobScripts, int | None, Script]] = [(job, 0, job.inputs[0]) for job in jobs]
+        for job in jobs:
+            scripts += [(job, place, script) for place, script in enumerate(job.inputs) if place]
+            scripts.append((job, None, job.known_answers))
+        for job, place, script in scripts:
+            for call in script.calls:
+                yield Turn(job, place, call, self._image.functions[job.index][call.op.name])
+
+
+def _scripts(index: int, bench: Bench, record: Record, context: int) -> JobScripts:
+    affordable = max(FEWEST_OTHER_INPUTS, int(CYCLES_FOR_OTHER_INPUTS // record.figure("cycles")))
+    # The time of constant-time code can still depend on public inputs, which the first of the others changes.
+    is_long = affordable == FEWEST_OTHER_INPUTS
+    others = OTHER_INPUTS[: 1 if record.constant_time and is_long else affordable]
+    inputs = [bench.timed_script([seed]) for seed in (TIMED_INPUT, *others)]
+    return JobScripts(index, bench, context, inputs, *bench.checking_script(bench.known_answers))
+
+
+def _contexts(records_by_variant: Sequence[Sequence[Record]]) -> list[int]:
+    """Spreads the contexts over their memory. Known answers may use more of one than the timed run did."""
+    sizes = [int(max(record.figure("context_bytes") for record in row)) for row in records_by_variant]
+    spare = (STACK_BASE - CONTEXT_BASE - sum(sizes)) // len(sizes)
+    if spare < ALIGNMENT and len(sizes) > 1:
+        raise PointFailure(
+            f"the jobs' contexts take {sum(sizes):,} bytes, and the test bench has 1 MiB for them"
+        )
+    rooms = [(size + spare) // ALIGNMENT * ALIGNMENT for size in sizes]
+    return list(accumulate(rooms[:-1], initial=CONTEXT_BASE))

@@ -1,0 +1,128 @@
+"""The choice of variants on one core, as an integer program.
+
+There is a flag for each variant, and each algorithm sets one of its own. Every figure is a linear expression
+in the flags. It is built from what has been measured of the variants one by one, so it is only a lower bound
+or an estimate of what they give together. The search checks each answer with the real tools.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, groupby
+
+from dse.pick.candidates import Domain, Variant
+from dse.pick.choice import AREA, SUMMED_AREA, Measurements, in_decimal
+from dse.pick.hardware_model import HardwareModel
+from dse.pick.integer_program import IntegerProgram, Linear, all_of, total
+from dse.pick.replays import REPLAYED_FIGURES, Activity
+from dse.pick.subsets import HARDWARE_FIGURES
+from dse.pick.workload import Limit
+
+REPLAY_NOISE = 0.01  # through synthesis, a module with more features can switch this much less
+
+
+class ChoiceModel:
+    def __init__(self, domains: Sequence[Domain], measurements: Measurements) -> None:
+        self._domains, self._measurements = domains, measurements
+        self._program = program = IntegerProgram()
+        self._chosen = {variant: program.flag(variant) for variant in chain(*domains)}
+        for domain in domains:
+            program.exactly_one([self._chosen[variant] for variant in domain])
+        self.hardware = HardwareModel(program, domains, self._chosen, measurements.subsets)
+        self._expressions: dict[Limit, Linear] = {}
+        self._module_amounts: dict[tuple[str, str, str], Linear] = {}  # by figure, algorithm and module
+
+    def best(self, objective: Limit) -> tuple[tuple[Variant, ...], float] | None:
+        """Returns the variants with the least of the objective, and how much the model takes that to be."""
+        expression = self._expression(objective)
+        values = self._program.minimize(expression, ties=self._rank_among_equally_fast())
+        if values is None:
+            return None
+        return tuple(variant for variant in self._chosen if values[variant]), in_decimal(
+            expression.at(values)
+        )
+
+    def add_limit(self, limit: Limit, most: float, margin: float = 0) -> None:
+        """A choice must stay `margin` below the limit. Hardware without units needs no margin."""
+        is_on_hardware = limit.name in HARDWARE_FIGURES
+        allowance = self.hardware.has_units * margin if is_on_hardware else margin
+        self._program.at_most(self._expression(limit) + allowance, most)
+
+    def forbid_together(self, variants: Iterable[Variant]) -> None:
+        self._program.at_most(all_of([self._chosen[variant] for variant in variants]), 0)
+
+    def learn_activity(self, figure: str, variant: Variant, activity: Activity) -> None:
+        """Notes that each module switches at least so much for the variant, where it has those features."""
+        for name, module in activity.items():
+            if (amount := self._module_amounts.get((figure, variant.algorithm, name))) is not None:
+                applies = all_of([self._chosen[variant], self.hardware.is_built(module.features)])
+                self._program.at_most(applies * (module.amount * (1 - REPLAY_NOISE)) - amount, 0)
+
+    def _expression(self, limit: Limit) -> Linear:
+        if limit not in self._expressions:
+            self._expressions[limit] = self._new_expression(limit)
+        return self._expressions[limit]
+
+    def _new_expression(self, limit: Limit) -> Linear:
+        if limit.job is not None:
+            runs = (
+                (variant, record)
+                for variant in self._chosen
+                for job, record in variant.runs
+                if job.index == limit.job
+            )
+            return self._weighted({variant: record.figure("cycles") for variant, record in runs})
+        if limit == SUMMED_AREA:
+            return self.hardware.figure(AREA.name)
+        if limit.name in HARDWARE_FIGURES:
+            return self.hardware.figure(limit.name)
+        if limit.name in REPLAYED_FIGURES:
+            return self._replayed_figure(limit.name)
+        return self._figure_of_contents(limit.name)
+
+    def _figure_of_contents(self, figure: str) -> Linear:
+        """What only one algorithm can bring adds up. Of what several can bring, the largest counts once."""
+        footprints = self._measurements.footprints
+        footprints.prepare(self._chosen, figure)
+        sizes: dict[str, dict[str, dict[Variant, float]]] = defaultdict(lambda: defaultdict(dict))
+        for variant in self._chosen:
+            for name, size in footprints.contents(variant, figure).items():
+                sizes[name][variant.algorithm][variant] = size
+        own, shared = dict.fromkeys(self._chosen, 0.0), []
+        for by_algorithm in sizes.values():
+            rows = list(by_algorithm.values())
+            if len(rows) > 1:
+                shared.append(self._program.largest([self._weighted(row) for row in rows]))
+            else:
+                for variant, size in rows[0].items():
+                    own[variant] += size
+        # Each algorithm's least amount becomes a constant, so that the solver sees only the differences.
+        least = {domain: min(own[variant] for variant in domain) for domain in self._domains}
+        beyond = {variant: own[variant] - least[domain] for domain in self._domains for variant in domain}
+        return total([self._weighted(beyond), *shared]) + sum(least.values())
+
+    def _replayed_figure(self, figure: str) -> Linear:
+        """Adds up an amount for each algorithm and module. The records give the first bounds on those."""
+        replays = self._measurements.replays(figure)
+        recorded = {variant: replays.recorded(variant) for variant in self._chosen}
+        modules = sorted({name for activity in recorded.values() for name in activity})
+        amounts = []
+        for domain in self._domains:
+            typical = max(variant.weighted(figure) for variant in domain)
+            for name in modules:
+                amount = self._module_amounts[figure, domain[0].algorithm, name] = self._program.amount(
+                    typical
+                )
+                own = {
+                    variant: recorded[variant][name].amount for variant in domain if name in recorded[variant]
+                }
+                self._program.at_most(self._weighted(own) * (1 - REPLAY_NOISE) - amount, 0)
+                amounts.append(amount)
+        return total(amounts)
+
+    def _rank_among_equally_fast(self) -> Linear:
+        equals = (group for domain in self._domains for _, group in groupby(domain, key=lambda v: v.cycles))
+        return self._weighted({variant: rank for group in equals for rank, variant in enumerate(group)})
+
+    def _weighted(self, amounts: Mapping[Variant, float]) -> Linear:
+        """Gives the sum of the chosen variants' amounts."""
+        return total(self._chosen[variant] * amount for variant, amount in amounts.items())

@@ -1,0 +1,64 @@
+"""Finds the unmeasured variants that the limits make decisive.
+
+A slower and smaller form of a unit, such as a multiplier of six cycles, can be just what lets that unit fit
+the limit on area. Its area takes only a small synthesis to know. Its code is that of a measured variant,
+whose cycles serve as a hopeful estimate. The solver then tells which forms would win if the hope came true.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from dse.catalog.knobs import Values
+from dse.catalog.platform import Platform
+from dse.pick.candidates import Variant, measured_variants
+from dse.pick.choice import CYCLES
+from dse.pick.features import Feature
+from dse.pick.search import Checks
+from dse.pick.secrets import with_verdicts
+from dse.pick.solver import Solver
+from dse.pick.variant_space import VariantSpace
+from dse.pick.workload import Workload
+from dse.workers.workspace import Workspace
+
+
+def hoped_for(workspace: Workspace, workload: Workload, spaces: Sequence[VariantSpace]) -> Sequence[Variant]:
+    """Returns the variants of the fastest choice, were every untried form as fast as hoped. None may fit."""
+    workload = with_verdicts(workspace, workload)
+    untried = [variant for space in spaces for variant in _untried_forms(workspace, workload, space)]
+    choice = Solver(workspace, workload, untried).least(CYCLES, workload.limits, checks=Checks.BUILD)
+    return choice.variants if choice else ()
+
+
+def decisive_forms(workspace: Workspace, workload: Workload, spaces: Sequence[VariantSpace]) -> list[Variant]:
+    """Returns the untried forms that the fastest choice would have."""
+    if not workload.limits or not any(any(_untried_forms(workspace, workload, space)) for space in spaces):
+        return []
+    return [variant for variant in hoped_for(workspace, workload, spaces) if variant.untried]
+
+
+def _untried_forms(workspace: Workspace, workload: Workload, space: VariantSpace) -> Iterator[Variant]:
+    platform = workspace.catalog.platform
+    algorithm = next(each for each in workload.algorithms if each.kernel.name == space.algorithm.kernel.name)
+    known = workspace.known(algorithm.kernel.name)
+    slowest_first = sorted(measured_variants(algorithm, known, platform), key=lambda v: v.rank, reverse=True)
+    fastest_of_code = {_code(variant.records[0].changes, platform): variant for variant in slowest_first}
+    for point in space.variants:
+        if (measured := fastest_of_code.get(_code(point.changes, platform))) and space.missing(point.changes):
+            needs = frozenset(_as_set(feature, point.changes, platform) for feature in measured.needs)
+            yield replace(measured, needs=needs, untried=point)
+
+
+def _code(changes: Values, platform: Platform) -> frozenset[object]:
+    return frozenset((name, value) for name, value in changes.items() if not _is_of_a_unit(name, platform))
+
+
+def _is_of_a_unit(knob: str, platform: Platform) -> bool:
+    unit, dot, _ = knob.partition(".")
+    return bool(dot) and unit in platform.units
+
+
+def _as_set(feature: Feature, changes: Values, platform: Platform) -> Feature:
+    if not feature.is_setting:
+        return feature
+    default = platform.units[feature.unit].knobs[feature.name].default
+    return feature._replace(value=changes.get(feature.knob, default))
