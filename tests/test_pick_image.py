@@ -19,6 +19,7 @@ FILLED_ON_FIRST_USE = """
     unsigned char copy[128];
     memcpy(copy, in, length & 127);
     for (unsigned index = 0; index < (length & 127); index++) sum = sum * 33 + table[copy[index] & 127];
+    sum *= (unsigned)length + 1; /* which takes libgcc, beside memcpy from libc */
 """
 GLOBALS = "#include <string.h>\nunsigned char table[128];\nint is_filled;\n"
 SLOW_MEMCPY = """
