@@ -90,7 +90,7 @@ def evaluate(
     bytes: int | None = None,
     ad_bytes: int | None = None,
     exact: bool = False,
-    constant_time: bool = False,
+    constant_time: bool = False,  # documented, and without effect: every job gets its verdict
     objectives: Names = (),
     include: Location | Sequence[Location] = (),
     liberty: Location | None = None,
@@ -102,7 +102,6 @@ def evaluate(
         exact=exact,
         technology=_technology(liberty),
         max_cycles=_whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT),
-        constant_time=constant_time,
         requested=on_request(parse_objectives(_items(objectives), "objectives")),
     )
     with Workspace(Path(results), options) as workspace:

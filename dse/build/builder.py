@@ -67,33 +67,24 @@ class Builder:
                 )
         return assemblies
 
-    def assemble(self, assemblies: Assemblies) -> list[Path]:
+    def assemble(self, assemblies: Assemblies, *, line_tables: bool = False) -> list[Path]:
         table = self.hardware.platform.instructions(self.hardware.xlen)
         objects = []
         for name, text in assemblies.items():
             macros = mnemonics.assembler_macros(mnemonics.mentioned(table, [text]))
-            objects.append(gnu.assemble(self.toolchain, name, text, macros, self.target))
+            objects.append(gnu.assemble(self.toolchain, name, text, macros, self.target, line_tables))
         return objects
 
     def link(
         self, objects: Sequence[Path], functions: Sequence[str], measured: Mapping[str, Sequence[str]]
     ) -> Program:
         """Links `functions` to run. Each set of functions in `measured` is linked once more, for its size."""
-        hardware, shared = self.hardware, self.hardware.platform.shared
-        start_up = render("asm/start.s.j2", shared, {"xlen": hardware.xlen})
-        start = gnu.assemble(self.toolchain, "start.s", start_up, "", self.target)
-        script = link_script(shared)
+        hardware, start, script = self.hardware, self._start_up(), link_script(self.hardware.platform.shared)
 
         def build(folder: Path) -> list[str]:
-            write_files(folder, {"link.ld": script})
-
-            def link(inputs: Sequence[Path], roots: Sequence[str], name: str) -> Elf:
-                gnu.link(self.toolchain, inputs, roots, folder / "link.ld", self.target, folder / name)
-                return Elf(folder / name)
-
-            image = link([start, *objects], ["_start", *functions], "program.elf")
-            distinct = {tuple(roots) for roots in measured.values()}
-            sizes = {roots: asdict(_sizes(link(objects, roots, "part.elf"), hardware)) for roots in distinct}
+            image = self.link_into(folder, objects, functions)
+            distinct, part = {tuple(roots) for roots in measured.values()}, folder / "part.elf"
+            sizes = {roots: asdict(_sizes(self._link(objects, roots, part), hardware)) for roots in distinct}
             code = [span for span in image.spans() if not is_table(span, hardware)]
             facts = {
                 "words": sorted({word for span in code for _, word in span.words()}),
@@ -110,6 +101,19 @@ class Builder:
         facts = json.loads((entry / "facts.json").read_text())
         sizes = {name: Sizes(**found) for name, found in facts["sizes"].items()}
         return Program(entry / "program.elf", facts["words"], facts["has_variables"], sizes)
+
+    def link_into(self, folder: Path, objects: Sequence[Path], functions: Sequence[str]) -> Elf:
+        """Only links the program, without the cache and without taking any size."""
+        return self._link([self._start_up(), *objects], ["_start", *functions], folder / "program.elf")
+
+    def _link(self, objects: Sequence[Path], roots: Sequence[str], output: Path) -> Elf:
+        write_files(output.parent, {"link.ld": link_script(self.hardware.platform.shared)})
+        gnu.link(self.toolchain, objects, roots, output.parent / "link.ld", self.target, output)
+        return Elf(output)
+
+    def _start_up(self) -> Path:
+        text = render("asm/start.s.j2", self.hardware.platform.shared, {"xlen": self.hardware.xlen})
+        return gnu.assemble(self.toolchain, "start.s", text, "", self.target)
 
     def _assembly(self, source: Source) -> str:
         if source.name.endswith(".s"):

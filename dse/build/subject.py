@@ -47,6 +47,10 @@ class Subject(Protocol):
     def secrets(self) -> frozenset[str]:
         """The names of the inputs that must steer no branch, address or latency."""
 
+    @property
+    def public_functions(self) -> frozenset[str]:
+        """The functions within which secrets may steer all the same."""
+
 
 class _CalledByOperation:
     """The harness calls such a subject's operations one by one, as its interface describes them."""
@@ -60,6 +64,10 @@ class _CalledByOperation:
     @property
     def secrets(self) -> frozenset[str]:
         return frozenset(name for name, field in self.kernel.interface.fields.items() if field.secret)
+
+    @property
+    def public_functions(self) -> frozenset[str]:
+        return frozenset(name for part in self.kernel.parts for name in part.public_functions)
 
 
 @dataclass

@@ -28,6 +28,7 @@ class Kernel:
     fingerprint: str  # of all that its folders hold
     aliases: tuple[str, ...] = ()
     rules: tuple[Rule, ...] = ()
+    public_functions: tuple[str, ...] = ()  # their leaks are accepted
     unit_conditions: tuple[tuple[str, Expression], ...] = ()  # when each unit's own knobs apply
     long: Expression | None = None  # true for the variants that take too long for `--algs all`
     folder: str | None = None  # where a user's kernel came from

@@ -80,6 +80,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
         },
         knobs=knobs,
         rules=tuple(rules),
+        public_functions=tuple(table.items("public", str)),
         interface=read_interface(table, constants),
         uses=uses,
         unit_conditions=tuple(unit_conditions),

@@ -28,7 +28,7 @@ def command(
     point_id: flag.PointId = None,
     vectors: Annotated[Path | None, Option(metavar="FILE", help="Also run these known answers.")] = None,
     exact: Annotated[bool, Option("--exact", help="Simulate and synthesize the whole RTL as one.")] = False,
-    constant_time: Annotated[bool, Option("--constant-time", help="Test that even for a long job.")] = False,
+    constant_time: Annotated[bool, Option("--constant-time", help="No effect: every job is tested.")] = False,
     objectives: Annotated[
         str | None, Option(metavar="A,B", help="Figures to measure; only toggles needs asking for.")
     ] = None,
@@ -47,7 +47,6 @@ def command(
         exact=exact,
         technology=Technology.read(liberty),
         max_cycles=max_cycles,
-        constant_time=constant_time,
         requested=on_request(parse_objectives(flag.split(objectives))),
     )
     workspace = Workspace(results, options)

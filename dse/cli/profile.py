@@ -21,7 +21,7 @@ def command(
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
-    """Show where a point's cycles go: by region of the template, function, instruction and cause of stall."""
+    """Show where a point's cycles go, by region, function, instruction and stall, and where secrets leak."""
     workspace = Workspace(results, Options(max_cycles=max_cycles))
     flag.include(workspace, include)
     point = flag.chosen_point(
@@ -45,6 +45,9 @@ def command(
         "instructions": found.instructions,
     }
     views = [Table([head]), *(Table(rows[by], f"By {by}") for by in rows)]
+    for title, leaks in (("Leaks", found.leaks), ("Accepted leaks", found.accepted_leaks)):
+        if leaks:
+            views.append(Table(leaks, title))
     emit(
         output,
         head | asdict(found),

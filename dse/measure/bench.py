@@ -15,6 +15,7 @@ from dse.measure.replies import Reply
 from dse.measure.request import Request
 from dse.measure.script import Call, Script
 from dse.measure.simulator import Mode, Simulator
+from dse.measure.unit_flows import tracking_commands
 
 
 class Bench:
@@ -52,6 +53,10 @@ class Bench:
     def simulator(self) -> Simulator:
         return Simulator(self.design, self.request.options.exact)
 
+    @cached_property
+    def _tracking_commands(self) -> str:
+        return tracking_commands(self.design.hardware, self.program.words)
+
     @property
     def known_answers(self) -> Sequence[Vector]:
         """The kernel's own; where none fits the job, the host's."""
@@ -72,9 +77,9 @@ class Bench:
         script = Script(self.kernel, self.ops)
         return script, script.add_known_answers(self.job.checked_ops(self.kernel.interface), vectors)
 
-    def timed_script(self, secrets: Sequence[int] = (0,)) -> Script:
-        """The job, once for each of these secrets."""
-        script = Script(self.kernel, self.ops)
+    def timed_script(self, secrets: Sequence[int] = (0,), *, tracked: bool = False) -> Script:
+        """The job, once for each of these secrets. If it is `tracked`, the harness follows them."""
+        script = Script(self.kernel, self.ops, self.build.subject.secrets if tracked else ())
         for secret in secrets:
             waiting = set(self.build.counted_as)
             for op in self.job.checked_ops(self.kernel.interface):
@@ -82,8 +87,8 @@ class Bench:
                 waiting = waiting - set(op.chain)
         return script
 
-    def timed_run(self, secrets: Sequence[int] = (0,)) -> Script:
-        script = self.timed_script(secrets)
+    def timed_run(self, secrets: Sequence[int] = (0,), *, tracked: bool = False) -> Script:
+        script = self.timed_script(secrets, tracked=tracked)
         self.run(script)
         return script
 
@@ -94,8 +99,9 @@ class Bench:
 
     def run(self, script: Script, mode: Mode = "script") -> list[Reply]:
         """Runs and checks a script, on freshly reset hardware."""
+        text = self._tracking_commands + script.text if script.has_secrets else script.text
         try:
-            replies = self.simulator.run_script(self.program.path, script.text, self.request.max_cycles, mode)
+            replies = self.simulator.run_script(self.program.path, text, self.request.max_cycles, mode)
         except PointFailure as error:
             if not error.address:
                 raise

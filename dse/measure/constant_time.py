@@ -1,51 +1,90 @@
-"""Tests whether a job's addresses and cycles depend on its secrets."""
+"""Runs a job with its secrets marked, and finds the instructions that they steer.
 
-from collections.abc import Iterable
+The harness follows each secret bit, so one run shows every branch, address and latency that can depend on the
+secrets, whatever their values in that run.
+"""
 
-from dse.catalog.operations import Operation
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dse.catalog.vectors import Vector
 from dse.measure.bench import Bench
+from dse.measure.leaks import Verdict, name_leaks
 from dse.measure.reference import ALL_ONES, ALL_ZEROS
-from dse.measure.script import Call, Script, forgeries
+from dse.measure.replies import SteeredSite
+from dse.measure.script import Call, Script
+from dse.measure.validity import leaking_sites, may_test_validity
+from dse.tools.elf import Elf
 
-# A branch on one derived bit escapes n further secrets once in 2**n, so a short job gets many.
-OTHER_SECRETS = (ALL_ZEROS, ALL_ONES, *range(3, 12))
-FEWEST_OTHERS = 3
-CYCLES_TO_SPEND = 200_000
+# A job this short always runs again on extreme secrets, which also checks its longest carries.
+SHORT_JOB_CYCLES = 100_000
+# A branch on some other secret that the tag changes looks like a test of validity once in 2**16 kernels.
+FORGERIES = 16
 
-Behaviour = list[tuple[int, int]]
-
-
-def behaviour(calls: Iterable[Call]) -> Behaviour:
-    return [(call.reply.cycles, call.reply.trace) for call in calls]
-
-
-def is_constant_time(bench: Bench, timed: Script) -> bool | None:
-    """None for a kernel that has no secret to vary."""
-    if bench.timed_script([OTHER_SECRETS[FEWEST_OTHERS - 1]]).text == timed.text:
-        return None
-    ops = bench.job.checked_ops(bench.kernel.interface)
-    return _hides_secrets(bench, timed) and all(_hides_tag(bench, op) for op in ops if op.rejects)
+_COPY_SUFFIX = re.compile(r"_v\d+$")  # of a symbol that two jobs of one image both define
 
 
-def _hides_secrets(bench: Bench, timed: Script) -> bool:
-    expected = behaviour(bench.own_calls(timed))
-
-    def agree(*secrets: int) -> bool:
-        return behaviour(bench.own_calls(bench.timed_run(secrets))) == expected * len(secrets)
-
-    cycles = sum(call.reply.cycles for call in timed.calls)
-    first, *rest = OTHER_SECRETS[: max(FEWEST_OTHERS, CYCLES_TO_SPEND // cycles)]
-    # One run for all is quicker. But a kernel that keeps state, such as a table that it fills on first use,
-    # repeats itself only after a reset.
-    return agree(first) and (agree(*rest) or all(map(agree, rest)))
+def follow_secrets(bench: Bench) -> tuple[Script, Verdict | None]:
+    """The timed run, and the verdict on it. There is none for a job without secrets."""
+    timed = bench.timed_run(tracked=True)
+    return timed, name_leaks(_leaking_alone(bench, timed), bench.build) if timed.has_secrets else None
 
 
-def _hides_tag(bench: Bench, op: Operation) -> bool:
-    """Valid tags alone would never show a comparison that stops at the first difference."""
-    seen = []
-    for forgery in forgeries(bench.kernel, op, bench.reference.sample(op, bench.job)):
-        script = Script(bench.kernel, bench.ops)
-        script.add(op, forgery)
-        bench.run(script)
-        seen.append(behaviour(bench.own_calls(script)))
-    return all(each == seen[0] for each in seen)
+def stays_constant_time(bench: Bench, calls: Sequence[Call], program: Path) -> bool:
+    """Whether a job that is constant-time alone still is so in these tracked calls of a larger program.
+
+    There it may meet secrets that other jobs have left in memory or in a unit. The calls must include
+    those of `forgery_script`, or else a test of a tag's validity counts as a leak.
+    """
+    sites = leaking_sites(calls)
+    if not sites or not bench.build.subject.public_functions:
+        return not sites
+    accepted = _leaking_alone(bench, bench.timed_run(tracked=True))
+    return _by_function(sites, program) <= _by_function(accepted, bench.program.path)
+
+
+def forgery_script(bench: Bench) -> Script:
+    """The job's operations that check a tag, on the timed input with one bit of the tag changed at a time."""
+    script = Script(bench.kernel, bench.ops, bench.build.subject.secrets)
+    for op in bench.job.checked_ops(bench.kernel.interface):
+        if op.rejects and op.name in bench.build.counted_as:
+            genuine = bench.reference.sample(op, bench.job)
+            field = genuine.fields[op.rejects]
+            tag_bits = 8 * min(len(field), int(bench.kernel.constants.get("tag_bytes", 0)) or len(field))
+            for bit in sorted({index * (tag_bits - 1) // (FORGERIES - 1) for index in range(FORGERIES)}):
+                script.add(op, _forged(genuine, op.rejects, bit))
+    return script
+
+
+def _leaking_alone(bench: Bench, timed: Script) -> set[SteeredSite]:
+    calls = bench.own_calls(timed)
+    if further := _further_runs(bench, timed):
+        calls += bench.own_calls(bench.timed_run(further, tracked=True))
+    if may_test_validity(calls):
+        forged = forgery_script(bench)
+        bench.run(forged)
+        calls += bench.own_calls(forged)
+    return leaking_sites(calls)
+
+
+def _by_function(sites: Iterable[SteeredSite], program: Path) -> Counter[tuple[str, str]]:
+    """What two programs with the same code have in common, although their addresses differ."""
+    elf = Elf(program)
+    return Counter((site.kind, _COPY_SUFFIX.sub("", elf.function_at(site.address) or "")) for site in sites)
+
+
+def _further_runs(bench: Bench, timed: Script) -> Sequence[int]:
+    """The secrets of a run of the job twice over. None are needed if a second time cannot differ."""
+    is_short = sum(call.reply.cycles for call in timed.calls) <= SHORT_JOB_CYCLES
+    keeps_state = timed.calls[-1].reply.keeps_state or any(u.stateful for u in bench.design.hardware.units)
+    return (ALL_ZEROS, ALL_ONES) if is_short or keeps_state else ()
+
+
+def _forged(vector: Vector, field: str, bit: int) -> Vector:
+    genuine = vector.fields[field]
+    forged = (int.from_bytes(genuine) ^ 1 << bit).to_bytes(len(genuine))
+    label = f"{vector.label} with bit {bit} of its tag changed, counted from the end"
+    return replace(vector, fields=vector.fields | {field: forged}, label=label, rejected=True)

@@ -8,7 +8,7 @@ from dse.errors import CycleLimit, PointFailure, WrongAnswer
 from dse.measure.answers import check_answers
 from dse.measure.area import flat_area_ge, measure_area
 from dse.measure.bench import Bench
-from dse.measure.constant_time import behaviour, is_constant_time
+from dse.measure.constant_time import follow_secrets
 from dse.measure.fingerprints import hardware_fingerprints, kernel_fingerprint, table_fingerprint
 from dse.measure.netlist_check import check_netlists
 from dse.measure.record import Record
@@ -19,8 +19,6 @@ from dse.measure.toggles import measure_toggles
 from dse.render.data_files import WHOLE_FOLDER
 from dse.render.source import files_read
 from dse.tools.toolchain import Stage
-
-CONSTANT_TIME_MAX_CYCLES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ def _describe(request: Request, hardware: Hardware) -> Record:
 
 def _add_figures(record: Record, bench: Bench) -> None:
     options, sizes = bench.request.options, bench.program.sizes
-    script = bench.timed_run()
+    script, verdict = follow_secrets(bench)
     record.ops = {op: {"cycles": 0, "instructions": 0, "code_bytes": sizes[op].code} for op in bench.job.ops}
     for call in script.calls:
         if call.timed:
@@ -91,8 +89,9 @@ def _add_figures(record: Record, bench: Bench) -> None:
             figures["instructions"] += call.reply.instructions
     record.cycles = sum(op["cycles"] for op in record.ops.values())
     record.instructions = sum(op["instructions"] for op in record.ops.values())
-    if record.cycles <= CONSTANT_TIME_MAX_CYCLES or options.constant_time:
-        record.constant_time = is_constant_time(bench, script)
+    if verdict:
+        record.constant_time = verdict.constant_time
+        record.leaks, record.accepted_leaks = verdict.leaks, verdict.accepted_leaks
 
     whole = sizes[WHOLE_JOB]
     record.code_bytes, record.library_code_bytes = whole.code, whole.library_code
@@ -124,6 +123,10 @@ def _add_figures(record: Record, bench: Bench) -> None:
 def _compare_with_separate_models(bench: Bench, whole: Script) -> None:
     request = bench.request
     separate = Bench(replace(request, options=replace(request.options, exact=False))).timed_run()
-    if behaviour(separate.calls) != behaviour(whole.calls):
+    if _behaviour(separate) != _behaviour(whole):
         cycles = [sum(call.reply.cycles for call in script.calls) for script in (whole, separate)]
         raise PointFailure("the whole RTL takes {} cycles, and core and units apart {}".format(*cycles))
+
+
+def _behaviour(script: Script) -> list[tuple[int, int]]:
+    return [(call.reply.cycles, call.reply.trace) for call in script.calls]

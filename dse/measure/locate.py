@@ -1,25 +1,84 @@
-"""The line of a user's source at which a simulation stopped."""
+"""Finds the source lines of a program's addresses, in a second build that has debugging information."""
 
-from dataclasses import replace
+import posixpath
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+from dse.build.builder import Assemblies
 from dse.build.point_build import Build
 from dse.render.source import real_folders
 from dse.tools import gnu
+from dse.tools.cache import work_folder
 from dse.tools.elf import Elf
+
+LINE_TABLES = "-g1"
+
+
+@dataclass(frozen=True)
+class Place:
+    function: str
+    file: str | None = None  # None outside the point's sources, as in the C library
+    line: int | None = None
+    is_original: bool = False  # the file is the user's own, and not rendered, supplied or rewritten
+
+
+def places_of(addresses: Collection[int], build: Build) -> dict[int, list[Place]]:
+    """For each address, its place and those of the calls that were inlined there, from the inside out."""
+    if not addresses:
+        return {}
+    with work_folder() as folder:
+        program, files = _with_line_tables(build, folder)
+        frames = gnu.source_frames(build.builder.toolchain, program.path, sorted(addresses))
+    return {address: [_place(frame, files) for frame in found] for address, found in frames.items()}
 
 
 def source_line(address: int, build: Build) -> str | None:
-    """`file:line`, from a second build with debugging information, provided that its code is the same."""
-    origins, builder = real_folders(build.sources), build.builder
-    if not origins:
+    """`file:line`, if the address belongs to one of the user's own files."""
+    if not build.kernel.folders:
         return None
-    debuggable = [replace(source, flags=(*source.flags, "-g1")) for source in build.sources]
-    functions = list(map(build.kernel.function, build.ops))
-    rebuilt = builder.link(builder.assemble(builder.compile(debuggable)), functions, {})
-    if Elf(rebuilt.path).sections != Elf(build.program.path).sections:
-        return None
-    line = gnu.source_line(builder.toolchain, rebuilt.path, address)
-    for home, origin in origins.items():
-        if f"/{home}/" in line:
-            return f"{origin}/{line.rpartition(f'/{home}/')[2].removeprefix('./')}"
-    return None
+    place = places_of([address], build)[address][0]
+    return f"{place.file}:{place.line}" if place.is_original else None
+
+
+def _with_line_tables(build: Build, folder: Path) -> tuple[Elf, Mapping[str, str | None]]:
+    """The same program, and the names of the files in its line tables, each with its original if it has one.
+
+    Code that proposals have rewritten no longer follows its sources, so its lines are those of the assembly.
+    """
+    if build.assemblies == build.compiled:
+        sources = [replace(source, flags=(*source.flags, LINE_TABLES)) for source in build.sources]
+        program = _link(build.builder.compile(sources), build, folder)
+        if program.sections == Elf(build.program.path).sections:
+            return program, _originals(build)
+    return _link(build.assemblies, build, folder), dict.fromkeys(build.assemblies)
+
+
+def _link(assemblies: Assemblies, build: Build, folder: Path) -> Elf:
+    objects = build.builder.assemble(assemblies, line_tables=True)
+    return build.builder.link_into(folder, objects, list(map(build.kernel.function, build.ops)))
+
+
+def _originals(build: Build) -> dict[str, str | None]:
+    files: dict[str, str | None] = {name: None for source in build.sources for name in source.texts}
+    folders = real_folders(build.sources)
+    for name in files:
+        home, _, within = name.partition("/")
+        if home in folders:
+            files[name] = f"{folders[home]}/{within}"
+    for kernel in (part for part in build.kernel.parts if part.folder):
+        for name in kernel.files.texts:
+            folder, own_name = posixpath.split(name)
+            as_source = posixpath.join(folder, f"{kernel.prefix}-{own_name}")
+            files |= {copy: kernel.files.origin(name) for copy in (name, as_source) if copy in files}
+    return files
+
+
+def _place(frame: gnu.SourceFrame, files: Mapping[str, str | None]) -> Place:
+    """The tools saw copies in a scratch folder, so only the end of a path tells which file it is."""
+    function = frame.function.partition(".")[0]  # the compiler's clones have a suffix
+    parts = posixpath.normpath(frame.path).split("/")
+    name = next((end for start in range(len(parts)) if (end := "/".join(parts[start:])) in files), None)
+    if name is None or not frame.line:
+        return Place(function)
+    return Place(function, files[name] or name, frame.line, is_original=files[name] is not None)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from dse.asm import regions
 from dse.measure.bench import Bench
+from dse.measure.constant_time import follow_secrets
+from dse.measure.record import Leak
 from dse.measure.replies import ProfileReply
 from dse.measure.request import Request
 from dse.tools import gnu
@@ -45,6 +47,8 @@ class Profile:
     by_function: list[Share]
     by_instruction: list[Share]
     stalls: dict[str, int]
+    leaks: list[Leak] | None  # as in a record
+    accepted_leaks: list[Leak] | None
 
 
 def trace(bench: Bench) -> list[Executed]:
@@ -65,6 +69,7 @@ def profile(request: Request) -> Profile:
 
     bench = Bench(replace(request, rewrite=marked))
     executed, elf = trace(bench), Elf(bench.program.path)
+    _, verdict = follow_secrets(Bench(request))
     return Profile(
         cycles=sum(row.cycles for row in executed),
         instructions=sum(row.count for row in executed),
@@ -72,6 +77,8 @@ def profile(request: Request) -> Profile:
         by_function=_shares(executed, _finder((s.address, s.name) for s in elf.symbols if s.is_function)),
         by_instruction=_shares(executed, _mnemonics(elf, bench).__getitem__),
         stalls=_named(sum(row.stalls.get(cause, 0) for row in executed) for cause in STALL_CAUSES),
+        leaks=verdict.leaks if verdict else None,
+        accepted_leaks=verdict.accepted_leaks if verdict else None,
     )
 
 

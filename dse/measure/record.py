@@ -1,12 +1,22 @@
 """A point's measured figures, and where they came from."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypedDict
 
 from dse.catalog.knobs import Value
 from dse.design.job import Job
 from dse.design.point import Point
 from dse.design.technology import GENERIC_LIBRARY
+from dse.measure.replies import LeakKind
+
+
+class Leak(TypedDict):
+    """A place at which a secret steers the job."""
+
+    kind: LeakKind
+    function: str
+    file: str | None
+    line: int | None
 
 
 @dataclass
@@ -28,7 +38,9 @@ class Record:
     ise_depth: int | None = None
     core_depth: int | None = None
     toggles: int | None = None  # only on request
-    constant_time: bool | None = None
+    constant_time: bool | None = None  # it and the next two are null for a job without secrets
+    leaks: list[Leak] | None = None
+    accepted_leaks: list[Leak] | None = None  # those within the manifest's `public` functions
     ops: dict[str, dict[str, int]] = field(default_factory=dict)
 
     library_code_bytes: int | None = None  # the part of code_bytes from picolibc and libgcc

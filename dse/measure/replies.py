@@ -1,6 +1,7 @@
 """What the harness answers to a script. Each reply is a line of JSON, whose field `reply` names its type."""
 
 from enum import Enum
+from typing import Literal
 
 import msgspec
 
@@ -24,6 +25,25 @@ class StopReason(Enum):
     UNDEFINED_SYMBOL = "undefined"
 
 
+LeakKind = Literal["branch", "address", "latency"]
+
+
+class SteeredSite(msgspec.Struct, frozen=True, array_like=True):
+    """An instruction that secrets steer, on one path of calls."""
+
+    kind: LeakKind
+    address: int
+    callers: tuple[int, ...]  # from the innermost call outwards: the function's start, and the call of it
+
+
+class Steering(msgspec.Struct, frozen=True):
+    """What a site did in one call."""
+
+    site: SteeredSite
+    origin: int  # numbers the secret value that it looked at; 0 if there were several, or it went both ways
+    outcome: int
+
+
 class _Tagged(msgspec.Struct, frozen=True, tag_field="reply"):
     pass
 
@@ -40,6 +60,11 @@ class CallReply(_Tagged, frozen=True, tag="call"):
     context: int = 0
     heap: int = 0
     changed: tuple[int, ...] = ()  # for each argument, how far from its start the call has changed memory
+
+    # The rest comes only from a script that marks secrets.
+    steered: tuple[Steering, ...] = ()
+    result_origin: int = 0  # numbers the result among the secret values; 0 if it is public
+    keeps_state: bool = False  # some call so far has overwritten memory that it had read
 
 
 class ReadReply(_Tagged, frozen=True, tag="read"):

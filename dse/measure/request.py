@@ -22,7 +22,6 @@ class Options:
     technology: Technology = GENERIC
     toolchain: Toolchain = field(default_factory=Toolchain)
     max_cycles: int | None = None
-    constant_time: bool = False  # test it even for long jobs
     requested: frozenset[str] = frozenset()  # of the figures that are measured only on request
 
     def asks_for(self, stage: Stage) -> bool:

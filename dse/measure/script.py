@@ -37,8 +37,11 @@ class Call:
 
 
 class Script:
-    def __init__(self, kernel: Kernel, defined: Collection[str]) -> None:
+    def __init__(self, kernel: Kernel, defined: Collection[str], secrets: Collection[str] = ()) -> None:
+        """`secrets` names the fields that the harness is to follow."""
         self.kernel = kernel
+        self.has_secrets = False
+        self._secrets = secrets
         self.calls: list[Call] = []
         self._defined = defined
 
@@ -120,6 +123,9 @@ class Script:
                 continue
             content = (POISON * (len(data) + op.spare_bytes) if arg.role == "out" else data) + GUARD
             writes.append(f"write {address:x} {content.hex()}")
+            if arg.role == "in" and arg.field in self._secrets and data:
+                writes.append(f"secret {address:x} {len(data):x}")
+                self.has_secrets = True
             if arg.role == "out":
                 reads.append(f"read {address:x} {len(content):x}")
                 outputs.append((arg.field, data))

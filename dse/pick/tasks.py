@@ -11,8 +11,6 @@ from dse.measure.request import Request
 from dse.measure.toggles import measure_toggles
 from dse.render.rtl import CORE_MODULE
 
-ANOTHER_SECRET = 3  # the seed of a random secret
-
 
 @dataclass(frozen=True)
 class SynthesizeSubset:
@@ -70,15 +68,3 @@ class ReplayJob:
 
     def run(self) -> dict[str, dict[str, int]]:
         return {"toggles": measure_toggles(Bench(self.request).on(self.hardware))}
-
-
-@dataclass(frozen=True)
-class FindSecret:
-    """Finds out whether a point's job has a secret input at all."""
-
-    identity: object
-    request: Request
-
-    def run(self) -> bool:
-        bench = Bench(self.request)
-        return bench.timed_script([ANOTHER_SECRET]).text != bench.timed_script().text

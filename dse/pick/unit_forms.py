@@ -14,7 +14,6 @@ from dse.catalog.knobs import Value, Values
 from dse.catalog.platform import Platform
 from dse.design import variants
 from dse.design.point import Point
-from dse.measure.evaluate import CONSTANT_TIME_MAX_CYCLES
 from dse.measure.objectives import front
 from dse.measure.record import Record
 from dse.pick.features import core_key
@@ -92,8 +91,7 @@ class UnitForms:
     def _comparison_key(self, record: Record) -> Hashable:
         """Code is compared only with code on the same units with knobs, since those units may yet shrink."""
         units = frozenset(record.units) & {name.partition(".")[0] for name in self._open_knobs}
-        # A long job's verdict comes later, and must not change what the next pick measures.
-        leaks = record.constant_time is False and record.figure("cycles") <= CONSTANT_TIME_MAX_CYCLES
+        leaks = record.constant_time is False
         return core_key(record.changes), units, leaks
 
 

@@ -12,6 +12,8 @@ def flat_row(record: Record) -> dict[str, object]:
         del row[internal]
     ops, job = row.pop("ops"), row.pop("job")
     row["added_instructions"] = [instruction["name"] for instruction in record.added_instructions]
+    for name, leaks in (("leaks", record.leaks), ("accepted_leaks", record.accepted_leaks)):
+        row[name] = None if leaks is None else len(leaks)
     per_op = {f"{op}_{figure}": value for op, figures in ops.items() for figure, value in figures.items()}
     return {**row, "ops": job["ops"], "bytes": job["bytes"], "ad_bytes": job["ad_bytes"], **per_op}
 

@@ -25,6 +25,15 @@ C_LIST_FLAGS = ("-MMD", "-MF", READ_LIST)
 
 
 @dataclass(frozen=True)
+class SourceFrame:
+    """A function and a place in its source. The line is 0 where the program has no debugging information."""
+
+    function: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
 class Target:
     base_isa: str  # such as rv32imc
 
@@ -107,11 +116,14 @@ def with_real_paths(message: str, home: str, real: str) -> str:
     return re.sub(rf"(?<![\w/])(\./)*{re.escape(home)}/(\./)*", lambda _: f"{real}/", message)
 
 
-def assemble(toolchain: Toolchain, name: str, text: str, macros: str, target: Target) -> Path:
-    """`macros` defines the mnemonics that the assembler lacks."""
+def assemble(
+    toolchain: Toolchain, name: str, text: str, macros: str, target: Target, line_tables: bool = False
+) -> Path:
+    """`macros` defines the mnemonics that the assembler lacks. `line_tables` adds debugging information."""
     command = [
         toolchain.binutils.program,
         *target.flags(RATIFIED_EXTENSIONS),
+        *(["-g"] if line_tables else []),
         "-o",
         "out.o",
         "macros.s",
@@ -151,10 +163,18 @@ def disassemble(toolchain: Toolchain, program: Path) -> dict[int, str]:
     return {int(address, 16): mnemonic for address, mnemonic in rows}
 
 
-def source_line(toolchain: Toolchain, program: Path, address: int) -> str:
-    """`file:line`, with question marks where the program has no debugging information."""
-    line = run([toolchain.program("addr2line"), "-e", program, f"{address:#x}"])
-    return line.partition(" (discriminator")[0].strip()
+def source_frames(
+    toolchain: Toolchain, program: Path, addresses: Sequence[int]
+) -> dict[int, list[SourceFrame]]:
+    """For each address, its frame and those of the calls that were inlined there, from the inside out."""
+    command = [toolchain.program("addr2line"), "--addresses", "--functions", "--inlines", f"--exe={program}"]
+    answer = run(command, stdin="".join(f"{address:#x}\n" for address in addresses))
+    frames = {}
+    _, *blocks = re.split(r"^0x[0-9a-f]+\n", answer, flags=re.MULTILINE)
+    for address, block in zip(addresses, blocks, strict=True):
+        rows = re.findall(r"^(.*)\n(.*):(\d*)", block, re.MULTILINE)
+        frames[address] = [SourceFrame(function, path, int(line or 0)) for function, path, line in rows]
+    return frames
 
 
 def _run_on_copies(command: Sequence[str], list_flags: Sequence[str], folder: Path, name: str) -> None:

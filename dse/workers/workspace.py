@@ -13,7 +13,7 @@ from dse.catalog.platform import Platform
 from dse.design.hardware import Hardware
 from dse.design.point import Point
 from dse.errors import InputError
-from dse.measure.evaluate import CONSTANT_TIME_MAX_CYCLES, Evaluation
+from dse.measure.evaluate import Evaluation
 from dse.measure.record import Record
 from dse.measure.request import Options, Request
 from dse.rewrite.apply import rewriter
@@ -201,11 +201,8 @@ class Workspace:
             limit = self.options.max_cycles or max_cycles or self.request(record.point).max_cycles
             return record.cycle_limit is None or record.cycle_limit >= limit
         options = self.options
-        # A short job is always tested; if it still has no verdict, it has no secret.
-        is_long = record.figure("cycles") > CONSTANT_TIME_MAX_CYCLES
         wanted = {
             "flat_area_ge": options.exact,
-            "constant_time": options.constant_time and is_long,
             **dict.fromkeys(options.requested, True),
         }
         return all(getattr(record, figure) is not None for figure, needed in wanted.items() if needed)

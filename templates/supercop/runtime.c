@@ -20,6 +20,12 @@ SUPPLIED(randombytes) void randombytes(unsigned char *out, unsigned long long le
     }
 }
 
+/* The harness watches for calls of it, and takes these bytes as public from then on. */
+SUPPLIED(crypto_declassify) __attribute__((noipa)) void crypto_declassify(void *bytes, unsigned long long length) {
+    (void)bytes;
+    (void)length;
+}
+
 #ifdef __PICOLIBC__
 
 /* Printing takes its time and goes nowhere. */

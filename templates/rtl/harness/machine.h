@@ -6,6 +6,7 @@
 #include "script.h"
 #include "tally.h"
 #include "tracer.h"
+#include "tracker.h"
 
 class Machine final : public Target {
 public:
@@ -17,6 +18,12 @@ public:
 
     void write(uint32_t address, const std::vector<uint8_t>& bytes) override {
         std::copy(bytes.begin(), bytes.end(), board.memory.bytes(address));
+        if (tracker) tracker->overwrite(address, bytes.size());
+    }
+
+    void track(const std::string& command, const std::vector<uint64_t>& numbers) override {
+        if (!tracker) tracker = new Tracker(declassifiers());
+        tracker->obey(command, numbers);
     }
 
     // Runs from reset until a store to `tohost`.
@@ -37,6 +44,7 @@ public:
         TraceHash hash;
         Profile* const profiled = timed ? profile : nullptr;
         if (profiled) profiled->start_call();
+        if (tracker) tracker->start_call();
         do {
             step(tally, [&](const Retirement& event) {
                 if (event.pc == return_site) return;
@@ -44,15 +52,19 @@ public:
                 tally.observe(event);
                 hash.observe(event);
                 if (profiled) profiled->observe(event, board.cycle);
+                if (tracker) tracker->observe(event);
             });
         } while (tracer.last_pc() != return_site);
 
         check_saved_registers(function, before);
-        printf("{\"result\": %d, \"cycles\": %" PRIu64 ", \"instructions\": %" PRIu64 ", \"trace\": %" PRIu64
+        const std::string reaches = changed(function, arguments, tally);
+        printf("{");
+        if (tracker) tracker->print();
+        printf("\"result\": %d, \"cycles\": %" PRIu64 ", \"instructions\": %" PRIu64 ", \"trace\": %" PRIu64
                ", \"stack\": %u, \"context\": %u, \"heap\": %u, \"start\": %" PRIu64
                ", \"changed\": [%s], \"reply\": \"call\"}\n",
                int32_t(tracer.registers()[A0]), tally.cycles, tally.instructions, hash.value, tally.stack_bytes(),
-               tally.context_bytes(), tally.heap_bytes(), start, changed(function, arguments, tally).c_str());
+               tally.context_bytes(), tally.heap_bytes(), start, reaches.c_str());
     }
 
 private:
@@ -60,11 +72,23 @@ private:
     static constexpr uint64_t SUSPECT_STALL = 1000, LONGEST_SILENCE = 5000000;  // in cycles
 
     Tracer tracer{board};
+    Tracker* tracker = nullptr;
 
     uint32_t symbol(const char* name) {
         const auto found = board.memory.symbols.find(name);
         if (found == board.memory.symbols.end()) stop("undefined");
         return found->second;
+    }
+
+    // A program that joins several jobs may have further copies, with a suffix.
+    std::vector<uint32_t> declassifiers() const {
+        const std::string name = "crypto_declassify";
+        std::vector<uint32_t> addresses;
+        for (const auto& [symbol, address] : board.memory.symbols) {
+            const bool is_a_copy = symbol.find(name + "_v") == 0 && isdigit(symbol[name.size() + 2]);
+            if (symbol == name || is_a_copy) addresses.push_back(address);
+        }
+        return addresses;
     }
 
     // Runs one cycle, and stops the run once `tally` and the present stall together pass the limit.

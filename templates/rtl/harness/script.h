@@ -5,6 +5,8 @@
 //   read ADDRESS LENGTH     replies with the bytes there
 //   call FUNCTION ARG...    calls a function, and replies with what the machine measured
 //   time FUNCTION ARG...    likewise, and adds the call to the profile
+//
+// Any other command is for the tracker of secrets; see tracker.h.
 #pragma once
 
 #include <array>
@@ -23,6 +25,7 @@ public:
     virtual const uint8_t* read(uint32_t address) = 0;
     virtual void write(uint32_t address, const std::vector<uint8_t>& bytes) = 0;
     virtual void call(const char* function, const Arguments& arguments, bool timed) = 0;
+    virtual void track(const std::string& command, const std::vector<uint64_t>& numbers) {}
 };
 
 inline std::vector<uint8_t> from_hex(const char* digits) {
@@ -44,7 +47,7 @@ inline void run_script(Target& target, FILE* script) {
     while (getline(&line, &capacity, script) > 0) {
         std::vector<const char*> words;
         for (char* word = strtok(line, " \n"); word; word = strtok(nullptr, " \n")) words.push_back(word);
-        if (words.size() < 2) continue;
+        if (words.empty()) continue;
         const auto text = [&](size_t index) { return index < words.size() ? words[index] : ""; };
         const auto number = [&](size_t index) { return strtoull(text(index), nullptr, 16); };
         const std::string command = words[0];
@@ -52,10 +55,14 @@ inline void run_script(Target& target, FILE* script) {
             target.write(number(1), from_hex(text(2)));
         } else if (command == "read") {
             reply_with_bytes(target.read(number(1)), number(2));
-        } else {
+        } else if (command == "call" || command == "time") {
             Arguments arguments;
             for (size_t index = 0; index < arguments.size(); ++index) arguments[index] = number(2 + index);
-            target.call(words[1], arguments, command == "time");
+            target.call(text(1), arguments, command == "time");
+        } else {
+            std::vector<uint64_t> numbers;
+            for (size_t index = 1; index < words.size(); ++index) numbers.push_back(number(index));
+            target.track(command, numbers);
         }
     }
     free(line);

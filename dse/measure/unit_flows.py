@@ -1,0 +1,174 @@
+"""Asks the units' netlists where secrets can flow, and tells the harness's tracker (see unit_flow.h).
+
+The question is put for each instruction that a program uses, with its opcode and immediates held fixed. The
+answer says which bits of the operands reach each bit of the result, and whether they, the words that the unit
+reads, or its state can reach `ready` or an address.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from dse import names
+from dse.catalog.instructions import Instruction
+from dse.design.hardware import Hardware
+from dse.measure.area import synthesize_unit
+from dse.tools.cache import cached_json
+from dse.tools.dependence import Cycle, Logic, Sources, members, union
+from dse.tools.netlist import Net, Netlist
+
+FLOW_VERSION = 1  # raise it when the same netlist would give other flows
+WORD_BITS = 32
+OPERANDS = ("rs1", "rs2")
+
+# The outputs behind each part of a flow, in the harness's order. The number of accesses is a matter of time.
+LATENCY, ADDRESS, STORED, RESULT = (
+    ("ready", "mem_valid"),
+    ("mem_addr", "mem_write"),
+    ("mem_wdata",),
+    ("result",),
+)
+# The harness numbers the groups of flip-flops of all units together, and reserves two numbers.
+NO_STATE, OVERHEARING_STATE, FIRST_STATE = 0, 1, 2
+
+Reach = tuple[int, int, int, int]  # bits of rs1 and of rs2, whether memory, and a group of flip-flops
+
+
+@dataclass(frozen=True)
+class Form:
+    """An instruction with all that its word fixes, which is everything but the registers' numbers."""
+
+    row: Instruction
+    mask: int
+    match: int
+
+    @classmethod
+    def of(cls, row: Instruction, word: int) -> "Form":
+        mask = row.mask | sum(field.mask for field in row.immediates)
+        return cls(row, mask, word & mask)
+
+
+def tracking_commands(hardware: Hardware, words: Iterable[int]) -> str:
+    """Starts the tracker, and describes to it the units' instructions among a program's words."""
+    words, lines, states = list(words), ["track\n"], 0
+    for unit in hardware.units:
+        rows = [row for row in hardware.decoded if row.unit == unit.name]
+        used = {Form.of(row, word) for row in rows for word in words if row.matches(word)}
+        if not used:
+            continue
+        forms = sorted(used, key=lambda form: form.match)
+        flows = _cached_flows(synthesize_unit(unit, hardware).netlist, forms, hardware.xlen)
+        for form, reaches in zip(forms, flows, strict=True):
+            numbers = [form.mask, form.match]
+            for *inputs, state in reaches:
+                numbers += [*inputs, state + states if state >= FIRST_STATE else state]
+            lines.append(f"unit {' '.join(f'{number:x}' for number in numbers)}\n")
+        states += max(state for reaches in flows for *_, state in reaches)
+    return "".join(lines)
+
+
+def _cached_flows(netlist: Path, forms: Sequence[Form], xlen: int) -> list[list[Reach]]:
+    described = [(form.row.name, form.row.encoding, form.match) for form in forms]
+    inputs = [netlist.parent.name, described, xlen, FLOW_VERSION]
+    return list(cached_json("flows", inputs, lambda _: _read(netlist, xlen).flows(forms)))
+
+
+@lru_cache(maxsize=32)
+def _read(netlist: Path, xlen: int) -> "UnitLogic":
+    return UnitLogic(json.loads(netlist.read_text()), xlen)
+
+
+class UnitLogic:
+    def __init__(self, netlist: Netlist, xlen: int) -> None:
+        self._inputs, self._outputs, self._xlen = netlist["inputs"], netlist["outputs"], xlen
+        absent: list[Net | None] = [None] * xlen
+        self._logic = Logic(
+            netlist, [net for port in (*OPERANDS, "mem_rdata") for net in self._inputs.get(port, absent)]
+        )
+
+    def flows(self, forms: Sequence[Form]) -> list[list[Reach]]:
+        """For each form, what reaches its four kinds of output, its result's bits, and the state."""
+        logic = self._logic
+        cycles = [logic.cycle(self._inputs_of(form)) for form in forms]
+        # Between two instructions the state may move in any way that idling, or one of these, allows.
+        ever_stored = [union(sets) for sets in zip(*(c.stored for c in (self._idle, *cycles)), strict=True)]
+        groups: dict[Sources, int] = {}
+
+        def group_behind(sources: Sources) -> int:
+            state = logic.earlier(sources & logic.whole_state, ever_stored) & logic.whole_state
+            return groups.setdefault(state, FIRST_STATE + len(groups)) if state else NO_STATE
+
+        flows = []
+        for form, cycle in zip(forms, cycles, strict=True):
+            reaches = []
+            for ports in (LATENCY, ADDRESS, STORED, RESULT):
+                sources = logic.earlier(cycle.sources_of(self._nets(ports)), cycle.stored)
+                overhears = ports in (LATENCY, ADDRESS) and self._overhears(form, ports, sources)
+                rs1, rs2, memory = self._split(sources)
+                if ports == RESULT:  # each of its bits has its own operand bits
+                    rs1 = rs2 = 0
+                reaches.append((rs1, rs2, memory, OVERHEARING_STATE if overhears else group_behind(sources)))
+            flows.append([*reaches, *self._result_bits(form, cycle)])
+        for flow, cycle in zip(flows, cycles, strict=True):
+            for state, number in groups.items():
+                flow.append((*self._split(union(cycle.stored[bit] for bit in members(state))), number))
+        return flows
+
+    def _result_bits(self, form: Form, cycle: Cycle) -> Iterator[Reach]:
+        """A result depends on no register that the instruction does not name, whatever the gates suggest."""
+        for net in self._outputs.get("result", ["0"] * self._xlen):
+            rs1, rs2, _ = self._split(self._logic.earlier(cycle.sources_of([net]), cycle.stored))
+            named = form.row.registers
+            yield rs1 if "rs1" in named else 0, rs2 if "rs2" in named else 0, 0, NO_STATE
+
+    def _overhears(self, form: Form, ports: Sequence[str], sources: Sources) -> bool:
+        """Whether these outputs use what the unit has picked up from its inputs while other instructions ran.
+
+        Many units load their operands in every idle cycle. That is harmless if the first cycle of the
+        instruction loads them again, and does not use what was there.
+        """
+        logic = self._logic
+        state = list(members(sources & logic.whole_state))
+        if not logic.earlier(sources & logic.whole_state, self._idle.stored) & ~logic.whole_state:
+            return False
+        first = logic.cycle({**self._at_rest, **self._inputs_of(form)})
+        passed_on = union(first.stored[bit] for bit in state)
+        used = (first.sources_of(self._nets(ports)) | passed_on) & logic.whole_state
+        resting = logic.cycle({**self._at_rest, **self._held(rst=0, valid=0)})
+        return bool(logic.earlier(used, resting.stored) & ~logic.whole_state)
+
+    @cached_property
+    def _idle(self) -> Cycle:
+        return self._logic.cycle(self._held(rst=0, valid=0))
+
+    @cached_property
+    def _at_rest(self) -> dict[Net, int]:
+        return self._logic.state_at_rest(self._held(rst=1, valid=0), self._held(rst=0, valid=0))
+
+    def _inputs_of(self, form: Form) -> dict[Net, int]:
+        selects = {port: int(port == f"op_{names.identifier(form.row.name)}") for port in self._inputs}
+        selects = {port: value for port, value in selects.items() if port.startswith("op_")}
+        immediates = {field.name: field.of(form.match) for field in form.row.immediates}
+        word = {
+            net: form.match >> bit & 1
+            for bit, net in enumerate(self._inputs.get("insn", ()))
+            if form.mask >> bit & 1
+        }
+        return word | self._held(**(immediates | selects | {"rst": 0, "valid": 1}))
+
+    def _held(self, **ports: int) -> dict[Net, int]:
+        return {
+            net: value >> bit & 1
+            for port, value in ports.items()
+            for bit, net in enumerate(self._inputs.get(port, ()))
+        }
+
+    def _nets(self, ports: Iterable[str]) -> list[Net]:
+        return [net for port in ports for net in self._outputs.get(port, ())]
+
+    def _split(self, sources: Sources) -> tuple[int, int, int]:
+        """The bits of rs1 and of rs2 among the sources, and whether any bit of memory is."""
+        inputs, word = sources >> self._logic.state_bits, (1 << self._xlen) - 1
+        return inputs & word, inputs >> self._xlen & word, int(inputs >> 2 * self._xlen != 0)

@@ -1,0 +1,78 @@
+// What is secret in a value, and in each byte of the RAM.
+#pragma once
+
+#include <cstdlib>
+
+#include "memory_map.h"
+#include "retirement.h"
+
+// Values have the same origin if they are copies of one value, or were computed from all of it and from no other
+// secret. That tells testing one verdict twice from testing two parts of a tag.
+struct Secrecy {
+    Word bits = 0;
+    uint32_t origin = 0;  // 0 while no bit is secret
+};
+
+class Origins {
+public:
+    // The numbers in between stand for the value's higher bytes.
+    Secrecy fresh(Word bits) { return {bits, bits ? last += sizeof(Word) : 0}; }
+
+private:
+    uint32_t last = 0;
+};
+
+class ShadowMemory {
+public:
+    // The program has overwritten something that it found there, so a second run may take another path.
+    bool keeps_state = false;
+
+    explicit ShadowMemory(Origins& origins) : origins(origins) {}
+
+    Secrecy load(uint32_t address, unsigned length) {
+        Byte* const bytes = at(address);
+        const uint32_t origin = bytes[0].origin;
+        Word secret = 0;
+        bool is_one_value = origin;
+        for (unsigned index = 0; index < length; ++index) {
+            secret |= Word(bytes[index].secret) << 8 * index;
+            is_one_value &= bytes[index].origin == origin + index;
+            if (bytes[index].first_use == Use::NONE) bytes[index].first_use = Use::READ;
+        }
+        return is_one_value && secret ? Secrecy{secret, origin} : origins.fresh(secret);
+    }
+
+    void store(uint32_t address, unsigned length, Secrecy value) {
+        Byte* const bytes = at(address);
+        for (unsigned index = 0; index < length; ++index) {
+            keeps_state |= bytes[index].first_use == Use::READ;
+            bytes[index] = {value.bits ? value.origin + index : 0, uint8_t(value.bits >> 8 * index), Use::WRITTEN};
+        }
+    }
+
+    // For the bytes that a script writes, which it writes again before a second run.
+    void supply(uint32_t address, uint32_t length, bool is_secret) {
+        for (Byte *byte = at(address), *end = byte + length; byte < end; ++byte)
+            *byte = {0, uint8_t(is_secret ? 0xff : 0), Use::WRITTEN};
+    }
+
+    // The program chooses the range, so it may reach outside the RAM.
+    void declassify(Word address, Word length) {
+        for (Word offset = address - RAM_BASE; offset < RAM_BYTES && length; ++offset, --length)
+            shadow[offset].secret = 0;
+    }
+
+private:
+    enum class Use : uint8_t { NONE, READ, WRITTEN };
+
+    struct Byte {
+        uint32_t origin;
+        uint8_t secret;
+        Use first_use;
+    };
+
+    Origins& origins;
+    Byte* shadow = static_cast<Byte*>(calloc(RAM_BYTES, sizeof(Byte)));
+
+    Byte* at(uint32_t address) { return shadow + (address - RAM_BASE); }
+};

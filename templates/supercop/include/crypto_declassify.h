@@ -1,0 +1,1 @@
+void crypto_declassify(void *bytes, unsigned long long length);
