@@ -6,7 +6,7 @@ from typer import Argument, Exit, Option
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
 from dse.design import variants
-from dse.design.hardware import isa_knobs
+from dse.design.isa import read_isa
 from dse.design.job import JobChoice
 from dse.design.settings import check_settings
 from dse.errors import InputError
@@ -71,7 +71,10 @@ def _design(workspace: Workspace, isa: str | None, point_id: str | None, flags: 
         point = flag.chosen_point(workspace, None, point_id, flags, JobChoice([]))
         return Bench(workspace.request(point)).design
     platform = workspace.catalog.platform
-    implied = check_settings({k: [v] for k, v in isa_knobs(isa or "rv32i").items()}, [], platform, "--isa")
+    asked = read_isa(isa or "rv32i", platform)
+    if asked.lacking:
+        remark(f"warning: the core lacks {', '.join(asked.lacking)}; it stops if such an instruction runs")
+    implied = check_settings({knob: [value] for knob, value in asked.knobs.items()}, [], platform, "--isa")
     settings = {**implied, **flag.scope(workspace, [], flags).settings}
     if "units" in implied and settings["units"] != implied["units"]:
         settings["units"] = [f"{implied['units'][0]}+{settings['units'][0]}"]

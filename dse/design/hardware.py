@@ -163,20 +163,5 @@ def unit_words(platform: Platform) -> list[str]:
     return [word for xlen in XLENS for word in unit_choices(platform, xlen)]
 
 
-def isa_knobs(isa: str) -> dict[str, Value]:
-    """The hardware knobs that a -march string implies."""
-    match = re.fullmatch(r"rv(32|64)i(m?)(c?)(?:(?:_|(?=z))([\w:.+-]+))?", isa.strip().lower())
-    if match is None:
-        raise InputError(f"--isa: cannot build {isa!r}; write rv32i or rv64i, then m, c and _EXTENSION")
-    knobs: dict[str, Value] = {"core.xlen": int(match[1])}
-    if match[2]:
-        knobs["core.m"] = "fast"
-    if match[3]:
-        knobs["core.c"] = True
-    if match[4]:
-        knobs["units"] = match[4].replace("_", "+")
-    return knobs
-
-
 def groups_from_json(groups: Mapping[str, Iterable[str]]) -> set[Group]:
     return {(unit, group) for unit, members in groups.items() for group in members}
