@@ -6,6 +6,7 @@ from dse.design.figures import FIGURES
 from dse.design.technology import GENERIC_LIBRARY
 from dse.export.shipment import Shipment
 from dse.measure.record import Record
+from dse.report.records import answer_mark
 from dse.report.tables import Table, as_markdown
 from dse.store.picks import PickedJob
 
@@ -31,6 +32,7 @@ def datasheet_tables(shipment: Shipment) -> dict[str, str]:
             "Cycles": measured.cycles,
             "Constant time": measured.constant_time,
             "Variant": {knob: value for knob, value in record.knobs.items() if knob not in hardware.knobs},
+            **{column.capitalize(): mark for column, mark in answer_mark(record.known_answers).items()},
         }
         for record, weight, measured in zip(shipment.records, shipment.weights, in_the_image, strict=True)
     ]

@@ -6,6 +6,7 @@ from typing import Any
 from dse.design.figures import FIGURES
 from dse.design.hardware import wait_states
 from dse.design.job import Job
+from dse.report.records import answer_mark
 
 Entry = Mapping[str, Any]
 UNLISTED_FIGURES = ("cycles", "instructions", "ise_depth", "core_depth")
@@ -35,6 +36,7 @@ def rows(entries: Sequence[Entry]) -> list[dict[str, object]]:
             "units": entry["units"] or "none",
             **{n: entry.get(n) for n in ("cycles", "cycles_per_byte", "speedup", *figures, "constant_time")},
             "knobs": entry["knobs"],
+            **answer_mark(entry.get("known_answers")),
         }
         for entry in entries
     ]

@@ -9,7 +9,7 @@ from dse.design.figures import FIGURES, Figure
 from dse.measure.record import Record
 from dse.report.fronts import Group
 from dse.report.page import render_html, write_page
-from dse.report.records import unit_names
+from dse.report.records import answer_mark, unit_names
 
 AXIS_TITLE_WIDTH = 50
 
@@ -47,6 +47,7 @@ def _points(group: Group, figures: Sequence[str], published: Mapping[str, Sequen
             "hardware": f"{record.core}: {unit_names(record) or 'no units'}",
             "knobs": spell_all(record.knobs),
             "constant_time": record.constant_time,
+            **answer_mark(record.known_answers),
             "papers": list(published.get(record.id, ())),
             **{name: getattr(record, name) for name in figures},
         }

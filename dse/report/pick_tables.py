@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from dse.catalog.knobs import Value, spell_all
+from dse.report.records import answer_mark
 from dse.report.tables import Table, show
 from dse.store.picks import Alternative, Explanation, Pick, Rung
 
@@ -93,6 +94,7 @@ def job_rows(pick: Pick) -> list[Row]:
             "constant_time": job.constant_time,
             "point": job.record.id,
             "knobs": job.record.knobs,
+            **answer_mark(job.record.known_answers),
         }
         for job in pick.jobs
     ]

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from dse.measure.record import Record
 
+NO_INDEPENDENT_ANSWER = "no independent answer"
+
 
 def flat_row(record: Record) -> dict[str, object]:
     """Every field that fits a cell, with a column for each part of the job and each operation's figure."""
@@ -26,7 +28,13 @@ def summary_row(record: Record, figures: Sequence[str]) -> dict[str, object]:
         "units": unit_names(record),
         "knobs": record.knobs,
     }
+    row |= answer_mark(record.known_answers)
     return row if record.ok else {**row, "problem": f"{record.status}: {record.reason}"}
+
+
+def answer_mark(known_answers: str | None) -> dict[str, object]:
+    """A cell for the row of a point that was checked only against its own code."""
+    return {"caution": NO_INDEPENDENT_ANSWER} if known_answers == "host build" else {}
 
 
 def unit_names(record: Record) -> str:
@@ -38,4 +46,5 @@ def unit_names(record: Record) -> str:
 def detail_rows(record: Record) -> list[dict[str, object]]:
     hidden: tuple[object, ...] = (None, [], "")
     row = {name: value for name, value in flat_row(record).items() if value not in hidden and name != "stale"}
+    row |= answer_mark(record.known_answers)
     return [{"field": name, "value": value} for name, value in row.items()]

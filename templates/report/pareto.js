@@ -11,6 +11,7 @@ function hover(point) {
   const figures = DATA.figures.filter((name) => point[name] !== null);
   const lines = [point.hardware, ...point.knobs.split(" "), "", ...figures.map((name) => `${name}: ${point[name].toLocaleString("en")}`)];
   if (point.constant_time) lines.push("constant time");
+  if (point.caution) lines.push(point.caution);
   return [`<b>${point.id}</b>`, ...[...point.papers, ...lines].map(plain)].join("<br>");
 }
 
