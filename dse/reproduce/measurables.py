@@ -1,13 +1,16 @@
 """The names that a cell's `measure` can use. Each public attribute of these classes is one."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from dse import names
+from dse.asm.mnemonics import CORE_INSTRUCTIONS, PSEUDO_INSTRUCTIONS
 from dse.design.figures import FIGURES, on_request
 from dse.design.point import Point
+from dse.errors import InputError
 from dse.measure.area import Area
 from dse.measure.compressed import full_size
 from dse.measure.fpga import known_family
@@ -22,6 +25,8 @@ from dse.reproduce.targets import CoreTarget, Target, UnitTarget
 _RECORD_FIELDS = (*FIGURES, "library_code_bytes", "context_bytes", "stack_bytes")
 UNSIMULATED = {"symbol_bytes"}  # a cell that needs no other name needs no record
 EXECUTE_MODULE = "core_execute"
+_REGION_CALL = re.compile(r"\bregion\s*\(([^)]*)\)")
+_QUOTED_NAME = re.compile(r"""["']([\w-]+)["']""")
 
 
 class OfPoint:
@@ -104,19 +109,23 @@ class OfPoint:
         return self._record.ops[names.choose(op, self._record.ops, "operation of the job")]
 
     def _in_regions(self, regions: Collection[str]) -> Iterable[Share]:
-        """A region that this variant lacks counts 0, but one that no template names is a mistake."""
-        request = self._request
-        folders = [request.platform.shared, *(kernel.files for kernel in request.kernel.parts)]
-        ran = [share.name for share in self._profile.by_region]
-        for region in set(regions) - set(ran):
-            if not any(f'"{region}"' in text for files in folders for text in files.texts.values()):
-                raise names.unknown(region, ran, "region")
-        return (share for share in self._profile.by_region if share.name in regions)
+        """A region that this variant lacks counts 0, but one that no template marks is a mistake."""
+        shares = self._profile.by_region
+        folders = [self._request.platform.shared, *(kernel.files for kernel in self._request.kernel.parts)]
+        calls = _REGION_CALL.findall("\n".join(text for files in folders for text in files.texts.values()))
+        marked = _QUOTED_NAME.findall(" ".join(calls))
+        chosen = _chosen(regions, [*(share.name for share in shares), *marked], "region")
+        return (share for share in shares if share.name in chosen)
 
     def _of_mnemonics(self, mnemonics: Collection[str]) -> Iterable[Share]:
-        """A mnemonic also stands for its compressed forms."""
-        shares = self._profile.by_instruction
-        return (share for share in shares if share.name in mnemonics or full_size(share.name) in mnemonics)
+        """A mnemonic also stands for its compressed forms. One that did not run counts 0, if it exists."""
+        shares, units = self._profile.by_instruction, self._request.platform.units.values()
+        added = (row.name for unit in units for row in unit.instructions)
+        known = [*(share.name for share in shares), *CORE_INSTRUCTIONS, *added]
+        if pseudo := [name for name in mnemonics if name not in known and name in PSEUDO_INSTRUCTIONS]:
+            raise InputError(f"{pseudo[0]} is a pseudo-instruction; name the instruction that it stands for")
+        chosen = _chosen(mnemonics, known, "mnemonic")
+        return (share for share in shares if share.name in chosen or full_size(share.name) in chosen)
 
 
 class OfCore:
@@ -184,6 +193,12 @@ def measurables(target: Target, orders: Orders) -> Measurables:
     if isinstance(target, Point):
         return OfPoint(target, orders)
     return OfCore(target, orders) if isinstance(target, CoreTarget) else OfUnit(target, orders)
+
+
+def _chosen(given: Collection[str], known: list[str], what: str) -> tuple[str, ...]:
+    if not given:
+        raise InputError(f"no {what} is named; give at least one, in quotes")
+    return tuple(names.choose(name, known, what) for name in given)
 
 
 def names_of(source: Measurables) -> list[str]:
