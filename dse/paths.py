@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from dse.inputs import user_path
+
 
 def data_folder(name: str) -> Path:
     """`templates`, `kernels` or `search_spaces`: inside an installed package, or beside it in a checkout."""
@@ -13,5 +15,5 @@ def data_folder(name: str) -> Path:
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("DSE_CACHE_DIR"):
-        return Path(chosen).expanduser().absolute()
+        return user_path(chosen).absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dse"

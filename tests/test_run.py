@@ -2,6 +2,11 @@ import subprocess
 
 import pytest
 
+from dse.catalog.platform import built_in_platform
+from dse.design.isa import read_isa
+from dse.errors import InputError
+from dse.tools.elf import Elf
+
 PROGRAM = """
     .globl _start
 _start:
@@ -63,3 +68,34 @@ def test_a_run_that_stops_leaves_no_earlier_signature(dse, program, tmp_path):
     dse("run", program("rev8 a0, a0"), "--signature", "s", status=1)
     assert not (tmp_path / "s").read_text()
     assert "cannot write it" in dse("run", program("nop"), "--signature", "no/s", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("isa", "knobs", "lacking"),
+    [
+        ("RV32IMC", {"core.xlen": 32, "core.m": "fast", "core.c": True}, ""),
+        ('"rv32i2p1_m2p0_zmmul1p0_zbkb1p0"', {"core.xlen": 32, "core.m": "fast", "units": "zbkb"}, ""),
+        ("rv64i2p1_c2p0_zca1p0_zicsr2p0", {"core.xlen": 64, "core.c": True}, "zicsr"),
+        ("-march=rv32izk", {"core.xlen": 32, "units": "zkn"}, "zkr"),
+        ("rv32e_zkt_aes-v1_hash:sm3", {"core.xlen": 32, "units": "aes-v1+hash:sm3"}, ""),
+        ("rv32ib_zve32x_xcvalu", {"core.xlen": 32, "units": "zba+zbb"}, "zbs zve32x xcvalu"),
+        ("rv64gc", {"core.xlen": 64, "core.m": "fast", "core.c": True}, "a f d zicsr zifencei"),
+    ],
+)
+def test_any_valid_isa_string_is_read(isa, knobs, lacking):
+    found = read_isa(isa, built_in_platform())
+    assert (found.knobs, found.lacking) == (knobs, lacking.split())
+
+
+def test_what_the_core_lacks_is_named(dse, program):
+    assert "lacks a, zicsr" in dse("run", program(), "--isa", "rv32i2p1_a2p1_zicsr2p0").stderr
+    assert "write it as for -march" in dse("run", "p.elf", "--isa", "riscv32", status=2).stderr
+
+
+def test_a_cut_program_is_called_damaged(program, tmp_path):
+    path = tmp_path / program()
+    whole = path.read_bytes()
+    for length in (4, 40, 100, len(whole) - 50):
+        path.write_bytes(whole[:length])
+        with pytest.raises(InputError, match="damaged"):
+            Elf(path)

@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from dse.build.api_sizes import open_catalog
-from dse.catalog.vectors import parse_vectors, varied_sample
+from dse.catalog.kat import parse_kat
+from dse.catalog.vectors import varied_sample
 from dse.design import variants
 from dse.design.job import JobChoice
 from dse.errors import InputError
@@ -338,7 +339,7 @@ def test_assembly_needs_known_answers_and_takes_them_from_vectors(dse, tmp_path)
 
 def test_vectors_runs_those_that_a_point_leaves_out(dse, tmp_path):
     sampled = {
-        (len(v.fields["input"]), len(v.fields["ad"])) for v in varied_sample(parse_vectors(aead_kat(), ""))
+        (len(v.fields["input"]), len(v.fields["ad"])) for v in varied_sample(parse_kat(aead_kat(), ""))
     }
     length, ad_length = min({(n, 3) for n in range(9)} - sampled)
     folder = submission(tmp_path / "rare", encrypting=f"state ^= mlen == {length} && adlen == {ad_length};")
@@ -419,7 +420,7 @@ def test_a_bad_folder_is_refused_with_place_and_remedy(tmp_path, changes, words)
 
 
 def test_the_sample_is_small_and_covers_the_edges():
-    sample = varied_sample(parse_vectors(aead_kat(32), KAT_NAME))
+    sample = varied_sample(parse_kat(aead_kat(32), KAT_NAME))
     shapes = {(len(vector.fields["input"]), len(vector.fields["ad"])) for vector in sample}
     assert len(shapes) == len(sample) == 16
     assert shapes >= {(0, 0), (32, 32), (0, 32), (32, 0), (16, 16), (15, 17), (17, 15)}

@@ -10,6 +10,7 @@ from dse.catalog.submissions import SizeReader, is_submission, read_submission, 
 from dse.catalog.templated import read_kernel
 from dse.catalog.units import read_unit
 from dse.errors import InputError
+from dse.inputs import user_path
 
 
 class Catalog:
@@ -32,9 +33,10 @@ class Catalog:
 
     def include(self, folder: Path) -> list[str]:
         """Adds a kernel's or unit's folder, or a folder of such folders. Returns the kernels' names."""
-        folder = folder.expanduser().resolve()
+        folder = user_path(folder)
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder; check the path")
+        folder = folder.resolve()
         members = [folder] if _is_definition(folder) else sorted(filter(_is_definition, folder.iterdir()))
         if not members:
             raise InputError(f"{folder}: holds no kernel.toml, unit.toml or api.h; {_remedy(folder)}")

@@ -1,6 +1,7 @@
 """The small Python expressions in TOML files: conditions on knobs, and sizes."""
 
 import ast
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -10,6 +11,7 @@ from typing import Any
 from dse import names
 from dse.errors import InputError
 
+MAX_DEPTH = 100  # of operations within each other
 _ALLOWED = (
     *(ast.Expression, ast.Name, ast.Load, ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Call, ast.IfExp),
     *(ast.BoolOp, ast.boolop, ast.UnaryOp, ast.unaryop, ast.Compare, ast.cmpop),
@@ -20,6 +22,22 @@ _ALLOWED = (
 def features(ise: object) -> frozenset[str]:
     """The parts of an `ise` value such as `bitmanip+sboxaddr`."""
     return frozenset(str(ise).split("+"))
+
+
+def syntax_tree(text: str, place: str) -> ast.Expression:
+    too_deep = InputError(f"{place}: the expression has more than {MAX_DEPTH} levels; simplify it")
+    try:
+        tree = ast.parse(text, mode="eval")
+    except (SyntaxError, ValueError) as error:
+        cause = error.args[0]
+        raise InputError(f"{place}: cannot read {text!r:.200} ({cause}); write it as in Python") from None
+    except (RecursionError, MemoryError):
+        raise too_deep from None
+    level: list[ast.AST] = [tree]
+    for _ in range(MAX_DEPTH):
+        if not (level := [child for node in level for child in ast.iter_child_nodes(node)]):
+            return tree
+    raise too_deep
 
 
 @dataclass(frozen=True)
@@ -34,10 +52,7 @@ class Expression:
         cls, source: object, place: str, variables: Iterable[str], constants: Mapping[str, Any] | None = None
     ) -> "Expression":
         text, constants, variables = " ".join(str(source).split()), constants or {}, list(variables)
-        try:
-            nodes = list(ast.walk(ast.parse(text, mode="eval")))
-        except SyntaxError as error:
-            raise InputError(f"{place}: cannot read {text!r} ({error.msg}); write it as in Python") from None
+        nodes = list(ast.walk(syntax_tree(text, place)))
         if not all(isinstance(node, _ALLOWED) for node in nodes):
             raise InputError(f"{place}: {text!r} may only compare and compute; simplify it")
         used = {"ise" if node.id == "has" else node.id for node in nodes if isinstance(node, ast.Name)}
@@ -62,8 +77,17 @@ class Expression:
         scope.update(self.constants, __builtins__={}, has=lambda feature: feature in features(scope["ise"]))
         try:
             return eval(_compiled(self.text), scope)
-        except (TypeError, ArithmeticError) as error:
-            raise InputError(f"{self.place}: {self.text!r} fails ({error}); correct it") from None
+        except (TypeError, ValueError, ArithmeticError, MemoryError) as error:
+            cause = str(error) or "its value is too large"
+            raise InputError(f"{self.place}: {self.text!r} fails ({cause}); correct it") from None
+
+    def whole_number(self, values: Mapping[str, Any], least: int, most: int) -> int:
+        """The value, rounded down. It must be a number within these bounds."""
+        value = self(values)
+        if not isinstance(value, int | float) or not least <= value <= most:
+            rule = f"it must be a number from {least} to {most}"
+            raise InputError(f"{self.place}: {self.text!r} is {reprlib.repr(value)}; {rule}")
+        return int(value)
 
 
 @cache

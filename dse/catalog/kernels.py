@@ -66,7 +66,7 @@ class Kernel:
     @cached_property
     def vectors(self) -> tuple[Vector, ...]:
         text, file = self.files.texts.get(VECTORS_FILE), self.files.origin(VECTORS_FILE)
-        vectors = parse_vectors(text, file) if text else ()
+        vectors = () if text is None else parse_vectors(text, file)
         self.interface.check(vectors, file)
         return vectors
 

@@ -12,6 +12,7 @@ Value = str | int | bool
 Values = Mapping[str, Value]
 
 MAX_UNROLL = 1024
+MAX_KNOBS = 64
 _BOOLEANS = {"1": True, "yes": True, "on": True, "0": False, "no": False, "off": False}
 
 
@@ -65,6 +66,8 @@ def read_knobs(
     for name in table:
         entry = table.table(name)
         values = entry.items("values", object)
+        if len(knobs) == MAX_KNOBS:
+            raise table.error(name, f"there are more than the limit of {MAX_KNOBS} knobs; keep fewer")
         if not name.isidentifier():
             raise table.error(name, f"templates cannot name the knob {name!r}; use letters, digits and _")
         if not values or len(set(map(str, values))) < len(values) or not all(map(_is_plain, values)):

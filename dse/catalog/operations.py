@@ -13,6 +13,9 @@ from dse.errors import InputError
 
 JOB_VARIABLES = ("bytes", "ad_bytes")
 MAX_ARGUMENTS = 8
+MAX_FIELD_BYTES = 64 << 20  # far above what the buffers of a simulation hold
+MAX_SPARE_BYTES = 1 << 20
+MAX_CALL_CYCLES = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,9 @@ class Argument:
 class DataField:
     size: Expression
     secret: bool
+
+    def length(self, message_bytes: int, ad_bytes: int) -> int:
+        return self.size.whole_number({"bytes": message_bytes, "ad_bytes": ad_bytes}, 0, MAX_FIELD_BYTES)
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,8 @@ class Interface:
         """Refuses a vector that no operation could answer, which would otherwise pass unseen."""
         for vector in vectors:
             place = f"{file}: {vector.label}"
+            if problems := [problem for name, problem in vector.unreadable.items() if name in self.fields]:
+                raise InputError(problems[0])
             answering = [op for op in self.ops.values() if op.vector == vector.op and not op.checked_by]
             if not answering:
                 known = [op.vector for op in self.ops.values() if not (op.checked_by or op.part_of)]
@@ -97,8 +105,8 @@ class Interface:
             if not (answering := [op for op in answering if op.takes(vector)]):
                 raise InputError(f"{place} is marked rejected, but {vector.op} cannot refuse; remove it")
             lacking = min((self.lacking(op, vector) for op in answering), key=len)
-            if lacking and (unknown := vector.fields.keys() - self.fields.keys()):
-                raise names.unknown(min(unknown), self.fields, "field", place)
+            if lacking and (unknown := names.nearest(lacking[0], vector.fields.keys() - self.fields.keys())):
+                raise names.unknown(unknown, self.fields, "field", place)
             if lacking:
                 raise InputError(f"{place} lacks the field {lacking[0]!r}; add it, empty if need be")
 
@@ -125,14 +133,20 @@ def read_interface(table: TomlTable, constants: Values) -> Interface:
         ops=ops,
         fields=fields,
         default_ops=default_ops,
-        default_bytes=size(job, "bytes", 0)({}),
-        bytes_step=size(job, "bytes_step", 0)({}),
+        default_bytes=size(job, "bytes", 0).whole_number({}, 0, MAX_FIELD_BYTES),
+        bytes_step=size(job, "bytes_step", 0).whole_number({}, 0, MAX_FIELD_BYTES),
         block_bytes=int(constants.get("block_bytes", 1)),
-        padding=Padding(*(padding.get(key, int, 0) for key in ("first", "last", "length_bytes"))),
+        padding=Padding(*(padding.bounded(key, 0, 0xFF, 0) for key in ("first", "last", "length_bytes"))),
         max_cycles=size(job, "max_cycles", "100_000_000 + 10_000 * (bytes + ad_bytes)", JOB_VARIABLES),
     )
     job.close()
     padding.close()
+    if interface.block_bytes == 0 and any(op.per_block for op in ops.values()):
+        raise table.table("constants").error("block_bytes", "block_bytes is 0; give the size of a block")
+    # A size that makes no sense is refused now, and not in the middle of a search.
+    interface.max_cycles.whole_number({"bytes": interface.default_bytes, "ad_bytes": 0}, 1, MAX_CALL_CYCLES)
+    for field in fields.values():
+        field.length(interface.default_bytes, 0)
     return interface
 
 
@@ -161,7 +175,7 @@ def _read_operation(name: str, op_table: TomlTable, fields: list[str], constants
         rejects=entry.optional("rejects", str),
         zeroes_rejected=entry.get("zeroes_rejected", bool, False),
         returns_length=entry.get("returns_length", bool, False),
-        spare_bytes=spare_bytes({}),
+        spare_bytes=spare_bytes.whole_number({}, 0, MAX_SPARE_BYTES),
         keeps_key=entry.get("keeps_key", bool, False),
         undone_by=next(iter(others("undone_by")), None),
     )

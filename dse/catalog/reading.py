@@ -1,6 +1,9 @@
 """Reading users' files: any common encoding, and TOML whose mistakes are reported with file and line."""
 
+import datetime
 import re
+import reprlib
+import sys
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,15 +11,22 @@ from typing import Any, TypeVar
 
 from dse import names
 from dse.errors import InputError
+from dse.inputs import MIB, read_at_most
 from dse.text import decode
 
-MAX_FILE_BYTES = 64 << 20
+MAX_FILE_BYTES = 64 * MIB
+MAX_TOML_BYTES = 1 * MIB
+MAX_DEPTH = 32  # of tables and lists within each other
+MAX_KEYS = 1000  # in one table
+MAX_NUMBER_BITS = 8192  # a kernel's constant may be a modulus
 
 T = TypeVar("T")
 _REQUIRED: Any = object()
 # Beside `core = "pipe5"`, TOML allows `core.m = "fast"` only with its key in quotes.
 _CORE_KNOB = re.compile(r"^([ \t]*)(core\.[\w-]+)(?=[ \t]*=)", re.MULTILINE | re.IGNORECASE)
 _PASTED_SPACE = re.compile("^\u00a0+|\u00a0+(?==)|(?<==)\u00a0+", re.MULTILINE)
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
+_TOO_LARGE = f"is larger than the limit of {MAX_NUMBER_BITS:,} bits; give a smaller number"
 _TYPE_NAMES: dict[type, str] = {
     str: "text in quotes",
     int: "a whole number",
@@ -28,14 +38,7 @@ _TYPE_NAMES: dict[type, str] = {
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror}); check the path") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB; split or shorten it")
-    return data
+    return read_at_most(path, MAX_FILE_BYTES, "split or shorten it")
 
 
 def read_text(path: Path) -> str:
@@ -43,15 +46,52 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> "TomlTable":
-    return parse_toml(read_text(path), str(path))
+    return parse_toml(
+        decode(read_at_most(path, MAX_TOML_BYTES, "check that it is the right file")), str(path)
+    )
 
 
 def parse_toml(text: str, file: str) -> "TomlTable":
+    too_deep = InputError(f"{file}: nested more deeply than the limit of {MAX_DEPTH} levels; flatten it")
+    if _DEEP_KEY.search(text):  # the parser's time and memory grow with the square of a key's length
+        raise too_deep
     try:
-        plain = _CORE_KNOB.sub(r'\1"\2"', _PASTED_SPACE.sub(" ", text))
-        return TomlTable(tomllib.loads(plain), file, text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        data = tomllib.loads(_CORE_KNOB.sub(r'\1"\2"', _PASTED_SPACE.sub(" ", text)))
+    except tomllib.TOMLDecodeError as error:
         raise InputError(f"{file}: not valid TOML: {error}; correct that line") from None
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:  # Python refuses to convert thousands of digits
+        raise InputError(f"{file}: a number there {_TOO_LARGE}") from None
+    table = TomlTable(data, file, text)
+    for depth, key, value in _nested_values(data):
+        if depth > MAX_DEPTH:
+            raise too_deep
+        if problem := _value_problem(value):
+            raise table.error(key, f"{key or 'the file'} {problem}")
+    return table
+
+
+def _nested_values(data: dict[str, Any]) -> Iterator[tuple[int, str, object]]:
+    """Every value with its depth, and the key that it stands under."""
+    waiting: list[tuple[int, str, object]] = [(0, "", data)]
+    while waiting:
+        depth, key, value = waiting.pop()
+        yield depth, key, value
+        if isinstance(value, dict):
+            waiting += [(depth + 1, name, item) for name, item in value.items()]
+        elif isinstance(value, list):
+            waiting += [(depth + 1, key, item) for item in value]
+
+
+def _value_problem(value: object) -> str | None:
+    if isinstance(value, int) and value.bit_length() > MAX_NUMBER_BITS:
+        return _TOO_LARGE
+    if isinstance(value, dict) and len(value) > MAX_KEYS:
+        return f"has more than the limit of {MAX_KEYS:,} keys; keep fewer"
+    if isinstance(value, datetime.date | datetime.time):
+        return "is a date or a time; put it in quotes"
+    return None
 
 
 class TomlTable:
@@ -90,6 +130,12 @@ class TomlTable:
                 raise self.error("", f"the key {key!r} is missing; add it")
             return default
         return self._checked(key, self.data[spellings[0]], kind)
+
+    def bounded(self, key: str, least: int, most: int, default: int = _REQUIRED) -> int:
+        value = self.get(key, int, default)
+        if not least <= value <= most:
+            raise self.error(key, f"{key} must lie between {least} and {most}")
+        return value
 
     def optional(self, key: str, kind: type[T]) -> T | None:
         value = self.get(key, object, None)
@@ -130,9 +176,11 @@ class TomlTable:
 
     def _checked(self, key: str, value: Any, kind: type[T]) -> T:
         if kind is float and type(value) is int:
+            if abs(value) > sys.float_info.max:
+                raise self.error(key, f"{key} is too large; give a smaller number")
             value = float(value)
         if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
-            raise self.error(key, f"{key} = {value!r} must be {_TYPE_NAMES[kind]}")
+            raise self.error(key, f"{key} = {reprlib.repr(value)} must be {_TYPE_NAMES[kind]}")
         return value
 
     def _offset(self, key: str, start: int) -> int:

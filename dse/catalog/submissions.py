@@ -10,10 +10,11 @@ from dse import names, paths
 from dse.catalog.files import Files
 from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
 from dse.catalog.knobs import Value, read_knobs
+from dse.catalog.known_answers import submission_answers
 from dse.catalog.operations import read_interface
-from dse.catalog.reading import TomlTable, read_text, read_toml
+from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.source_tree import API_HEADER, SourceTree, read_source_tree
-from dse.catalog.vectors import Vector, parse_vectors, varied_sample, vectors_json
+from dse.catalog.vectors import Vector, varied_sample, vectors_json
 from dse.errors import InputError, PointFailure
 
 ENTRY_POINTS = {"aead": ("crypto_aead_encrypt", "crypto_aead_decrypt"), "hash": ("crypto_hash",)}
@@ -23,7 +24,6 @@ SIZES = {
     "hash": {"digest_bytes": "CRYPTO_BYTES"},
 }
 MAX_SIZE = 1 << 20
-KAT_LEVELS_ABOVE = 3
 _IMPLEMENTATION_NAME = re.compile(r"ref(erence)?|opt\d*|src|c", re.IGNORECASE)
 
 
@@ -73,11 +73,14 @@ def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
     kinds = _kinds(folder, tree, sizes)
     constants: dict[str, Value] = {ours: sizes[theirs] for k in kinds for ours, theirs in SIZES[k].items()}
     constants["secret_nonce_bytes"] = sizes.get("CRYPTO_NSECBYTES", 0)
-    vectors = _known_answers(folder, kinds, constants)
-    constants["fixed_expansion"] = _expansions(vectors) == {constants.get("tag_bytes")}
     table = _manifest(templates, kinds)
+    interface = read_interface(table, constants)
+    answers = submission_answers(folder, interface, constants)
+    vectors = [vector for file in answers for vector in file.vectors]
+    constants["fixed_expansion"] = _expansions(vectors) == {constants.get("tag_bytes")}
     name = submission_name(folder)
-    files |= Files({VECTORS_FILE: vectors_json(varied_sample(vectors))})
+    if sample := [vector for file in answers for vector in varied_sample(file.vectors)]:
+        files |= Files({VECTORS_FILE: vectors_json(sample)})
     return Submission(
         name=name,
         description=f"The {' and '.join(kinds)} sources in {folder}",
@@ -85,7 +88,7 @@ def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
         files=files,
         constants=constants,
         knobs=read_knobs(table.table("knobs"), CORE_VARIABLES),
-        interface=read_interface(table, constants),
+        interface=interface,
         fingerprint=names.digest(files.digest, tree.texts, tree.compiled, table.data, constants),
         folder=str(folder),
         tree=tree,
@@ -130,44 +133,7 @@ def _manifest(templates: Path, kinds: Sequence[str]) -> TomlTable:
     return table
 
 
-def _known_answers(folder: Path, kinds: Sequence[str], sizes: dict[str, Value]) -> list[Vector]:
-    """For each kind those of the nearest KAT files, and any in a vectors.json."""
-    vectors = _read(folder / VECTORS_FILE, folder) if (folder / VECTORS_FILE).is_file() else []
-    for kind in kinds:
-        files = _nearest_kat_files(folder, kind)
-        fitting = [vector for file in files for vector in _read(file, folder) if _fits(vector, kind, sizes)]
-        if files and not fitting:
-            expected = ", ".join(f"{theirs} {sizes[ours]}" for ours, theirs in SIZES[kind].items())
-            raise InputError(
-                f"{files[0]}: no vector there fits {folder / API_HEADER} ({expected}); "
-                "put the right file into that folder, or remove this one"
-            )
-        vectors += fitting
-    return vectors
-
-
 def _expansions(vectors: Sequence[Vector]) -> set[int]:
     """By how much ciphertexts are longer than their messages. CRYPTO_ABYTES is only the most."""
     genuine = (vector.fields for vector in vectors if vector.op == "encrypt" and not vector.rejected)
     return {len(fields.get("output", b"")) - len(fields.get("input", b"")) for fields in genuine}
-
-
-def _nearest_kat_files(folder: Path, kind: str) -> list[Path]:
-    pattern = re.compile(rf"LWC_{kind}_KAT.*\.txt", re.IGNORECASE)
-    for place in (folder, *folder.parents[:KAT_LEVELS_ABOVE]):
-        if files := sorted(path for path in place.glob("*") if pattern.fullmatch(path.name)):
-            return files
-    return []
-
-
-def _read(file: Path, folder: Path) -> list[Vector]:
-    return list(parse_vectors(read_text(file), str(file), os.path.relpath(file, folder)))
-
-
-def _fits(vector: Vector, kind: str, sizes: dict[str, Value]) -> bool:
-    lengths = {field: len(data) for field, data in vector.fields.items()}
-    if kind == "hash":
-        return vector.op == "hash" and lengths.get("output") == sizes["digest_bytes"]
-    if (lengths.get("key"), lengths.get("nonce")) != (sizes["key_bytes"], sizes["nonce_bytes"]):
-        return False
-    return lengths.get("output", 0) - lengths.get("input", 0) <= int(sizes["tag_bytes"])

@@ -9,6 +9,7 @@ from dse.catalog.expressions import Expression
 from dse.catalog.files import Files
 from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
 from dse.catalog.knobs import Knob, Rule, Value, Values, read_knobs
+from dse.catalog.known_answers import with_kernel_answers
 from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.units import folder_name
@@ -52,6 +53,8 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
     table, family, files = _with_inheritance(folder)
     constants = _read_constants(table.table("constants"))
     uses = {role: _read_use(role, table.table("uses"), find_kernel) for role in table.table("uses")}
+    interface = read_interface(table, constants)
+    files = with_kernel_answers(files, folder, interface, constants)
     knobs, rules, unit_conditions = _inherited(list(uses.values()))
     knobs |= read_knobs(table.table("knobs"), [*CORE_VARIABLES, *knobs], constants)
     knobs.setdefault("ise", Knob("ise", "Instructions beyond the core's", ("base",)))
@@ -81,7 +84,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
         knobs=knobs,
         rules=tuple(rules),
         public_functions=tuple(table.items("public", str)),
-        interface=read_interface(table, constants),
+        interface=interface,
         uses=uses,
         unit_conditions=tuple(unit_conditions),
         long=condition(table, "long") if table.optional("long", object) is not None else None,

@@ -1,15 +1,17 @@
-"""Known answers."""
+"""Known answers, and their form in JSON."""
 
 import json
 import re
+import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from dse.catalog.kat import is_kat, parse_kat
 from dse.catalog.reading import read_text
 from dse.errors import InputError
 
+MAX_VECTORS = 100_000
+VALUES_PER_VECTOR = 16  # on average, in a file of that many
 SAMPLE_SIZE = 16
 # Lengths of the input and the associated data, around the usual block sizes.
 EDGE_LENGTHS = ((1, 1), (16, 16), (15, 17), (17, 15), (8, 7), (7, 8), (31, 0), (32, 0), (33, 0), (64, 0))
@@ -21,6 +23,8 @@ class Vector:
     fields: dict[str, bytes]
     label: str  # how messages name it
     rejected: bool = False  # the operation must refuse it
+    # What is wrong with each value that is not hexadecimal. It matters only if the kernel has such a field.
+    unreadable: dict[str, str] = field(default_factory=dict)
 
 
 def read_vectors(path: Path) -> tuple[Vector, ...]:
@@ -28,26 +32,21 @@ def read_vectors(path: Path) -> tuple[Vector, ...]:
 
 
 def parse_vectors(text: str, file: str, shown_name: str = "") -> tuple[Vector, ...]:
-    """JSON, or a KAT file of the NIST lightweight competition. Labels call the file `shown_name`."""
-    name = shown_name or Path(file).name
-    if not text.lstrip().startswith("{") and is_kat(text):
-        return tuple(
-            _vector(row, f"{file}:{line}", f"the vector at {name}:{line}")
-            for line, row in parse_kat(text, file)
-        )
-    if Path(file).suffix.lower() == ".txt" and not text.lstrip().startswith(("{", "[")):
-        raise InputError(f"{file}: holds no known answers; write lines such as `Key = 00...`, or remove it")
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{file}:{error.lineno}: not valid JSON ({error.msg}); correct that line") from None
-    rows = _lower_keys(document).get("vectors") if isinstance(document, dict) else document
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-        raise InputError(f'{file}: no list of vectors; write {{"vectors": [{{"op": ..., "input": ...}}]}}')
+    """The vectors of a JSON text. Their labels call the file `shown_name`."""
+    name, document = shown_name or Path(file).name, _parse_json(text, file)
+    rows = document.get("vectors") if isinstance(document, dict) else document
+    if not rows or not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        example = '{"vectors": [{"op": ..., "input": ...}]}'
+        raise InputError(f"{file}: no list of vectors; write {example}, or remove the file")
+    if len(rows) > MAX_VECTORS:
+        raise too_many_vectors(file)
     return tuple(
-        _vector(_lower_keys(row), f"{file}: vector {index}", f"vector {index} of {name}")
-        for index, row in enumerate(rows)
+        _vector(row, f"{file}: vector {index}", f"vector {index} of {name}") for index, row in enumerate(rows)
     )
+
+
+def too_many_vectors(file: str) -> InputError:
+    return InputError(f"{file}: holds more than the limit of {MAX_VECTORS:,} vectors; keep fewer")
 
 
 def vectors_json(vectors: Sequence[Vector]) -> str:
@@ -61,10 +60,12 @@ def vectors_json(vectors: Sequence[Vector]) -> str:
 
 
 def varied_sample(vectors: Sequence[Vector]) -> list[Vector]:
-    """At most SAMPLE_SIZE, shared between the operations. The same vectors always give the same sample."""
-    ops = dict.fromkeys(vector.op for vector in vectors)
-    groups = [[vector for vector in vectors if vector.op == op] for op in ops]
-    return [vector for group in groups for vector in _varied(group, max(1, SAMPLE_SIZE // len(ops)))]
+    """At most SAMPLE_SIZE, shared between the operations and their forgeries, and always the same."""
+    groups: dict[tuple[str, bool], list[Vector]] = {}
+    for vector in vectors:
+        groups.setdefault((vector.op, vector.rejected), []).append(vector)
+    share = max(1, SAMPLE_SIZE // max(1, len(groups)))
+    return [vector for group in groups.values() for vector in _varied(group, share)]
 
 
 def _varied(vectors: Sequence[Vector], count: int) -> list[Vector]:
@@ -90,19 +91,45 @@ def parse_hex(value: object, place: str) -> bytes:
     try:
         return bytes.fromhex(digits)
     except ValueError:
-        raise InputError(f"{place} is {value!r:.40}; write two hexadecimal digits for each byte") from None
+        raise InputError(
+            f"{place} is {reprlib.repr(value)}; write two hexadecimal digits for each byte"
+        ) from None
+
+
+def _parse_json(text: str, file: str) -> object:
+    """The document, with its keys in small letters."""
+
+    def as_dict(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        values: dict[str, object] = {}
+        for key, value in pairs:
+            if values.setdefault(key.strip().lower(), value) != value:
+                raise InputError(f"{file}: {key!r:.40} has two values in one object; keep one")
+        return values
+
+    if sum(map(text.count, "[{,")) > MAX_VECTORS * VALUES_PER_VECTOR:  # before they all take up memory
+        raise too_many_vectors(file)
+    try:
+        return json.loads(text, object_pairs_hook=as_dict, parse_int=float)  # int() refuses huge numbers
+    except json.JSONDecodeError as error:
+        raise InputError(f"{file}:{error.lineno}: not valid JSON ({error.msg}); correct that line") from None
+    except RecursionError:
+        raise InputError(f"{file}: nested too deeply; write a flat list of vectors") from None
 
 
 def _vector(row: dict[str, object], place: str, label: str) -> Vector:
-    op, rejected = row.pop("op", None), row.pop("rejected", False)
-    label = str(row.pop("label", label))
+    op, rejected, own_label = row.pop("op", None), row.pop("rejected", False), row.pop("label", None)
     if not isinstance(op, str):
         raise InputError(f'{place} has no operation; add one, such as "op": "encrypt"')
     if not isinstance(rejected, bool):
-        raise InputError(f"{place}: rejected is {rejected!r}; write true or false, without quotes")
-    fields = {name: parse_hex(value, f"{place}: {name}") for name, value in row.items()}
-    return Vector(op.strip().lower(), fields, label, rejected)
-
-
-def _lower_keys(row: dict[str, object]) -> dict[str, object]:
-    return {key.strip().lower(): value for key, value in row.items()}
+        raise InputError(
+            f"{place}: rejected is {reprlib.repr(rejected)}; write true or false, without quotes"
+        )
+    fields, unreadable = {}, {}
+    for name, value in row.items():
+        try:
+            fields[name] = parse_hex(value, f"{place}: {name}")
+        except InputError as error:
+            unreadable[name] = str(error)
+    if isinstance(own_label, str | float):
+        label = own_label if isinstance(own_label, str) else f"{own_label:.15g}"
+    return Vector(op.strip().lower(), fields, label, rejected, unreadable)

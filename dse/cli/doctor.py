@@ -2,6 +2,8 @@ import importlib.metadata
 from collections.abc import Callable
 from functools import partial
 
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from typer import Exit
 
 from dse.cli import options as flag
@@ -13,6 +15,13 @@ from dse.tools.programs import Tool
 from dse.tools.toolchain import Toolchain
 from dse.workers.workspace import DEFAULT_RESULTS
 
+LEAST_VERSIONS = {
+    "verilator": "5.006",  # the oldest that dse is tested with
+    "g++": "8",  # for C++17
+    "gcc": "12",  # the first that takes the bit-manipulation and cryptography extensions in -march
+    "binutils": "2.38",  # the first that assembles them
+}
+ANY_VERSION = SpecifierSet()
 LIBRARIES = ("ray", "optuna", "pyverilog", "jinja2", "pandas", "plotly")
 OPTIONAL = {
     Tool("make", "make", "make"): "exported designs",
@@ -23,26 +32,44 @@ OPTIONAL = {
 
 
 def command(output: flag.Output = None, results: flag.Results = DEFAULT_RESULTS) -> None:
-    """Show each tool, its version, and how to get it if it is missing."""
+    """Show each tool, its version, and what to do if it is missing or too old."""
     toolchain = Toolchain()
     required = (programs.VERILATOR, programs.HOST_COMPILER, toolchain.gcc, toolchain.binutils)
     rows = [
-        *(_row(tool.name, tool.version) for tool in required),
+        *(_row(tool.name, tool.version, SpecifierSet(f">={LEAST_VERSIONS[tool.name]}")) for tool in required),
         _row("picolibc", toolchain.picolibc_version),
-        _row("yosys", programs.yosys_version),
-        *(_row(library, partial(_library_version, library)) for library in LIBRARIES),
+        _row("yosys", programs.yosys_version, _declared_versions("pyosys")),
+        *(_row(name, partial(_library_version, name), _declared_versions(name)) for name in LIBRARIES),
     ]
-    optional = [_row(tool.name, tool.version, purpose) for tool, purpose in OPTIONAL.items()]
+    optional = [_row(tool.name, tool.version, purpose=purpose) for tool, purpose in OPTIONAL.items()]
     emit(output, rows + optional, Table(rows + optional))
     if any(row["remedy"] for row in rows):
         raise Exit(1)
 
 
-def _row(name: str, version: Callable[[], str], purpose: str = "measuring") -> dict[str, object]:
+def _row(
+    name: str, read_version: Callable[[], str], needs: SpecifierSet = ANY_VERSION, purpose: str = "measuring"
+) -> dict[str, object]:
+    version, remedy = None, None
     try:
-        return {"name": name, "version": version(), "needed_for": purpose, "remedy": None}
+        version = read_version()
     except MachineFault as error:
-        return {"name": name, "version": None, "needed_for": purpose, "remedy": str(error)}
+        remedy = str(error)
+    if version and needs and not needs.contains(version, prereleases=True):
+        remedy = f"dse needs {name} {needs}, and this is {version}; install such a version"
+    return {
+        "name": name,
+        "version": version,
+        "needs": str(needs) or None,
+        "needed_for": purpose,
+        "remedy": remedy,
+    }
+
+
+def _declared_versions(package: str) -> SpecifierSet:
+    """The versions of a Python package that dse's own metadata allows."""
+    requirements = map(Requirement, importlib.metadata.requires("dse") or ())
+    return next((entry.specifier for entry in requirements if entry.name.lower() == package), ANY_VERSION)
 
 
 def _library_version(name: str) -> str:

@@ -1,11 +1,10 @@
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
-from dse.catalog.vectors import Vector, read_vectors
+from dse.catalog.known_answers import AnswerFile, read_answers
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
 from dse.design.figures import FIGURES, caveats, on_request
@@ -55,17 +54,16 @@ def command(
         workspace, name, point_id, settings, JobChoice(flag.split(ops), length, ad_length)
     )
     request = workspace.request(point)
-    given = read_vectors(vectors) if vectors else ()
-    request.kernel.interface.check(given, str(vectors))
-    borrows_answers = bool(given) and not request.kernel.vectors
-    if borrows_answers:
-        request = replace(request, kernel=request.kernel.with_known_answers(given))
+    given = read_answers(vectors, request.kernel.interface, request.kernel.constants) if vectors else None
+    borrows_answers = given is not None and not request.kernel.vectors
+    if given and borrows_answers:
+        request = replace(request, kernel=request.kernel.with_known_answers(given.vectors))
     with workspace, progress(f"measuring {point.algorithm}", 1):
         record = evaluate(request)
         if record.ok or not borrows_answers:
             record = workspace.keep(record)
-        if vectors and record.ok:
-            record = _checked(record, request, given, vectors)
+        if given and record.ok:
+            record = _checked(record, request, given)
     emit(output, record.to_json(), Table(detail_rows(record)), csv=Table([flat_row(record)]))
     for caveat in caveats(name for name in FIGURES if getattr(record, name) is not None):
         remark(caveat)
@@ -74,15 +72,17 @@ def command(
         raise Exit(1)
 
 
-def _checked(record: Record, request: Request, vectors: Sequence[Vector], file: Path) -> Record:
+def _checked(record: Record, request: Request, file: AnswerFile) -> Record:
     """The record after the file's vectors. The file may be at fault, so the store is not told."""
     try:
-        count = Bench(request).check(vectors)
+        count = Bench(request).check(file.vectors)
     except PointFailure as error:
         return replace(
             record, status="wrong" if isinstance(error, WrongAnswer) else "failed", reason=str(error)
         )
     if not count:
-        raise InputError(f"{file}: no vector there fits {request.point.job}; check its op and field names")
-    remark(f"{count} of the {len(vectors)} vectors of {file.name} fit the job, and pass")
+        raise InputError(
+            f"{file.path}: no vector there fits {request.point.job}; check its op and field names"
+        )
+    remark(f"{count} of the {file.count} vectors of {file.path.name} fit the job, and pass")
     return record

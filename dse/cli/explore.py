@@ -1,7 +1,7 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
@@ -58,6 +58,9 @@ def command(
     remark(f"{workspace.measured} points measured; `dse pareto` shows the fronts")
     if not_ok := sum(outcome.not_ok for outcome in outcomes):
         remark(f"{not_ok} points are wrong or failed; `dse pareto --all` gives the reasons")
+    if not any(outcome.front for outcome in outcomes):
+        remark("dse: no point is ok")
+        raise Exit(1)
 
 
 def _budget(text: str) -> int | None:

@@ -13,6 +13,8 @@ from dse.design import variants
 from dse.design.job import JobChoice
 from dse.design.point import Point
 from dse.design.settings import Settings, read_settings
+from dse.errors import InputError
+from dse.inputs import user_path
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,24 @@ class Space:
 
 
 def shipped_file(name: str | Path, folder: str = "") -> Path:
-    """A file of the user's, or else a shipped one in `search_spaces/FOLDER` by its bare name."""
-    path = Path(name)
-    if path.is_file() or len(path.parts) > 1:
+    """A file of the user's, or else a shipped one in `search_spaces/FOLDER` by its bare name.
+
+    A name with a folder or a suffix always means the user's file. If that is missing, a shipped one of the
+    same name must not answer in its place.
+    """
+    path = user_path(name)
+    if path.is_file():
         return path
     shipped = {
         file.stem: file for file in sorted((paths.data_folder("search_spaces") / folder).glob("*.toml"))
     }
-    return shipped[names.choose(path.stem, shipped, "file or shipped name")]
+    if "/" not in str(name) and not path.suffix:
+        return shipped[names.choose(name, shipped, "file or shipped name")]
+    if not path.exists() and (namesake := names.find(path.stem, shipped)):
+        raise InputError(
+            f"{name}: there is no such file; check the path, or write {namesake} for the shipped one"
+        )
+    return path
 
 
 def read_space(name: str | Path, catalog: Catalog) -> Space:
@@ -83,7 +95,7 @@ def read_space(name: str | Path, catalog: Catalog) -> Space:
 
 def include_folders(table: TomlTable, file: Path, catalog: Catalog) -> None:
     for folder in table.items("include", str):
-        path = file.parent / Path(folder.replace("\\", "/")).expanduser()
+        path = file.parent / user_path(folder.replace("\\", "/"))
         if not path.is_dir():
             raise table.error("include", f"there is no folder {path}; write its path from this file's folder")
         catalog.include(path)

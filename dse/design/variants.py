@@ -1,7 +1,7 @@
 """Enumerates the points of a kernel that its rules and a user's settings allow."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import count, product
 
 from dse.catalog.cores import DEFAULT_CORE
 from dse.catalog.kernels import CORE_VARIABLES, Kernel
@@ -13,14 +13,20 @@ from dse.design.point import Point
 from dse.design.settings import SET_KNOBS, Settings
 from dse.errors import InputError
 
+MAX_POINTS = 200_000  # of one algorithm. A search holds them all in memory
+MAX_COMBINATIONS = 500_000  # of knob values that are tried against a kernel's rules
+
 
 def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Iterator[Point]:
     """Kernel knobs that are not set take all their values, and hardware knobs their default."""
+    found = count(1)
     for hardware in hardware_choices(platform, settings):
         for values in _kernel_choices(kernel, settings, hardware.variables):
             own = {name: values[name] for name, knob in kernel.knobs.items() if values[name] != knob.default}
             units = {unit for unit, when in kernel.unit_conditions if when(values)}
             for unit_changes in _unit_knob_choices(hardware, settings, units):
+                if next(found) > MAX_POINTS:
+                    raise _too_large(kernel, f"{MAX_POINTS:,} points")
                 yield Point(kernel.name, {**own, **hardware.knobs, **unit_changes}, job)
 
 
@@ -85,6 +91,13 @@ def no_point_error(kernel: Kernel, platform: Platform, settings: Settings) -> In
     )
 
 
+def _too_large(kernel: Kernel, limit: str) -> InputError:
+    return InputError(
+        f"{kernel.name} has more than the limit of {limit}; fix some knobs with --set or in a space. "
+        f"`dse list knobs {kernel.name}` shows them"
+    )
+
+
 def _lacks_a_setting(knobs: dict[str, Knob], platform: Platform, settings: Settings) -> bool:
     """A core without some knob still suits a setting that allows that knob's default."""
     defaults = {f"core.{name}": knob.default for name, knob in platform.cores[DEFAULT_CORE].knobs.items()}
@@ -109,6 +122,8 @@ def _kernel_choices(kernel: Kernel, settings: Settings, variables: Values) -> It
     for rule in kernel.rules:
         rules_at[max((depth_of[name] for name in rule.require.needs), default=0)].append(rule)
 
+    tried = count(1)
+
     def extend(values: Values, depth: int) -> Iterator[Values]:
         if depth == len(knobs):
             yield values
@@ -116,6 +131,8 @@ def _kernel_choices(kernel: Kernel, settings: Settings, variables: Values) -> It
         knob = knobs[depth]
         choices = _allowed(knob.name, knob, settings, knob.values) if knob.applies(values) else [knob.default]
         for value in choices:
+            if next(tried) > MAX_COMBINATIONS:
+                raise _too_large(kernel, f"{MAX_COMBINATIONS:,} combinations of knob values to try")
             longer = {**values, knob.name: value}
             if all(rule.require(longer) for rule in rules_at[depth]):
                 yield from extend(longer, depth + 1)

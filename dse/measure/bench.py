@@ -59,10 +59,9 @@ class Bench:
 
     @property
     def known_answers(self) -> Sequence[Vector]:
-        """The kernel's own; where none fits the job, the host's."""
-        if self.has_known_answers:
-            return self.build.subject.check.known_answers
-        return self.reference.stand_in_vectors(self.job)
+        """The kernel's own. If they leave out an operation of the job, also the host's."""
+        own = self.build.subject.check.known_answers
+        return own if self.has_known_answers else [*own, *self.reference.stand_in_vectors(self.job)]
 
     @property
     def has_known_answers(self) -> bool:

@@ -8,8 +8,9 @@ from dse.build.subject import Subject
 from dse.catalog.operations import Operation
 from dse.catalog.vectors import Vector
 from dse.design.job import Job
-from dse.errors import PointFailure
+from dse.errors import InputError, PointFailure
 from dse.measure.oracles import HostBuild, Oracle, SimulatedBuild
+from dse.render.engine import place_of
 from dse.render.modules import python_modules
 
 # Random secrets would hardly ever take a branch that skips zeros, or a carry that runs far.
@@ -71,9 +72,25 @@ class Reference:
     def _own_sample(self, name: str, job: Job, secret: int) -> dict[str, bytes] | None:
         if SAMPLES_FILE not in self.kernel.files.texts:
             return None
-        with python_modules(self.kernel.files).running() as modules:
-            chosen = modules["samples"].sample(name, random.Random(secret), job)
-        return None if chosen is None else dict(chosen)
+        files, interface = self.kernel.files, self.kernel.interface
+        place = files.origin(SAMPLES_FILE)
+        try:
+            with python_modules(files).running() as modules:
+                chosen = modules["samples"].sample(name, random.Random(secret), job)
+                fields = (
+                    None
+                    if chosen is None
+                    else {key: bytes(memoryview(data)) for key, data in dict(chosen).items()}
+                )
+        except Exception as error:  # the user's code can raise anything
+            raise InputError(
+                f"{place_of(error, files) or place}: {type(error).__name__}: {error}; "
+                "sample() must return bytes for each field, and can read job.bytes and job.ad_bytes"
+            ) from None
+        inputs = interface.fields_of(interface.ops[name], "in", "len")
+        if fields is not None and (missing := [field for field in inputs if field not in fields]):
+            raise InputError(f"{place}: sample() returns no {missing[0]!r} for {name}; add that field")
+        return fields
 
     def _answered(self, name: str, fields: dict[str, bytes], job: Job) -> Vector:
         op = self.kernel.interface.ops[name]
@@ -98,7 +115,7 @@ class Reference:
         return self.oracle.outputs(op, vector)
 
     def _size(self, field: str, job: Job) -> int:
-        return int(self.kernel.interface.fields[field].size({"bytes": job.bytes, "ad_bytes": job.ad_bytes}))
+        return self.kernel.interface.fields[field].length(job.bytes, job.ad_bytes)
 
 
 def _filling(field: str, size: int, secret: int) -> bytes:

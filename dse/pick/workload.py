@@ -18,6 +18,7 @@ from dse.design.point import Point
 from dse.design.settings import Settings, read_settings
 from dse.design.space import include_folders, read_job, shipped_file
 from dse.errors import InputError
+from dse.inputs import user_path
 
 CONSTANT_TIME, STANDARD_ONLY, DEADLINE = "constant_time", "standard_only", "max_cycles"
 DEMANDS = (CONSTANT_TIME, STANDARD_ONLY)  # the limits that are true or false, not a number
@@ -162,7 +163,7 @@ def _read_kernel(row: TomlTable, file: Path, catalog: Catalog) -> Kernel:
     if "algorithm" not in row and (misspelled := names.nearest("algorithm", row)):
         raise names.unknown(misspelled, ["algorithm"], "key", row.place(misspelled))
     name = row.get("algorithm", str)
-    folder = file.parent / Path(name.replace("\\", "/")).expanduser()
+    folder = file.parent / user_path(name.replace("\\", "/"))
     is_folder = name.strip() and not names.find(name, catalog.algorithms) and folder.is_dir()
     return catalog.kernel(str(folder.resolve()) if is_folder else name, row.place("algorithm"))
 

@@ -86,10 +86,11 @@ def render(
     except DseError:
         raise
     except Exception as error:  # a template, or a module beside it, can raise anything
-        raise PointFailure(f"{_place(error, visible) or visible.origin(name)}: {_cause(error)}") from error
+        raise PointFailure(f"{place_of(error, visible) or visible.origin(name)}: {_cause(error)}") from error
 
 
-def _place(error: Exception, files: Files) -> str | None:
+def place_of(error: Exception, files: Files) -> str | None:
+    """The innermost `file:line` among these files that led to the error."""
     if isinstance(error, jinja2.TemplateSyntaxError | SyntaxError):
         return f"{error.filename}:{error.lineno}"
     origins = {files.origin(name) for name in files.texts}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from dse.catalog.expressions import Expression
+from dse.catalog.expressions import Expression, syntax_tree
 from dse.design.point import Point
 from dse.errors import InputError
 from dse.reproduce.cells import CellKey, PaperCell, find_cell
@@ -108,10 +108,7 @@ class FormulaParser:
                 parts[name] = reference(call, line, place)
                 return ast.Name(name)
 
-        try:
-            tree = ast.parse(text, mode="eval")
-        except SyntaxError:
-            return text, {}  # Expression words the error
+        tree = syntax_tree(" ".join(text.split()), place)
         return ast.unparse(Replacer().visit(tree)), parts
 
     def _reference(self, call: ast.Call, line: str, place: str) -> CellFormula | CellKey:

@@ -58,15 +58,23 @@ class Store:
 
     def document(self, kind: str, name: str) -> Any | None:
         rows = self._read("SELECT document FROM documents WHERE kind = ? AND name = ?", kind, name)
-        return json.loads(rows[0][0]) if rows else None
+        return self._parsed(rows[0][0]) if rows else None
 
     def documents(self, kind: str) -> dict[str, Any]:
         rows = self._read("SELECT name, document FROM documents WHERE kind = ? ORDER BY rowid", kind)
-        return {name: json.loads(text) for name, text in rows}
+        return {name: self._parsed(text) for name, text in rows}
 
     def _records(self, where: str, *values: str) -> list[Record]:
         rows = self._read(f"SELECT record FROM records {where} ORDER BY rowid", *values)
-        return [Record.from_json(json.loads(row[0])) for row in rows]
+        return [Record.from_json(self._parsed(row[0])) for row in rows]
+
+    def _parsed(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            raise InputError(
+                f"{self.path}: an entry is damaged; move it aside, or choose other --results"
+            ) from None
 
     def _read(self, query: str, *values: str) -> list[Any]:
         if not self.path.exists():
@@ -96,6 +104,11 @@ class Store:
                     connection.executescript(_SCHEMA)
                 yield connection
         except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+                raise MachineFault(
+                    f"{self.path}: another program has kept it locked for {BUSY_SECONDS} s; close it "
+                    "(a database viewer, perhaps), or choose other --results. Finished records are kept"
+                ) from None
             raise MachineFault(
                 f"{self.path}: {error}; check the free space and the file's permissions, then run again. "
                 "Finished records are kept"

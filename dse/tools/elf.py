@@ -2,17 +2,20 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from dse.errors import InputError
+from dse.inputs import MIB, read_at_most
+
+MAX_ELF_BYTES = 256 * MIB
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,21 @@ class Span:
 class Elf:
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            self._file = ELFFile(io.BytesIO(path.read_bytes()))
+        data = read_at_most(path, MAX_ELF_BYTES, "strip its debugging information")
+        if not data.startswith(b"\x7fELF"):
+            raise InputError(f"{path}: not an ELF file; give a linked RISC-V program")
+        with self._parsing():
+            self._file = ELFFile(io.BytesIO(data))
             self._sections = list(self._file.iter_sections())
-        except OSError as error:
-            raise InputError(f"{path}: cannot read it ({error.strerror}); check the path") from None
-        except ELFError:
-            raise InputError(f"{path}: not an ELF file; give a linked RISC-V program") from None
+
+    @contextmanager
+    def _parsing(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # on a damaged file, pyelftools raises errors of many kinds
+            raise InputError(
+                f"{self.path}: the ELF file is damaged ({error}); link or copy it again"
+            ) from None
 
     @property
     def xlen(self) -> int:
@@ -92,12 +103,13 @@ class Elf:
     @cached_property
     def symbols(self) -> list[Symbol]:
         tables = [section for section in self._sections if isinstance(section, SymbolTableSection)]
+        with self._parsing():
+            entries = [symbol for table in tables for symbol in table.iter_symbols()]
         symbols = [
             Symbol(
                 symbol.name, symbol["st_value"], symbol["st_size"], symbol["st_info"]["type"] == "STT_FUNC"
             )
-            for table in tables
-            for symbol in table.iter_symbols()
+            for symbol in entries
             if symbol.name and symbol["st_shndx"] != "SHN_UNDEF"
         ]
         return sorted(symbols, key=lambda symbol: symbol.address)

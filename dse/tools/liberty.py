@@ -5,6 +5,7 @@ workers, and neither Yosys nor ABC meets a construct that it misreads.
 """
 
 import gzip
+import io
 import math
 import re
 import zlib
@@ -14,10 +15,13 @@ from pathlib import Path
 
 from dse import names
 from dse.errors import InputError
+from dse.inputs import MIB, read_at_most
 from dse.text import decode
 from dse.tools.cache import cached_json
 
 READER_VERSION = 1  # raise it when the same file would give other cells
+MAX_LIBRARY_BYTES = 256 * MIB  # unpacked
+MAX_DEPTH = 32  # of groups within each other
 MAX_GATE_INPUTS = 6  # ABC maps to no wider gate
 SPECIAL_CELL_FLAGS = (
     *("dont_use", "pad_cell", "is_pad", "is_macro_cell", "is_level_shifter", "is_isolation_cell"),
@@ -62,13 +66,7 @@ class _Group:
 
 def read_cells(path: Path) -> tuple[str, tuple[Cell, ...]]:
     """A hash of the file, which may be gzipped, and its usable cells."""
-    try:
-        data = path.read_bytes()
-        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: cannot read it ({cause}); check the path and the file") from None
-    text = decode(data)
+    text = decode(_unpacked(path))
     digest = names.digest(text.encode())
     rows = cached_json(
         "liberty", [digest, READER_VERSION], lambda _: list(map(asdict, usable_cells(text, str(path))))
@@ -117,6 +115,22 @@ def as_liberty(cells: Iterable[Cell]) -> str:
     return "\n".join([*lines, "}", ""])
 
 
+def _unpacked(path: Path) -> bytes:
+    remedy = "give the library's NLDM view, which is far smaller than its CCS view"
+    data = read_at_most(path, MAX_LIBRARY_BYTES, remedy)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_LIBRARY_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: cannot read it ({error}); check that the file is whole") from None
+    if len(data) > MAX_LIBRARY_BYTES:
+        raise InputError(
+            f"{path}: unpacks to more than the limit of {MAX_LIBRARY_BYTES // MIB} MiB; {remedy}"
+        )
+    return data
+
+
 def _usable(group: _Group) -> Cell | None:
     pins = {name: pin.attributes for pin in group.members("pin") for name in pin.names}
     inputs = [name for name, pin in pins.items() if pin.get("direction") == "input"]
@@ -159,6 +173,8 @@ def _parse(text: str, file: str) -> _Group:
             if len(stack) <= 3:  # nothing below a library's cells' pins matters
                 stack[-1].groups.append(group)
             stack.append(group)
+            if len(stack) > MAX_DEPTH:  # no library is that deep, so closing braces are missing
+                break
         elif statement["value"] is not None:
             stack[-1].attributes[statement["key"]] = _unquoted(statement["value"])
         offset = statement.end()
