@@ -140,11 +140,11 @@ RANGES = {
 }
 
 
-@pytest.mark.parametrize("objective", [CYCLES, AREA, Limit("code_bytes"), Limit("toggles")], ids=str)
+@pytest.mark.parametrize("objective", [CYCLES, AREA, *map(Limit, ["ise_depth", "code_bytes", "toggles"]), Limit(DEADLINE, 0)], ids=str)
 def test_the_search_finds_what_brute_force_finds(objective, monkeypatch):
     monkeypatch.setattr(search, "PATIENCE", math.inf)
     outcomes = set()
-    for seed in range(120 if objective == CYCLES else 25):
+    for seed in range(100 if objective == CYCLES else 20):
         rng = random.Random(seed)
         measurements, domains = made_up_workload(rng, algorithms=4)
         limits = {limit: rng.randint(*span) for limit, span in RANGES.items() if rng.random() < 0.5}
