@@ -103,6 +103,7 @@ def test_the_verilog_is_clean_and_the_block_needs_no_core(built):
         ("sw/toy/toy-toy.S", "add     t0", "xor     t0", "FAIL toy"),
         ("sw/toy/toy-toy.S", "nop", "sw zero, 4(a1)", "FAIL toy"),
         ("sw/toy/toy-toy.S", "nop", "ebreak", "the core stopped (environment-call) at 0x8000"),
+        ("sw/toy/toy-toy.S", "nop", "beqz t1, 1f; 1:", "no longer constant-time"),
         ("sw/seal/seal-seal.c", "return difference", "return 0", "accepted what it must reject"),
         ("sw/seal/seal-seal.c", "return difference", "return 1", "returned 1"),
         ("rtl/unit_my_unit.v", "left1 & left8", "left1 | left8", "FAIL my-unit"),

@@ -137,6 +137,34 @@ def test_a_choice_whose_jobs_disturb_each_other_gives_way(tmp_path):
         picked_in(tmp_path, jobs.replace('"asm"', '"asm", extra = "shared"'))
 
 
+# It branches on a word that is always 0 when it runs alone. The other kernel leaves its key in that word.
+BRANCH_ON_LEFTOVERS = "li t2, 0x80500000\nlw t2, 0(t2)\nbeqz t2, 1f\n1:"
+LEAVE_THE_KEY = "li t2, 0x80500000\nsw t1, 0(t2)"
+
+
+def test_constant_time_is_judged_in_the_image(tmp_path):
+    write_toy_kernel(tmp_path / "one", paddings=[0], careless=LEAVE_THE_KEY)
+    write_toy_kernel(tmp_path / "two", paddings=[0], curious=BRANCH_ON_LEFTOVERS, slow="nop\n" * 20)
+    jobs = """
+        [[job]]
+        algorithm = "./one"
+        knobs = { lang = "asm", extra = "careless" }
+        [[job]]
+        algorithm = "./two"
+        knobs = { lang = "asm", extra = ["curious", "slow"] }
+    """
+    loose, _ = picked_in(tmp_path, jobs)
+    assert [(job.record.constant_time, job.constant_time) for job in loose.jobs] == [
+        (True, True),
+        (True, False),
+    ]
+    strict, _ = picked_in(tmp_path, "limits = { constant_time = true }" + jobs)
+    assert (strict.jobs[1].record.knobs["extra"], strict.constant_time) == ("slow", True)
+
+
+TEST_BENCH_BYTES = 512  # the start-up code and its mailbox
+
+
 def assert_export_has_the_figures(home, pick):
     run_dse(home, "export", pick["id"], "--out", "staging")
     moved = (home / "staging").rename(home / "moved chip")
@@ -152,9 +180,6 @@ def assert_export_has_the_figures(home, pick):
         < sum(section.size for section in sections) - pick["code_bytes"] - pick["static_bytes"]
         < TEST_BENCH_BYTES
     )
-
-
-TEST_BENCH_BYTES = 512  # the start-up code and its mailbox
 
 
 @pytest.mark.long

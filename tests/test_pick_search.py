@@ -140,7 +140,11 @@ RANGES = {
 }
 
 
-@pytest.mark.parametrize("objective", [CYCLES, AREA, *map(Limit, ["ise_depth", "code_bytes", "toggles"]), Limit(DEADLINE, 0)], ids=str)
+@pytest.mark.parametrize(
+    "objective",
+    [CYCLES, AREA, *map(Limit, ["ise_depth", "code_bytes", "toggles"]), Limit(DEADLINE, 0)],
+    ids=str,
+)
 def test_the_search_finds_what_brute_force_finds(objective, monkeypatch):
     monkeypatch.setattr(search, "PATIENCE", math.inf)
     outcomes = set()

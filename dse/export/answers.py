@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dse.export.shipment import Shipment
 from dse.measure.interleaving import Interleaving, JobScripts, Turn
-from dse.measure.script import GUARD, POISON
+from dse.measure.script import GUARD, POISON, Call
 from dse.report.tables import show
 
 
@@ -12,8 +12,15 @@ def job_scripts(shipment: Shipment) -> dict[str, str]:
     """Returns a file for each job. Sorted together by their turns, they give the measured run."""
     interleaving = Interleaving(shipment.image, shipment.benches, shipment.records)
     lines = [list(_heading(shipment, job)) for job in interleaving.jobs]
+    lines[0] += interleaving.tracking.splitlines()
+    steady = {id(call) for job in interleaving.jobs for call in _steady_calls(shipment, job)}
     for number, turn in enumerate(interleaving.turns, 1):
-        lines[turn.job.index] += ["", f"turn {number}", f"job {_title(shipment, turn.job)}", *_case(turn)]
+        lines[turn.job.index] += [
+            "",
+            f"turn {number}",
+            f"job {_title(shipment, turn.job)}",
+            *_case(turn, id(turn.call) in steady),
+        ]
     return {
         f"tests/{job.index + 1}-{job.bench.kernel.name}.txt": "".join(
             f"{line}\n" for line in lines[job.index]
@@ -37,13 +44,24 @@ def _heading(shipment: Shipment, job: JobScripts) -> Iterator[str]:
         yield from (f"recorded {picked.cycles}", f"worst {picked.worst_cycles}")
 
 
-def _case(turn: Turn) -> Iterator[str]:
+def _steady_calls(shipment: Shipment, job: JobScripts) -> list[Call]:
+    """Returns the calls in which no secret may steer anything. A test of a tag may, by its outcome."""
+    record = shipment.records[job.index]
+    measured = shipment.pick.jobs[job.index] if shipment.pick else record
+    if not measured.constant_time or record.accepted_leaks:
+        return []
+    return [call for script in job.inputs for call in job.bench.own_calls(script) if not call.op.rejects]
+
+
+def _case(turn: Turn, is_steady: bool) -> Iterator[str]:
     call = turn.call
     label = f"input {turn.input + 1}" if turn.input else call.vector.label
     yield f"case {show(f'{call.op.name} on {label}')}"
     if turn.input:
         yield f"input {turn.input + 1}"
     yield from (command for command in turn.commands if command not in call.reads)
+    if is_steady:
+        yield "steady"
     if call.vector.rejected:
         yield "rejects"
         return

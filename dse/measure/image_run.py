@@ -12,6 +12,7 @@ from dse.design.hardware import Hardware
 from dse.design.memory_map import CONTEXT_BASE
 from dse.errors import PointFailure
 from dse.measure.bench import Bench
+from dse.measure.constant_time import stays_constant_time
 from dse.measure.design import Design
 from dse.measure.interleaving import Interleaving, JobScripts
 from dse.measure.record import Record
@@ -97,24 +98,26 @@ class RunImage:
             return FailedRun(f"the program ended in {unanswered.op.name}", None)
         for job in interleaving.jobs:
             try:
-                for script in (*job.inputs, job.known_answers):
+                for script in (*job.inputs, *job.checks):
                     script.check()
             except PointFailure as error:
                 return FailedRun(f"{job.bench.kernel.name}: {error}", job.index)
-        return ImageRun(tuple(map(_figures, interleaving.jobs, records)), image.sizes.data)
+        jobs = (_figures(job, records[job.index], image) for job in interleaving.jobs)
+        return ImageRun(tuple(jobs), image.sizes.data)
 
 
-def _figures(job: JobScripts, record: Record) -> JobRun:
+def _figures(job: JobScripts, record: Record, image: Image) -> JobRun:
     timed, own_calls = job.inputs[0], job.bench.own_calls
     until_the_end = timed.calls[: timed.calls.index(own_calls(timed)[-1]) + 1]
     context_end = CONTEXT_BASE + max(call.reply.context for call in until_the_end)
     stack = max(call.reply.stack for script in job.inputs for call in own_calls(script))
+    tracked = [call for script in (*job.inputs, job.forgeries) for call in own_calls(script)]
     return JobRun(
         cycles=_cycles(timed),
         instructions=sum(call.reply.instructions for call in timed.calls if call.timed),
         worst_cycles=max(map(_cycles, job.inputs)),
         inputs=len(job.inputs),
-        constant_time=record.constant_time,
+        constant_time=record.constant_time and stays_constant_time(job.bench, tracked, image.program.path),
         context_bytes=max(0, context_end - job.context),
         stack_and_heap_bytes=stack + max(call.reply.heap for call in own_calls(timed)),
     )

@@ -13,9 +13,11 @@ from dse.build.image import Image
 from dse.design.memory_map import CONTEXT_BASE, STACK_BASE
 from dse.errors import PointFailure
 from dse.measure.bench import Bench
+from dse.measure.constant_time import forgery_script
 from dse.measure.record import Record
 from dse.measure.reference import ALL_ONES, ALL_ZEROS, SEEDS_FOR_EVERY_FIELD
 from dse.measure.script import ALIGNMENT, Call, Script
+from dse.measure.unit_flows import tracking_commands
 
 TIMED_INPUT = 0
 # The inputs that look for a job's worst case. A long job gets only the first few.
@@ -32,14 +34,19 @@ class JobScripts:
     bench: Bench
     context: int  # its address
     inputs: list[Script]  # the job on each input, starting with the timed one
+    forgeries: Script  # they tell a test of a tag's validity from a leak
     known_answers: Script
     known_answer_count: int
+
+    @property
+    def checks(self) -> list[Script]:
+        return [self.forgeries, self.known_answers]
 
 
 @dataclass(frozen=True)
 class Turn:
     job: JobScripts
-    input: int | None  # its place in the job's `inputs`; None for a known answer
+    input: int | None  # its place in the job's `inputs`; None for one of its `checks`
     call: Call
     symbol: str
 
@@ -65,14 +72,21 @@ class Interleaving:
 
     @property
     def text(self) -> str:
-        return "".join(f"{command}\n" for turn in self.turns for command in turn.commands)
+        return self.tracking + "".join(f"{command}\n" for turn in self.turns for command in turn.commands)
+
+    @property
+    def tracking(self) -> str:
+        """The commands that have the harness follow secrets, if any job is to stay constant-time."""
+        if not any(job.inputs[0].has_secrets for job in self.jobs):
+            return ""
+        return tracking_commands(self._image.hardware, self._image.program.words)
 
     def _turns_of(self, jobs: Sequence[JobScripts]) -> Iterator[Turn]:
         """The timed input comes first, so that it pays for whatever the code sets up on its first use."""
         scripts: list[tuple[JobScripts, int | None, Script]] = [(job, 0, job.inputs[0]) for job in jobs]
         for job in jobs:
             scripts += [(job, place, script) for place, script in enumerate(job.inputs) if place]
-            scripts.append((job, None, job.known_answers))
+            scripts += [(job, None, script) for script in job.checks]
         for job, place, script in scripts:
             for call in script.calls:
                 yield Turn(job, place, call, self._image.functions[job.index][call.op.name])
@@ -83,8 +97,10 @@ def _scripts(index: int, bench: Bench, record: Record, context: int) -> JobScrip
     # The time of constant-time code can still depend on public inputs, which the first of the others changes.
     is_long = affordable == FEWEST_OTHER_INPUTS
     others = OTHER_INPUTS[: 1 if record.constant_time and is_long else affordable]
-    inputs = [bench.timed_script([seed]) for seed in (TIMED_INPUT, *others)]
-    return JobScripts(index, bench, context, inputs, *bench.checking_script(bench.known_answers))
+    is_tracked = bool(record.constant_time)  # code that leaks alone does so in any image
+    inputs = [bench.timed_script([seed], tracked=is_tracked) for seed in (TIMED_INPUT, *others)]
+    forgeries = forgery_script(bench) if is_tracked else Script(bench.kernel, ())
+    return JobScripts(index, bench, context, inputs, forgeries, *bench.checking_script(bench.known_answers))
 
 
 def _contexts(records_by_variant: Sequence[Sequence[Record]]) -> list[int]:

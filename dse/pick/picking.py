@@ -12,7 +12,6 @@ from dse.pick.choice import CYCLES, Choice
 from dse.pick.describing import Describer, as_ladder, as_stated, plain
 from dse.pick.measuring import Measuring
 from dse.pick.prospects import decisive_forms
-from dse.pick.secrets import with_verdicts
 from dse.pick.solver import Answer, Solver
 from dse.pick.unused_units import jobs_without_units
 from dse.pick.variant_space import VariantSpace
@@ -66,7 +65,7 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
         measuring.spend(budget)
     own_spaces = spaces[: len(workload.algorithms)]
 
-    solver = Solver(workspace, with_verdicts(workspace, workload))
+    solver = Solver(workspace, workload)
     if answer := solver.answer(workload.limits):
         return _explained(workspace, solver, answer, own_spaces)
     if solver.least(CYCLES, {}):
@@ -102,7 +101,7 @@ def _explained(workspace: Workspace, solver: Solver, answer: Answer, spaces: Seq
         keeps_clock=Alternative.of(keeper_pick) if keeper_pick else None,
         least_core_depth=int(solver.least_core_depth()),
         ladder=as_ladder(rungs, chosen),
-        jobs_without_secret=tuple(job.index + 1 for job in workload.jobs if not job.has_secret),
+        jobs_without_secret=_jobs_without_secret(workload, chosen),
         jobs_without_units=tuple(sorted(jobs_without_units(solver, spaces, choice), key=lambda row: row.job)),
         coverage=coverage,
     )
@@ -116,9 +115,13 @@ def _base_solver(workspace: Workspace, solver: Solver, choice: Choice) -> Solver
     workload, platform = solver.workload, workspace.catalog.platform
     same_core = {name: [value] for name, value in choice.subsets.core}
     algorithms = tuple(algorithm.with_base_code(platform) for algorithm in workload.algorithms)
-    return Solver(
-        workspace, with_verdicts(workspace, replace(workload, hardware=same_core, algorithms=algorithms))
-    )
+    return Solver(workspace, replace(workload, hardware=same_core, algorithms=algorithms))
+
+
+def _jobs_without_secret(workload: Workload, chosen: Pick) -> tuple[int, ...]:
+    """Returns the numbers of the jobs that keep the demand for constant time only for want of a secret."""
+    demanded = (job for job in workload.jobs if job.needs_constant_time(workload.limits))
+    return tuple(job.index + 1 for job in demanded if chosen.jobs[job.index].constant_time is None)
 
 
 def _unmeasured(coverage: Sequence[Coverage]) -> int:

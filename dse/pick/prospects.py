@@ -14,7 +14,6 @@ from dse.pick.candidates import Variant, measured_variants
 from dse.pick.choice import CYCLES
 from dse.pick.features import Feature
 from dse.pick.search import Checks
-from dse.pick.secrets import with_verdicts
 from dse.pick.solver import Solver
 from dse.pick.variant_space import VariantSpace
 from dse.pick.workload import Workload
@@ -23,24 +22,23 @@ from dse.workers.workspace import Workspace
 
 def hoped_for(workspace: Workspace, workload: Workload, spaces: Sequence[VariantSpace]) -> Sequence[Variant]:
     """Returns the variants of the fastest choice, were every untried form as fast as hoped. None may fit."""
-    workload = with_verdicts(workspace, workload)
-    untried = [variant for space in spaces for variant in _untried_forms(workspace, workload, space)]
+    untried = [variant for space in spaces for variant in _untried_forms(space, workspace.catalog.platform)]
     choice = Solver(workspace, workload, untried).least(CYCLES, workload.limits, checks=Checks.BUILD)
     return choice.variants if choice else ()
 
 
 def decisive_forms(workspace: Workspace, workload: Workload, spaces: Sequence[VariantSpace]) -> list[Variant]:
     """Returns the untried forms that the fastest choice would have."""
-    if not workload.limits or not any(any(_untried_forms(workspace, workload, space)) for space in spaces):
+    if not workload.limits or not any(
+        any(_untried_forms(space, workspace.catalog.platform)) for space in spaces
+    ):
         return []
     return [variant for variant in hoped_for(workspace, workload, spaces) if variant.untried]
 
 
-def _untried_forms(workspace: Workspace, workload: Workload, space: VariantSpace) -> Iterator[Variant]:
-    platform = workspace.catalog.platform
-    algorithm = next(each for each in workload.algorithms if each.kernel.name == space.algorithm.kernel.name)
-    known = workspace.known(algorithm.kernel.name)
-    slowest_first = sorted(measured_variants(algorithm, known, platform), key=lambda v: v.rank, reverse=True)
+def _untried_forms(space: VariantSpace, platform: Platform) -> Iterator[Variant]:
+    measured_ones = measured_variants(space.algorithm, space.known, platform)
+    slowest_first = sorted(measured_ones, key=lambda variant: variant.rank, reverse=True)
     fastest_of_code = {_code(variant.records[0].changes, platform): variant for variant in slowest_first}
     for point in space.variants:
         if (measured := fastest_of_code.get(_code(point.changes, platform))) and space.missing(point.changes):

@@ -129,13 +129,9 @@ class ChoiceSearch:
             return False
 
     def _runs_as_demanded(self, choice: Choice) -> bool:
-        run = choice.run
+        """Raises ImageFailure if the image gives a wrong answer."""
         for variant, job in _jobs_of(choice):
-            if (
-                job.has_secret
-                and job.needs_constant_time(self._demands)
-                and not run.jobs[job.index].constant_time
-            ):
+            if choice.run.jobs[job.index].constant_time is False and job.needs_constant_time(self._demands):
                 self._blame(choice, variant)
                 return False
         return True

@@ -126,7 +126,7 @@ class Solver:
 def admits(variant: Variant, limits: Limits) -> bool:
     """Whether each of the variant's records keeps the limits on its own."""
     for job, record in variant.runs:
-        if job.has_secret and job.needs_constant_time(limits) and not record.constant_time:
+        if record.constant_time is False and job.needs_constant_time(limits):
             return False
         if record.figure("cycles") > limits.get(Limit(DEADLINE, job.index), math.inf):
             return False

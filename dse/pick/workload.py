@@ -47,7 +47,6 @@ class WorkloadJob:
     call: Job  # what one call does
     weight: float  # calls per period
     may_leak: bool  # it has `constant_time = false`, which overrides `[limits]`
-    has_secret: bool = True
 
     def needs_constant_time(self, limits: Limits) -> bool:
         is_demanded_of_all = Limit(CONSTANT_TIME) in limits and not self.may_leak
