@@ -41,6 +41,7 @@ def test_statements_are_split_as_the_assembler_splits_them(text, expected):
         ("aes32esi a0, a1, a2, 3", Effect.COMPUTE, "a0", "a1 a2"),
         ("sm3mw a0, a1, 0", Effect.STATE, "zero", "a0 a1"),
         ("lw a0, %lo(key)(a1)", Effect.LOAD, "a0", "a1"),
+        ("lw a0, .LC0", Effect.LOAD, "a0", ""),
         ("sb a0, (sp)", Effect.STORE, "zero", "a0 sp"),
         ("bgeu a0, a1, 1b", Effect.BRANCH, "zero", "a0 a1"),
         ("call memcpy@plt", Effect.CALL, "ra", ""),

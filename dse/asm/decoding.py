@@ -146,7 +146,11 @@ def _memory_access(mnemonic: str, operands: list[str]) -> MachineInstruction | N
     if len(operands) != 2 or operands[0] not in NUMBERS:
         return None
     data, address = NUMBERS[operands[0]], _ADDRESS.fullmatch(operands[1])
-    if address is None or address["base"] not in NUMBERS:
+    if address is None:
+        # `lw rd, symbol` finds the address by way of rd. A store would need a further register.
+        loads_symbol = mnemonic in LOAD_BYTES and isinstance(_immediate(operands[1]), Relocation)
+        return _instruction(Effect.LOAD, mnemonic, operands, True, [0], (None,)) if loads_symbol else None
+    if address["base"] not in NUMBERS:
         return None
     offset, base = _escaped(address["offset"].strip()), NUMBERS[address["base"]]
     immediates = (_immediate(offset or "0"),)
