@@ -59,3 +59,10 @@ def test_a_worker_with_another_tool_version_is_refused_by_name(dse, toy, tmp_pat
         refusal = dse("explore", "--algs", toy, "--ray-address", head["address"], env=head["env"], status=1)
     assert f"worker {os.uname().nodename}: it has verilator 4.228, and the driver has 5." in refusal.stderr
     assert dse("pareto", "--all").json == []
+
+
+def test_a_wrong_token_gets_the_remedy(dse, toy):
+    with cluster() as (_, head):
+        environment = {**head["env"], "RAY_AUTH_TOKEN": "another"}
+        refusal = dse("explore", "--algs", toy, "--ray-address", head["address"], env=environment, status=1)
+    assert "RAY_AUTH_TOKEN to the token that the cluster was started with" in refusal.stderr
