@@ -41,7 +41,8 @@ class ConstantTable:
 def _emitted(directive: str, operands: str, size: int) -> bytes | None:
     if directive in (".ascii", ".asciz", ".string"):
         text = _string(operands)
-        return None if text is None else text + b"\0" * (directive != ".ascii")
+        terminator = b"" if directive == ".ascii" else b"\0"
+        return None if text is None else text + terminator
     values = [value for operand in operands.split(",") if (value := number(operand.strip())) is not None]
     if len(values) != operands.count(",") + 1:
         return None

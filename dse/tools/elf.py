@@ -87,18 +87,19 @@ class Elf:
     @cached_property
     def sections(self) -> list[Section]:
         """Those that take up memory."""
-        return [
-            Section(
-                section.name,
-                section["sh_addr"],
-                section["sh_size"],
-                b"" if section["sh_type"] == "SHT_NOBITS" else section.data(),
-                bool(section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
-                bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE),
-            )
-            for section in self._sections
-            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC
-        ]
+        with self._parsing():
+            return [
+                Section(
+                    section.name,
+                    section["sh_addr"],
+                    section["sh_size"],
+                    b"" if section["sh_type"] == "SHT_NOBITS" else section.data(),
+                    bool(section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
+                    bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE),
+                )
+                for section in self._sections
+                if section["sh_flags"] & SH_FLAGS.SHF_ALLOC
+            ]
 
     @cached_property
     def symbols(self) -> list[Symbol]:
