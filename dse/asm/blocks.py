@@ -1,7 +1,7 @@
 """An assembly file as blocks of straight-line code, with its labels and read-only data."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 
 from dse.asm.decoding import Decoder
@@ -55,6 +55,23 @@ class Block:
     def is_frozen(self) -> bool:
         return self.section.frozen
 
+    def reads_and_writes(self) -> tuple[int, int]:
+        """The registers that the body reads before it writes them, and those that it writes."""
+        reads = writes = 0
+        for line in self.body:
+            reads |= line.instruction.read_mask & ~writes
+            writes |= 1 << line.instruction.writes
+        return reads, writes
+
+    def keep_only(self, places: Container[int]) -> None:
+        """Drops the body's other instructions. The comments and notes above them stay."""
+        kept, notes = [], tuple[str, ...]()
+        for place, line in enumerate(self.body):
+            if place in places:
+                kept.append(replace(line, above=notes + line.above) if notes else line)
+            notes = () if place in places else notes + line.above
+        self.body, self.below = kept, notes + self.below
+
     def detached(self) -> "Block":
         """The body alone, with no link to the rest of the program."""
         return Block(AssemblyFile(), AssemblySection(self.section.name), self.body)
@@ -103,7 +120,7 @@ class _FileBuilder:
             self._define(statement.label.strip('"'))
         if statement.is_instruction:
             self._add_instruction(statement)
-        elif statement.mnemonic and not _is_note(statement.mnemonic):
+        elif statement.mnemonic and not is_note(statement.mnemonic):
             self._close_block(f"    {statement.code}")
             self._add_directive(statement)
         elif statement.mnemonic or statement.comment:
@@ -224,7 +241,7 @@ class _FileBuilder:
         self.section, self.previous_section = section, self.section
 
 
-def _is_note(directive: str) -> bool:
+def is_note(directive: str) -> bool:
     return directive in NOTES or directive.startswith(".cfi_")
 
 

@@ -55,13 +55,13 @@ class ControlFlow:
         if callee not in self._clobbered:
             self._clobbered[callee] = 0
             for block in self._reached_from([callee], into_calls=True):
-                self._clobbered[callee] |= self.written_by_exit(block) | _reads_and_writes(block)[1]
+                self._clobbered[callee] |= self.written_by_exit(block) | block.reads_and_writes()[1]
         return self._clobbered[callee]
 
     @cached_property
     def live_out(self) -> dict[Block, int]:
         """The registers whose values matter after each block's body, its exit included."""
-        summaries = {block: _reads_and_writes(block) for block in self.blocks}
+        summaries = {block: block.reads_and_writes() for block in self.blocks}
         live_in = dict.fromkeys(self.blocks, 0)
         live_out = dict(live_in)
         changed = True
@@ -112,12 +112,3 @@ class ControlFlow:
 
 def _live_after(block: Block, live_in: dict[Block, int]) -> int:
     return live_in[block.following] if block.following else ALL
-
-
-def _reads_and_writes(block: Block) -> tuple[int, int]:
-    """The registers that the body reads before it writes them, and those that it writes."""
-    reads = writes = 0
-    for line in block.body:
-        reads |= line.instruction.read_mask & ~writes
-        writes |= 1 << line.instruction.writes
-    return reads, writes

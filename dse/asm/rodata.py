@@ -30,10 +30,13 @@ class ConstantTable:
 
     data: bytes
     start: int
+    holes: frozenset[int] = frozenset()  # the places of the bytes that only the linker knows
 
     def entry(self, offset: int, width: int) -> int | None:
         position = self.start + offset
         if not 0 <= position <= len(self.data) - width:
+            return None
+        if not self.holes.isdisjoint(range(position, position + width)):
             return None
         return int.from_bytes(self.data[position : position + width], "little")
 

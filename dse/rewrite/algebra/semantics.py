@@ -1,11 +1,12 @@
 """What each instruction computes, as a formula over the primitive operations."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias
 
 from dse.rewrite.algebra import words
-from dse.rewrite.algebra.operations import MEMO, apply
+from dse.rewrite.algebra.operations import MEMO, apply, index_values, tabulated
 from dse.rewrite.algebra.words import Word, ones
 
 
@@ -13,9 +14,17 @@ class Address(NamedTuple):
     symbol: str
 
 
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """A function of a few bits, such as an S-box."""
+
+    entry: Callable[[int], int]
+    index: "Formula"
+
+
 SOURCES = "abc"  # in a formula, the registers that the instruction reads, in order
-# A formula is a source, a constant, an address, or a primitive operation with its two operands.
-Formula: TypeAlias = "str | int | Address | tuple[str, Formula, Formula]"
+# A formula is a source, a constant, an address, a look-up, or a primitive operation with its two operands.
+Formula: TypeAlias = "str | int | Address | Lookup | tuple[str, Formula, Formula]"
 
 PRIMITIVES = ("add", "sub", "and", "or", "xor", "sll", "srl", "sra", "ror", "slt", "sltu")
 WITH_IMMEDIATE = {f"{op}i": op for op in PRIMITIVES if op not in ("sub", "sltu")} | {"sltiu": "sltu"}
@@ -30,6 +39,11 @@ def evaluated(formula: Formula, sources: tuple[Word, ...], xlen: int) -> Word:
         return words.constant(formula, xlen)
     if isinstance(formula, Address):
         return words.symbol(formula.symbol, xlen)
+    if isinstance(formula, Lookup):
+        index = evaluated(formula.index, sources, xlen)
+        if (values := index_values(index)) is None:
+            raise ValueError("the index has too many unknown bits for a table")
+        return tabulated(index, [formula.entry(value) & ones(xlen) for value in values])
     op, left, right = formula
     return apply(op, evaluated(left, sources, xlen), evaluated(right, sources, xlen))
 
@@ -66,7 +80,7 @@ def _on_low_words(op: str, operands: list[Formula]) -> "Formula | None":
     return extended((op, sources.get(op, a), b if op in ("add", "sub") else ("and", b, 31)), 32, 64)
 
 
-def _exchanged(formula: Formula, lower: Iterable[int], distance: int) -> Formula:
+def exchanged(formula: Formula, lower: Iterable[int], distance: int) -> Formula:
     """Each of the bits `lower` exchanged with the one `distance` above it."""
     mask = sum(1 << bit for bit in lower)
     moved = ("or", ("and", ("srl", formula, distance), mask), ("sll", ("and", formula, mask), distance))
@@ -77,7 +91,7 @@ def _reversed(control: int, xlen: int) -> Formula:
     formula: Formula = "a"
     for step in (1, 2, 4, 8, 16, 32):
         if control & step:
-            formula = _exchanged(formula, (bit for bit in range(xlen) if not bit & step), step)
+            formula = exchanged(formula, (bit for bit in range(xlen) if not bit & step), step)
     return formula
 
 
@@ -85,7 +99,7 @@ def _shuffled(control: int, steps: Iterable[int]) -> Formula:
     formula: Formula = "a"
     for step in steps:
         if control & step:
-            formula = _exchanged(formula, (bit for bit in range(32) if bit & 3 * step == step), step)
+            formula = exchanged(formula, (bit for bit in range(32) if bit & 3 * step == step), step)
     return formula
 
 

@@ -1,8 +1,6 @@
 """Drops the set-up of masks and table addresses that rewriting left unread, so that the tables go too."""
 
-from dataclasses import replace
-
-from dse.asm.blocks import Block, Line
+from dse.asm.blocks import Block
 from dse.asm.flow import ControlFlow
 from dse.asm.listing import Listing
 from dse.rewrite.code.meaning import meaning_of
@@ -20,17 +18,14 @@ def without_idle_constants(listing: Listing, xlen: int) -> dict[str, str]:
 
 
 def _drop_idle_constants(block: Block, live: int, xlen: int) -> int:
-    """Returns how many instructions it dropped. The comments above them stay."""
-    kept: list[Line] = []
-    for line in reversed(block.body):
+    """Returns how many instructions it dropped."""
+    kept = set()
+    for place, line in reversed(list(enumerate(block.body))):
         instruction = line.instruction
         is_read_later = live >> instruction.writes & 1
         if is_read_later or instruction.mnemonic not in SET_UP or meaning_of(instruction, xlen) is None:
-            kept.append(line)
+            kept.add(place)
             live = live & ~(1 << instruction.writes) | instruction.read_mask
-        elif kept:
-            kept[-1] = replace(kept[-1], above=line.above + kept[-1].above)
-        else:
-            block.below = line.above + block.below
-    dropped, block.body = len(block.body) - len(kept), kept[::-1]
+    dropped = len(block.body) - len(kept)
+    block.keep_only(kept)
     return dropped

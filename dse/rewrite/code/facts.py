@@ -53,9 +53,9 @@ def facts_on_entry(flow: ControlFlow, xlen: int) -> dict[Block, Facts]:
                 continue
             pending.remove(block)
             for successor, outgoing in _outgoing(flow, block, facts[block], nothing):
-                joined = tuple(map(_join, facts.get(successor, outgoing), outgoing))
-                if joined != facts.get(successor):
-                    facts[successor] = joined
+                merged = tuple(map(joined, facts.get(successor, outgoing), outgoing))
+                if merged != facts.get(successor):
+                    facts[successor] = merged
                     pending.add(successor)
     return {block: facts.get(block, nothing) for block in flow.blocks}
 
@@ -85,7 +85,7 @@ def _as_fact(word: Word) -> Word:
     return masked(words.register(0, word.xlen), word.support)
 
 
-def _join(first: Word, second: Word) -> Word:
+def joined(first: Word, second: Word) -> Word:
     if first is second:
         return first
     bits = (first.support | second.support).bit_length()
