@@ -19,7 +19,7 @@ from dse.render.source import LTO_FLAG, Source, real_folders
 from dse.tools import gnu
 from dse.tools.cache import cached
 from dse.tools.elf import Elf, Span
-from dse.tools.runner import write_files
+from dse.tools.runner import side_by_side, write_files
 from dse.tools.toolchain import Stage, Toolchain
 
 SIZING_VERSION = 2  # raise it when the same ELF would give other sizes
@@ -53,11 +53,25 @@ class Builder:
     def target(self) -> gnu.Target:
         return gnu.Target(self.hardware.base_isa)
 
+    def without_spare_headers(self, sources: Sequence[Source]) -> list[Source]:
+        """Leaves each source the headers that it really includes, so that no other can spoil its cache."""
+
+        def narrowed(source: Source) -> Source:
+            if not source.has_spare_headers:
+                return source
+            read = gnu.included_files(self.toolchain, source.name, source.texts, self._flags(source))
+            return source.including_only(read)
+
+        with naming_originals(sources):
+            return side_by_side(narrowed, sources)
+
     def compile(self, sources: Sequence[Source]) -> dict[str, str]:
         """Gives every source as assembly. The C files with link-time optimization become one text."""
         joined = [source for source in sources if LTO_FLAG in source.flags and source.name.endswith(".c")]
         with naming_originals(sources):
-            assemblies = {each.assembly_name: self._assembly(each) for each in sources if each not in joined}
+            apart = [source for source in sources if source not in joined]
+            texts = side_by_side(self._assembly, apart)
+            assemblies = {source.assembly_name: text for source, text in zip(apart, texts, strict=True)}
             if joined:
                 assemblies[f"{joined[0].name.partition('/')[0]}-lto.s"] = gnu.optimize_together(
                     self.toolchain,

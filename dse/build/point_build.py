@@ -36,7 +36,8 @@ class Build:
     @cached_property
     def sources(self) -> list[Source]:
         platform = self.builder.hardware.platform
-        return all_sources(self.subject, self.point.values(self.kernel, platform), platform)
+        sources = all_sources(self.subject, self.point.values(self.kernel, platform), platform)
+        return self.builder.without_spare_headers(sources)
 
     @cached_property
     def compiled(self) -> Assemblies:

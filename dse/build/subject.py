@@ -1,6 +1,6 @@
 """What building and measuring need to know about the code under test, whatever kind of folder it is."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Protocol
@@ -8,10 +8,13 @@ from typing import Protocol
 from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Values
 from dse.catalog.platform import Platform
+from dse.catalog.programs import Firmware
 from dse.catalog.submissions import Submission
 from dse.catalog.templated import TemplatedKernel
+from dse.catalog.uses import Use
 from dse.catalog.vectors import Vector
 from dse.design.job import Job
+from dse.render.programs import program_runtime, program_sources
 from dse.render.software import render_sources
 from dse.render.source import Source
 from dse.render.submissions import submission_runtime, submission_sources
@@ -67,8 +70,7 @@ class _TemplatedSubject(_CalledByOperation):
     kernel: TemplatedKernel
 
     def sources(self, values: Values, platform: Platform) -> list[Source]:
-        own = render_sources(self.kernel, values, platform)
-        return list({source.name: source for source in (*self._used(values, platform), *own)}.values())
+        return _after_used(self.kernel.uses, render_sources(self.kernel, values, platform), values, platform)
 
     def runtime(self, values: Values) -> list[Source]:
         return []
@@ -76,13 +78,6 @@ class _TemplatedSubject(_CalledByOperation):
     @property
     def check(self) -> Check:
         return Check(self.kernel.vectors, self.kernel.reference, portable=True)
-
-    def _used(self, values: Values, platform: Platform) -> list[Source]:
-        return [
-            source
-            for use in self.kernel.uses.values()
-            for source in all_sources(subject_of(use.kernel), use.values(values), platform)
-        ]
 
 
 @dataclass
@@ -100,6 +95,35 @@ class _SubmissionSubject(_CalledByOperation):
         return Check(self.kernel.vectors, {"opt": "O1"}, portable=False)  # it may hold RISC-V assembly
 
 
+@dataclass
+class _ProgramSubject(_CalledByOperation):
+    """Its one operation starts it up and runs `main`."""
+
+    kernel: Firmware
+
+    def sources(self, values: Values, platform: Platform) -> list[Source]:
+        return _after_used(self.kernel.uses, program_sources(self.kernel, values), values, platform)
+
+    def runtime(self, values: Values) -> list[Source]:
+        return program_runtime(self.kernel)
+
+    @property
+    def check(self) -> Check:
+        return Check((), {}, portable=False)
+
+
+def _after_used(
+    uses: Mapping[str, Use], own: Iterable[Source], values: Values, platform: Platform
+) -> list[Source]:
+    """The sources of the kernels that are used, then the subject's own; each file once."""
+    used = [
+        source
+        for use in uses.values()
+        for source in all_sources(subject_of(use.kernel), use.values(values), platform)
+    ]
+    return list({source.name: source for source in (*used, *own)}.values())
+
+
 @singledispatch
 def subject_of(kernel: Kernel) -> Subject:
     raise TypeError(f"no subject is registered for {type(kernel).__name__}")
@@ -107,7 +131,9 @@ def subject_of(kernel: Kernel) -> Subject:
 
 subject_of.register(TemplatedKernel, _TemplatedSubject)
 subject_of.register(Submission, _SubmissionSubject)
+subject_of.register(Firmware, _ProgramSubject)
 
 
 def all_sources(subject: Subject, values: Values, platform: Platform) -> list[Source]:
-    return [*subject.sources(values, platform), *subject.runtime(values)]
+    sources = (*subject.sources(values, platform), *subject.runtime(values))
+    return list({source.name: source for source in sources}.values())  # a used kernel may share the runtime

@@ -6,6 +6,7 @@ from pathlib import Path
 from dse import names, paths
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import built_in_platform
+from dse.catalog.programs import is_program, read_program
 from dse.catalog.submissions import SizeReader, is_submission, read_submission, short_names, submission_name
 from dse.catalog.templated import read_kernel
 from dse.catalog.units import read_unit
@@ -37,7 +38,7 @@ class Catalog:
             raise InputError(f"{folder}: no such folder; check the path")
         members = [folder] if _is_definition(folder) else sorted(filter(_is_definition, folder.iterdir()))
         if not members:
-            raise InputError(f"{folder}: holds no kernel.toml, unit.toml or api.h; {_remedy(folder)}")
+            raise InputError(f"{folder}: holds no kernel.toml, program.toml, unit.toml or api.h; {_remedy(folder)}")
         units = [read_unit(path, built_in=False) for path in members if (path / "unit.toml").is_file()]
         self.platform = self.platform.with_units(units)
         return [self._add_kernel(path) for path in members if _is_kernel(path)]
@@ -48,14 +49,10 @@ class Catalog:
         if name not in self._kernels:
             folder = self._own.get(name) or self._built_in[name]
             if name in self._reading:
-                raise InputError(f"{folder / 'kernel.toml'}: the kernel uses itself; remove that from [uses]")
+                raise InputError(f"{folder}: the kernel uses itself; remove that from [uses]")
             self._reading.append(name)
             try:
-                self._kernels[name] = (
-                    read_submission(folder, self._read_sizes)
-                    if is_submission(folder)
-                    else read_kernel(folder, self.kernel, built_in=name not in self._own)
-                )
+                self._kernels[name] = self._read(folder, built_in=name not in self._own)
             finally:
                 self._reading.pop()
         return self._kernels[name]
@@ -67,6 +64,13 @@ class Catalog:
             members = self.algorithms if name.lower() == "all" else self._members(name.strip())
             found += [self.kernel(member, place) for member in members or [name]]
         return list({kernel.name: kernel for kernel in found}.values())
+
+    def _read(self, folder: Path, *, built_in: bool) -> Kernel:
+        if is_program(folder):
+            return read_program(folder, self.kernel)
+        if is_submission(folder):
+            return read_submission(folder, self._read_sizes)
+        return read_kernel(folder, self.kernel, built_in=built_in)
 
     def _members(self, name: str) -> list[str] | None:
         """The kernels in a folder; None if the name is not a folder's."""
@@ -104,7 +108,7 @@ class Catalog:
 
 
 def _is_kernel(folder: Path) -> bool:
-    return (folder / "kernel.toml").is_file() or is_submission(folder)
+    return (folder / "kernel.toml").is_file() or is_program(folder) or is_submission(folder)
 
 
 def _is_definition(folder: Path) -> bool:

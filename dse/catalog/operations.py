@@ -1,7 +1,7 @@
 """A kernel's interface: its functions, their arguments, and the default job."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dse import names
@@ -28,6 +28,14 @@ class DataField:
 
 
 @dataclass(frozen=True)
+class WholeProgram:
+    """What the harness watches while a firmware's `main` runs."""
+
+    timed: tuple[str, ...]  # functions
+    secret: tuple[str, ...]  # variables
+
+
+@dataclass(frozen=True)
 class Operation:
     name: str
     vector: str
@@ -45,6 +53,7 @@ class Operation:
     spare_bytes: int = 0  # behind its output, which it may overwrite
     keeps_key: bool = False  # it leaves the context usable for the next call, without a new set-up
     undone_by: str | None = None  # an operation that is checked too, even in a job that lacks it
+    whole_program: WholeProgram | None = None
 
     @property
     def chain(self) -> tuple[str, ...]:
@@ -80,6 +89,14 @@ class Interface:
     block_bytes: int
     padding: Padding
     max_cycles: Expression
+
+    @property
+    def is_whole_program(self) -> bool:
+        """Such code takes no input, and runs only once after a reset, since it leaves its variables changed."""
+        return any(op.whole_program for op in self.ops.values())
+
+    def running(self, program: WholeProgram) -> "Interface":
+        return replace(self, ops={name: replace(op, whole_program=program) for name, op in self.ops.items()})
 
     def fields_of(self, op: Operation, *roles: str) -> list[str]:
         """The fields that the operation's chain takes in one of `roles`."""

@@ -44,7 +44,8 @@ class Submission(Kernel):
 
 
 def is_submission(folder: Path) -> bool:
-    return (folder / API_HEADER).is_file() and not (folder / "kernel.toml").is_file()
+    has_manifest = any((folder / name).is_file() for name in ("kernel.toml", "program.toml"))
+    return (folder / API_HEADER).is_file() and not has_manifest
 
 
 def short_names(folder: Path) -> tuple[str, ...]:

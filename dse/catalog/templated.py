@@ -12,20 +12,10 @@ from dse.catalog.knobs import Knob, Rule, Value, Values, read_knobs
 from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.units import folder_name
+from dse.catalog.uses import Use, inherited, read_uses
 
 # These keys say which variants there are, and what people call them. None changes a variant that stays.
 _KEYS_OF_THE_SPACE = ("description", "aliases", "knobs", "rules", "sources", "units", "long", "uses")
-
-
-@dataclass(frozen=True)
-class Use:
-    """Another kernel that this one links with."""
-
-    kernel: Kernel
-    keys: dict[str, str]  # each of its knobs, and that knob's name here
-
-    def values(self, outer: Values) -> dict[str, Value]:
-        return {**outer, **{inner: outer[key] for inner, key in self.keys.items()}}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +31,7 @@ class TemplatedKernel(Kernel):
 
     def variant(self, values: Values) -> object:
         sources = [file for file, when in self.sources.items() if when(values)]
-        used = {
-            role: [use.kernel.name, use.kernel.variant(use.values(values))] for role, use in self.uses.items()
-        }
+        used = {role: use.variant(values) for role, use in self.uses.items()}
         return [self.contract, values, sources, used]
 
 
@@ -51,8 +39,8 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
     name = folder_name(folder)
     table, family, files = _with_inheritance(folder)
     constants = _read_constants(table.table("constants"))
-    uses = {role: _read_use(role, table.table("uses"), find_kernel) for role in table.table("uses")}
-    knobs, rules, unit_conditions = _inherited(list(uses.values()))
+    uses = read_uses(table.table("uses"), find_kernel)
+    knobs, rules, unit_conditions = inherited(list(uses.values()))
     knobs |= read_knobs(table.table("knobs"), [*CORE_VARIABLES, *knobs], constants)
     knobs.setdefault("ise", Knob("ise", "Instructions beyond the core's", ("base",)))
 
@@ -125,26 +113,3 @@ def _read_constants(table: TomlTable) -> dict[str, Value]:
         if name.endswith("_bytes") and not 0 <= table.get(name, int) <= 1 << 20:
             raise table.error(name, f"{name} must lie between 0 and {1 << 20}")
     return dict(table.data)
-
-
-def _read_use(role: str, table: TomlTable, find_kernel: Callable[[str], Kernel]) -> Use:
-    entry = table.table(role)
-    kernel = find_kernel(entry.get("kernel", str, role))
-    prefix, shared = entry.get("prefix", str, ""), entry.items("shared", str)
-    entry.close()
-    return Use(kernel, {knob: knob if knob in shared else prefix + knob for knob in kernel.knobs})
-
-
-def _inherited(uses: list[Use]) -> tuple[dict[str, Knob], list[Rule], list[tuple[str, Expression]]]:
-    knobs: dict[str, Knob] = {}
-    rules: list[Rule] = []
-    unit_conditions: list[tuple[str, Expression]] = []
-    for use in uses:
-        for knob in use.kernel.knobs.values():
-            knob = knob.renamed(use.keys)
-            if knobs.setdefault(knob.name, knob).values != knob.values:
-                within = Expression.parse(f"{knob.name} in {knob.values}", use.kernel.name, [knob.name])
-                rules.append(Rule(within, f"{use.kernel.name} lacks this value of {knob.name}"))
-        rules += [Rule(rule.require.renamed(use.keys), rule.reason) for rule in use.kernel.rules]
-        unit_conditions += [(unit, when.renamed(use.keys)) for unit, when in use.kernel.unit_conditions]
-    return knobs, rules, unit_conditions

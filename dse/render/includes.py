@@ -1,8 +1,8 @@
-"""Finds the files that a kernel's C and assembly include. Each is sought beside the file that names it."""
+"""Finds the files that a kernel's C and assembly include. Each is first sought beside its includer."""
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from dse.catalog.files import TEMPLATE, Files, short_name
 
@@ -19,8 +19,15 @@ _ASSEMBLER_DATA = re.compile(r'(?<![\w"])\.incbin\s*"([^"\n]+)"(?:\s*,\s*(\w+))?
 class Includes:
     """`text_of` renders a file. `read` gains the short name of each file that is looked for."""
 
-    def __init__(self, files: Files, shared: Files, text_of: Callable[[str], str], read: set[str]) -> None:
-        self._files, self._shared = files, shared
+    def __init__(
+        self,
+        files: Files,
+        shared: Files,
+        text_of: Callable[[str], str],
+        read: set[str],
+        folders: Sequence[str] = (),
+    ) -> None:
+        self._files, self._shared, self._folders = files, shared, folders
         self._text_of, self._read = text_of, read
 
     def headers(self, file: str, text: str) -> dict[str, str]:
@@ -67,7 +74,7 @@ class Includes:
 
     def _find(self, spelling: str, including: str) -> str | None:
         self._read.add(short_name(spelling))
-        for folder in (posixpath.dirname(including), ""):
+        for folder in (posixpath.dirname(including), *self._folders, ""):
             path = posixpath.normpath(posixpath.join(folder, spelling))
             for name in (path, path + TEMPLATE):
                 if name in self._files.texts or name in self._files.data:

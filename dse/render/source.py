@@ -1,12 +1,17 @@
 """A file to compile or assemble."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
 from dse.catalog.expressions import features
+from dse.catalog.files import short_name
+from dse.catalog.header_search import NAMED_FILE
 
 COMPILER_EXTENSIONS = {"bitmanip": "zbb", "zba": "zba"}  # the `ise` features that GCC can use by itself
 LTO_FLAG = "-flto"
+
+_SOUGHT = re.compile(r'__has_include\s*\(\s*["<]([^">\n]+)')
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,21 @@ class Source:
     files_read: frozenset[str] = (
         frozenset()
     )  # the short names of the kernel's files that it was rendered from
+    has_spare_headers: bool = False  # only the preprocessor can tell which of its `headers` it needs
 
     @property
     def texts(self) -> dict[str, str]:
         return {**self.headers, self.name: self.text}
+
+    def including_only(self, read: Collection[str]) -> "Source":
+        """The source with the headers that the preprocessor has `read`, and those that it only looked for."""
+        texts = self.texts
+        sought = {short_name(found) for name in read for found in _SOUGHT.findall(texts[name])}
+        headers = {name: text for name, text in self.headers.items() if name in read or short_name(name) in sought}
+        # An include that was left to the C library counts too, since a new file of that name would hide it.
+        named = {short_name(found) for name in read for found in NAMED_FILE.findall(texts[name])}
+        files = self.files_read | {*map(short_name, read), *sought} | (named - set(map(short_name, texts)))
+        return replace(self, headers=headers, files_read=files, has_spare_headers=False)
 
     @property
     def assembly_name(self) -> str:

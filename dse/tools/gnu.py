@@ -71,6 +71,19 @@ def compile_to_assembly(
     return (cached("compile", inputs, build) / "out.s").read_text(errors="replace")
 
 
+def included_files(
+    toolchain: Toolchain, name: str, texts: Mapping[str, str], flags: Sequence[str]
+) -> list[str]:
+    """Those of `texts` that the preprocessor reads for the file `name`."""
+    command = [toolchain.gcc.program, *flags, "-I.", "-M", f"./{name}"]
+
+    def ask(folder: Path) -> list[str]:
+        write_files(folder, texts)
+        return sorted(texts.keys() & map(os.path.normpath, _listed_paths(run(command, folder))))
+
+    return list(cached_json("includes", [texts, command, toolchain.versions(Stage.COMPILE)], ask))
+
+
 def optimize_together(
     toolchain: Toolchain,
     files: Mapping[str, Sequence[str]],
@@ -160,13 +173,18 @@ def source_line(toolchain: Toolchain, program: Path, address: int) -> str:
 def _run_on_copies(command: Sequence[str], list_flags: Sequence[str], folder: Path, name: str) -> None:
     """A change to any other file would reach neither the cache nor a record's fingerprints."""
     run([*command, *list_flags], folder)
-    listed = re.findall(r"(?:\\ |\S)+", (folder / READ_LIST).read_text(errors="replace"))
-    paths = (Path(word.replace("\\ ", " ")) for word in listed if word.startswith("/"))
+    listed = _listed_paths((folder / READ_LIST).read_text(errors="replace"))
+    paths = (Path(path) for path in listed if path.startswith("/"))
     if outside := next(filter(os.path.isfile, paths), None):  # a `.file` directive is listed too
         raise PointFailure(
             f"{name} includes {outside}, whose changes would go unnoticed; "
             "put that file into the kernel's folder, and include it by its name"
         )
+
+
+def _listed_paths(rule: str) -> list[str]:
+    """The words of a rule for Make, without its escapes."""
+    return [re.sub(r"\\(?=[ #])|\$(?=\$)", "", word) for word in re.findall(r"(?:\\ |\S)+", rule)]
 
 
 @cache

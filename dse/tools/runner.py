@@ -5,8 +5,10 @@ import shlex
 import shutil
 import signal
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from dse.errors import InputError, MachineFault, ToolFailure
 from dse.tools.lifetimes import guarded_group
@@ -14,6 +16,8 @@ from dse.tools.lifetimes import guarded_group
 DEFAULT_TIMEOUT = 1800.0
 LONGEST_TIMEOUT = 2e6  # the system counts milliseconds in 31 bits
 SHOWN_LINES = 25
+FEWEST_SIDE_BY_SIDE = 6  # a kernel has fewer files, and its points keep the processors busy
+MOST_SIDE_BY_SIDE = 16
 _RESOURCE_MESSAGES = (
     "No space left on device",
     "Disk quota exceeded",
@@ -26,6 +30,9 @@ _RESOURCE_MESSAGES = (
 )
 _NOT_STARTED = {126, 127}
 _CRASHES = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT}
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def run(
@@ -59,6 +66,14 @@ def run(
     if process.returncode not in accept:
         raise _failure(program, process.returncode, messages or output)
     return output
+
+
+def side_by_side(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Does work that waits for other programs, on all processors. It raises the first item's error."""
+    if len(items) < FEWEST_SIDE_BY_SIDE:
+        return list(map(work, items))
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_SIDE_BY_SIDE)) as threads:
+        return list(threads.map(work, items))
 
 
 def write_files(folder: Path, texts: Mapping[str, str]) -> None:

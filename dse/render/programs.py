@@ -1,0 +1,46 @@
+"""The sources of a whole program: its own files, and the start-up code and runtime that dse adds."""
+
+from dse.catalog.files import Files, short_name
+from dse.catalog.knobs import Values
+from dse.catalog.programs import MAIN, Firmware, TranslationUnit
+from dse.render.engine import render
+from dse.render.includes import Includes
+from dse.render.source import Source, compiler_extensions
+from dse.render.submissions import OWN_FLAGS, knob_flags, supplied_runtime
+
+START_UP = "start.c.j2"
+
+
+def program_sources(program: Firmware, values: Values) -> list[Source]:
+    return [_source(unit, program, values) for unit in program.units]
+
+
+def program_runtime(program: Firmware) -> list[Source]:
+    variables = {
+        "name": program.name,
+        "function": program.function(MAIN),
+        "spare_bytes": program.interface.ops[MAIN].spare_bytes,
+    }
+    read: set[str] = set()
+    text = render(START_UP, program.files, variables, read=read)
+    start_up = Source(f"{program.prefix}-start.c", text, {}, OWN_FLAGS, files_read=frozenset(read))
+    return [start_up, supplied_runtime(program.files)]
+
+
+def _source(unit: TranslationUnit, program: Firmware, values: Values) -> Source:
+    texts, read = program.files.texts, {short_name(unit.name)}
+    text = texts[unit.name]
+    if not unit.name.endswith(".c"):
+        text = Includes(program.files, Files(), texts.__getitem__, read, unit.folders).inlined(unit.name, text)
+    is_preprocessed = not unit.name.endswith(".s")
+    return Source(
+        unit.name,
+        text,
+        {name: texts[name] for name in unit.headers if is_preprocessed},
+        # The last folder is for the headers that a flag names by their whole path.
+        (*knob_flags(values, program.prefix), *unit.flags, "-idirafter."),
+        compiler_extensions(values["ise"]),
+        origin=program.root,
+        files_read=frozenset(read),
+        has_spare_headers=is_preprocessed,
+    )
