@@ -1,4 +1,4 @@
-"""Working kernels, units, spaces and workloads for users to start from."""
+"""Working kernels, programs, units, spaces and workloads for users to start from."""
 
 import zlib
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dse import names, paths
 from dse.build.api_sizes import open_catalog
-from dse.catalog.files import Files
+from dse.catalog.files import TEMPLATE, Files
 from dse.catalog.units import folder_name
 from dse.design.hardware import unit_words
 from dse.errors import InputError
@@ -18,6 +18,13 @@ def write_kernel(folder: Path, kind: str) -> list[Path]:
     return _write_folder(
         folder, "kernel", {"kernel.toml": "kernel.toml", f"{name}.c": f"{kind}.c"}, kind=kind
     )
+
+
+def write_program(folder: Path) -> list[Path]:
+    _free_name(folder, open_catalog().algorithms)
+    files = Files.read_whole(paths.data_folder("templates") / "new" / "program")
+    texts = {name: render(name, files, {}) for name in files.texts if not name.endswith(".py")}
+    return [_create(folder / name.removesuffix(TEMPLATE), text) for name, text in texts.items()]
 
 
 def write_unit(folder: Path) -> list[Path]:

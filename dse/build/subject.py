@@ -119,6 +119,10 @@ class _ProgramSubject(_CalledByOperation):
     def check(self) -> Check:
         return Check((), {}, portable=False)
 
+    @property
+    def secrets(self) -> frozenset[str]:
+        return frozenset(self.kernel.secret_variables)
+
 
 def _after_used(
     uses: Mapping[str, Use], own: Iterable[Source], values: Values, platform: Platform

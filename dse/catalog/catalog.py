@@ -38,7 +38,9 @@ class Catalog:
             raise InputError(f"{folder}: no such folder; check the path")
         members = [folder] if _is_definition(folder) else sorted(filter(_is_definition, folder.iterdir()))
         if not members:
-            raise InputError(f"{folder}: holds no kernel.toml, program.toml, unit.toml or api.h; {_remedy(folder)}")
+            raise InputError(
+                f"{folder}: holds no kernel.toml, program.toml, unit.toml or api.h; {_remedy(folder)}"
+            )
         units = [read_unit(path, built_in=False) for path in members if (path / "unit.toml").is_file()]
         self.platform = self.platform.with_units(units)
         return [self._add_kernel(path) for path in members if _is_kernel(path)]

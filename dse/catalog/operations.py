@@ -28,14 +28,6 @@ class DataField:
 
 
 @dataclass(frozen=True)
-class WholeProgram:
-    """What the harness watches while a firmware's `main` runs."""
-
-    timed: tuple[str, ...]  # functions
-    secret: tuple[str, ...]  # variables
-
-
-@dataclass(frozen=True)
 class Operation:
     name: str
     vector: str
@@ -53,7 +45,11 @@ class Operation:
     spare_bytes: int = 0  # behind its output, which it may overwrite
     keeps_key: bool = False  # it leaves the context usable for the next call, without a new set-up
     undone_by: str | None = None  # an operation that is checked too, even in a job that lacks it
-    whole_program: WholeProgram | None = None
+    timed_functions: tuple[str, ...] = ()  # of a whole program: only its calls of these count
+
+    @property
+    def is_whole_program(self) -> bool:
+        return bool(self.timed_functions)
 
     @property
     def chain(self) -> tuple[str, ...]:
@@ -92,11 +88,12 @@ class Interface:
 
     @property
     def is_whole_program(self) -> bool:
-        """Such code takes no input, and runs only once after a reset, since it leaves its variables changed."""
-        return any(op.whole_program for op in self.ops.values())
+        """Such code takes no input, and runs only once after a reset, since it changes its variables."""
+        return any(op.is_whole_program for op in self.ops.values())
 
-    def running(self, program: WholeProgram) -> "Interface":
-        return replace(self, ops={name: replace(op, whole_program=program) for name, op in self.ops.items()})
+    def timing_only(self, functions: tuple[str, ...]) -> "Interface":
+        ops = {name: replace(op, timed_functions=functions) for name, op in self.ops.items()}
+        return replace(self, ops=ops)
 
     def fields_of(self, op: Operation, *roles: str) -> list[str]:
         """The fields that the operation's chain takes in one of `roles`."""

@@ -22,7 +22,7 @@ from dse.catalog.files import Files
 from dse.catalog.header_search import HeaderSearch
 from dse.catalog.kernels import CORE_VARIABLES, Kernel
 from dse.catalog.knobs import Values, read_knobs
-from dse.catalog.operations import WholeProgram, read_interface
+from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.source_tree import COMPILED
 from dse.catalog.units import folder_name
@@ -51,6 +51,7 @@ class Firmware(Kernel):
     root: str  # the nearest folder that holds all of its files
     units: tuple[TranslationUnit, ...]
     uses: dict[str, Use]
+    secret_variables: tuple[str, ...]
 
     @property
     def parts(self) -> list[Kernel]:
@@ -62,7 +63,8 @@ class Firmware(Kernel):
     def variant(self, values: Values) -> object:
         commands = [(unit.name, unit.flags) for unit in self.units]
         used = {role: use.variant(values) for role, use in self.uses.items()}
-        return [repr(self.interface.ops), self.public_functions, values, commands, used]
+        watched = [self.interface.ops[MAIN].timed_functions, self.secret_variables, self.public_functions]
+        return [values, commands, watched, used]
 
 
 def is_program(folder: Path) -> bool:
@@ -86,8 +88,9 @@ def read_program(folder: Path, find_kernel: Callable[[str], Kernel]) -> Firmware
 
     templates = paths.data_folder("templates")
     supplied = Files.read(templates / "supercop") | Files.read(templates / "program")
+    supplied |= Files.read(templates / "supercop/include", "include/")
     files = supplied | copies.files(texts, search.binaries)
-    whole = WholeProgram(tuple(timed or [MAIN]), tuple(secret))
+    interface = read_interface(read_toml(templates / "program/interface.toml"), {})
     knobs = read_knobs(read_toml(templates / "supercop/kernel.toml").table("knobs"), CORE_VARIABLES)
     used_knobs, rules, unit_conditions = inherited(list(uses.values()))
     if clash := next((knob for knob in used_knobs if knob in knobs), None):
@@ -102,9 +105,10 @@ def read_program(folder: Path, find_kernel: Callable[[str], Kernel]) -> Firmware
         knobs=knobs | used_knobs,
         rules=tuple(rules),
         unit_conditions=tuple(unit_conditions),
-        interface=read_interface(read_toml(templates / "program/interface.toml"), {}).running(whole),
+        interface=interface.timing_only(tuple(timed or [MAIN])),
+        secret_variables=tuple(secret),
         public_functions=tuple(public),
-        fingerprint=names.digest(files.digest, repr(units), repr(whole), repr(knobs), public, used),
+        fingerprint=names.digest(files.digest, repr(units), repr(knobs), timed, secret, public, used),
         folder=str(folder),
         root=str(root),
         units=units,
@@ -186,7 +190,11 @@ def _read_globs(table: TomlTable, key: str, folder: Path) -> list[Path]:
 
 
 def _pinned(
-    originals: Mapping[Path, str], timed: list[str], secret: list[str], uses: Mapping[str, Use], table: TomlTable
+    originals: Mapping[Path, str],
+    timed: list[str],
+    secret: list[str],
+    uses: Mapping[str, Use],
+    table: TomlTable,
 ) -> dict[Path, str]:
     texts = dict(originals)
 

@@ -14,6 +14,7 @@ from dse.report.tables import Table
 
 class Starter(StrEnum):
     KERNEL = "kernel"
+    PROGRAM = "program"
     UNIT = "unit"
     SPACE = "space"
     WORKLOAD = "workload"
@@ -26,7 +27,7 @@ class KernelKind(StrEnum):
 
 
 def command(
-    what: Annotated[Starter, Argument(metavar="kernel|unit|space|workload", case_sensitive=False)],
+    what: Annotated[Starter, Argument(metavar="kernel|program|unit|space|workload", case_sensitive=False)],
     path: Annotated[Path, Argument(metavar="NAME", help="The folder or file to write.")],
     kind: Annotated[
         KernelKind | None, Option(case_sensitive=False, help="A kernel's kind. Default: block.")
@@ -39,6 +40,9 @@ def command(
     if what is Starter.KERNEL:
         files = examples.write_kernel(path, kind or KernelKind.BLOCK)
         advice = f"try `dse explore --algs {_spelled(path)} --budget all`"
+    elif what is Starter.PROGRAM:
+        files = examples.write_program(path)
+        advice = f"try `dse eval {_spelled(path)}`, and then `dse profile {_spelled(path)}`"
     elif what is Starter.UNIT:
         files = examples.write_unit(path)
         advice = (

@@ -7,10 +7,10 @@ from dse.build.builder import Program, with_used_groups
 from dse.build.point_build import Build
 from dse.catalog.vectors import Vector
 from dse.design.hardware import Hardware
-from dse.errors import PointFailure
+from dse.measure.base_point import BasePoint
 from dse.measure.design import Design
-from dse.measure.locate import source_line
-from dse.measure.reference import reference_for
+from dse.measure.locate import naming_the_line
+from dse.measure.reference import Reference, reference_for
 from dse.measure.replies import Reply
 from dse.measure.request import Request
 from dse.measure.script import Call, Script
@@ -27,7 +27,13 @@ class Bench:
         self.build = build or request.build()
         # This is what the knobs ask for, before the code adds to it.
         self.forced_hardware = self.build.builder.hardware
-        self.reference = reference_for(self.build.subject, self.build.builder)
+
+    @cached_property
+    def reference(self) -> Reference | BasePoint:
+        subject, builder = self.build.subject, self.build.builder
+        if self.kernel.interface.is_whole_program:
+            return BasePoint(subject, builder, self.request.max_cycles)
+        return reference_for(subject, builder)
 
     def on(self, hardware: Hardware) -> "Bench":
         """The same code, on hardware that has more units."""
@@ -72,6 +78,10 @@ class Bench:
             for op in ops
         )
 
+    @property
+    def source_of_answers(self) -> str:
+        return "vectors" if self.has_known_answers else self.reference.oracle_name
+
     def checking_script(self, vectors: Sequence[Vector]) -> tuple[Script, int]:
         """A script of every vector that the job's operations can answer, and how many they are."""
         script = Script(self.kernel, self.ops)
@@ -100,15 +110,8 @@ class Bench:
     def run(self, script: Script, mode: Mode = "script") -> list[Reply]:
         """Runs and checks a script, on freshly reset hardware."""
         text = self._tracking_commands + script.text if script.has_secrets else script.text
-        try:
+        with naming_the_line(self.build):
             replies = self.simulator.run_script(self.program.path, text, self.request.max_cycles, mode)
-        except PointFailure as error:
-            if not error.address:
-                raise
-            line = source_line(error.address, self.build)
-            if not line:
-                raise
-            raise type(error)(f"{line}: {error}") from None
         script.receive(replies)
         script.check()
         return replies

@@ -78,6 +78,8 @@ def _by_function(sites: Iterable[SteeredSite], program: Path) -> Counter[tuple[s
 
 def _further_runs(bench: Bench, timed: Script) -> Sequence[int]:
     """The secrets of a run of the job twice over. None are needed if a second time cannot differ."""
+    if bench.kernel.interface.is_whole_program:
+        return ()
     is_short = sum(call.reply.cycles for call in timed.calls) <= SHORT_JOB_CYCLES
     keeps_state = timed.calls[-1].reply.keeps_state or any(u.stateful for u in bench.design.hardware.units)
     return (ALL_ZEROS, ALL_ONES) if is_short or keeps_state else ()

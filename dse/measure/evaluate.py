@@ -103,8 +103,8 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.heap_bytes = max(call.reply.heap for call in own)
     record.data_bytes = bench.build.data_bytes
     record.ram_bytes = record.context_bytes + record.data_bytes + record.stack_bytes + record.heap_bytes
-    record.known_answers = "vectors" if bench.has_known_answers else "host build"
-    record.timed_answer = bench.reference.oracle.name
+    record.known_answers = bench.source_of_answers
+    record.timed_answer = bench.reference.oracle_name
 
     area = measure_area(bench.design, options.technology)
     record.area_ge, record.ise_area_ge = area.area_ge, area.ise_area_ge

@@ -5,8 +5,9 @@ one of them leaves in shared memory or in a unit meets the others. The jobs of o
 another, since a kernel may keep one key at a time.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, zip_longest
 
 from dse.build.image import Image
@@ -42,10 +43,11 @@ class Turn:
     input: int | None  # its place in the job's `inputs`; None for a known answer
     call: Call
     symbol: str
+    renamed: Callable[[str], str]  # gives the image's name for any other symbol of the job
 
     @property
     def commands(self) -> list[str]:
-        return self.call.commands(self.symbol, self.job.context)
+        return self.call.commands(self.symbol, self.job.context, self.renamed)
 
 
 class Interleaving:
@@ -75,7 +77,8 @@ class Interleaving:
             scripts.append((job, None, job.known_answers))
         for job, place, script in scripts:
             for call in script.calls:
-                yield Turn(job, place, call, self._image.functions[job.index][call.op.name])
+                symbol = self._image.functions[job.index][call.op.name]
+                yield Turn(job, place, call, symbol, partial(self._image.symbol, job.index))
 
 
 def _scripts(index: int, bench: Bench, record: Record, context: int) -> JobScripts:
@@ -83,6 +86,8 @@ def _scripts(index: int, bench: Bench, record: Record, context: int) -> JobScrip
     # The time of constant-time code can still depend on public inputs, which the first of the others changes.
     is_long = affordable == FEWEST_OTHER_INPUTS
     others = OTHER_INPUTS[: 1 if record.constant_time and is_long else affordable]
+    if bench.kernel.interface.is_whole_program:
+        others = ()
     inputs = [bench.timed_script([seed]) for seed in (TIMED_INPUT, *others)]
     return JobScripts(index, bench, context, inputs, *bench.checking_script(bench.known_answers))
 

@@ -1,12 +1,14 @@
 """Finds the source lines of a program's addresses, in a second build that has debugging information."""
 
 import posixpath
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dse.build.builder import Assemblies
 from dse.build.point_build import Build
+from dse.errors import PointFailure
 from dse.render.source import real_folders
 from dse.tools import gnu
 from dse.tools.cache import work_folder
@@ -33,12 +35,18 @@ def places_of(addresses: Collection[int], build: Build) -> dict[int, list[Place]
     return {address: [_place(frame, files) for frame in found] for address, found in frames.items()}
 
 
-def source_line(address: int, build: Build) -> str | None:
-    """`file:line`, if the address belongs to one of the user's own files."""
-    if not build.kernel.folders:
-        return None
-    place = places_of([address], build)[address][0]
-    return f"{place.file}:{place.line}" if place.is_original else None
+@contextmanager
+def naming_the_line(build: Build) -> Iterator[None]:
+    """Puts `file:line` before the error of a run that stops in one of the user's own files."""
+    try:
+        yield
+    except PointFailure as error:
+        if not error.address or not build.kernel.folders:
+            raise
+        place = places_of([error.address], build)[error.address][0]
+        if not place.is_original:
+            raise
+        raise type(error)(f"{place.file}:{place.line}: {error}") from None
 
 
 def _with_line_tables(build: Build, folder: Path) -> tuple[Elf, Mapping[str, str | None]]:

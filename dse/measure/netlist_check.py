@@ -26,7 +26,7 @@ def check_netlists(bench: Bench, timed: Script) -> None:
     """Replays the job from power-on, until CHECKED_CYCLES after each of the user's instructions has run."""
     design, last = bench.design, timed.calls[-1].reply
     cycles = CHECKED_CYCLES
-    if last.start + last.cycles > CHECKED_CYCLES:
+    if last.start + last.cycles + last.untimed_cycles > CHECKED_CYCLES:
         cycles += _latest_first_use(bench)
     script = timed.text_of_first(sum(call.reply.start < cycles for call in timed.calls))
     circuit = system_circuit(design, bench.request.options.technology)

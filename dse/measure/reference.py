@@ -29,6 +29,10 @@ class Reference:
         self._samples: dict[tuple[str, Job, int], Vector] = {}
 
     @property
+    def oracle_name(self) -> str:
+        return self.oracle.name
+
+    @property
     def files_read(self) -> set[str]:
         """The short names of the kernel's files that the samples come from."""
         has_own_samples = SAMPLES_FILE in self.kernel.files.texts

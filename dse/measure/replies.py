@@ -61,6 +61,12 @@ class CallReply(_Tagged, frozen=True, tag="call"):
     heap: int = 0
     changed: tuple[int, ...] = ()  # for each argument, how far from its start the call has changed memory
 
+    # For a whole program, `cycles` and `instructions` are those of the calls of its timed functions.
+    untimed_cycles: int = 0
+    windows: tuple[tuple[int, int], ...] = ()  # each such call's start and cycles, if the pins are recorded
+    never_called: tuple[str, ...] = ()
+    missing_secrets: tuple[str, ...] = ()  # the variables that the linked program lacks
+
     # The rest comes only from a script that marks secrets.
     steered: tuple[Steering, ...] = ()
     result_origin: int = 0  # numbers the result among the secret values; 0 if it is public

@@ -1,6 +1,6 @@
 """Turns vectors into a script for the harness, and checks the replies. The RTL and the host share it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dse.catalog.kernels import Kernel
@@ -8,6 +8,7 @@ from dse.catalog.operations import Operation
 from dse.catalog.vectors import Vector
 from dse.design.memory_map import BUFFERS_BASE, CONTEXT_BASE
 from dse.errors import PointFailure, WrongAnswer
+from dse.measure import printed
 from dse.measure.replies import CallReply, ReadReply, Reply
 
 ALIGNMENT = 16
@@ -26,19 +27,25 @@ class Call:
     lengths: list[int]  # of each argument's buffer
     writes: list[str]  # the commands before the call, and those after it
     reads: list[str]
+    secret_variables: tuple[str, ...] = ()  # of a whole program, if the harness is to follow them
     reply: CallReply = field(init=False, repr=False)  # once the script has run
     received: list[bytes] = field(default_factory=list)  # each output, with its guard
 
-    def commands(self, symbol: str, context: int = CONTEXT_BASE) -> list[str]:
-        """Beside other jobs, the function can have another name, and the context another address."""
+    def commands(
+        self, symbol: str, context: int = CONTEXT_BASE, renamed: Callable[[str], str] = str
+    ) -> list[str]:
+        """Beside other jobs, symbols can have other names, and the context another address."""
         pairs = zip(self.op.args, self.arguments, strict=True)
         arguments = [f"{context if arg.role == 'context' else value:x}" for arg, value in pairs]
-        return [*self.writes, " ".join(["time" if self.timed else "call", symbol, *arguments]), *self.reads]
+        watched = {"within": self.op.timed_functions, "secrets": self.secret_variables}
+        watching = [" ".join([command, *map(renamed, names)]) for command, names in watched.items() if names]
+        call = " ".join(["time" if self.timed else "call", symbol, *arguments])
+        return [*self.writes, *watching, call, *self.reads]
 
 
 class Script:
     def __init__(self, kernel: Kernel, defined: Collection[str], secrets: Collection[str] = ()) -> None:
-        """`secrets` names the fields that the harness is to follow."""
+        """`secrets` names the fields, or a whole program's variables, that the harness is to follow."""
         self.kernel = kernel
         self.has_secrets = False
         self._secrets = secrets
@@ -90,7 +97,9 @@ class Script:
 
     def check(self) -> None:
         for call in self.calls:
-            if problem := _problem(call):
+            if call.op.is_whole_program:
+                _check_whole_program(call)
+            elif problem := _problem(call):
                 raise WrongAnswer(f"{call.op.name} on {call.vector.label}: {problem}")
 
     def _pieces(self, op: Operation, vector: Vector) -> Iterator[dict[str, bytes]]:
@@ -133,7 +142,9 @@ class Script:
             address += -(-len(content) // ALIGNMENT) * ALIGNMENT
         if address > CONTEXT_BASE:
             raise PointFailure(f"{vector.label} does not fit the 4 MiB of buffers; use a shorter one")
-        self.calls.append(Call(op, vector, timed, outputs, arguments, lengths, writes, reads))
+        variables = tuple(sorted(self._secrets)) if op.is_whole_program else ()
+        self.has_secrets |= bool(variables)
+        self.calls.append(Call(op, vector, timed, outputs, arguments, lengths, writes, reads, variables))
 
 
 def receive(calls: Sequence[Call], replies: Sequence[Reply]) -> Call | None:
@@ -157,6 +168,19 @@ def forgeries(kernel: Kernel, op: Operation, vector: Vector) -> Iterator[Vector]
             forged = (int.from_bytes(genuine) ^ 1 << bit).to_bytes(len(genuine))
             label = f"{vector.label} with the {end} bit of its tag changed"
             yield Vector(vector.op, vector.fields | {op.rejects: forged}, label, rejected=True)
+
+
+def _check_whole_program(call: Call) -> None:
+    expected, reply = call.vector.fields[printed.PRINTED], call.reply
+    text, _ = printed.captured(call.op, len(expected), call.received)
+    if reply.result:
+        raise WrongAnswer(printed.bad_status(reply.result, text))
+    if text != expected:
+        raise WrongAnswer(printed.first_difference(text, expected))
+    if reply.never_called:
+        raise PointFailure(f"main never calls {reply.never_called[0]}; call it, or take it out of `timed`")
+    if reply.missing_secrets:
+        raise PointFailure(f"no code uses {reply.missing_secrets[0]}; use it, or take it out of `secret`")
 
 
 def _problem(call: Call) -> str | None:

@@ -16,6 +16,11 @@ def measure_toggles(bench: Bench) -> dict[str, int]:
         simulator = Simulator(bench.design, options.exact, pins=folder / "pins")
         script.receive(simulator.run_script(bench.program.path, script.text, bench.request.max_cycles))
         script.check()
-        windows = [(call.reply.start, call.reply.cycles) for call in script.calls if call.timed]
+        windows = [
+            window
+            for call in script.calls
+            if call.timed
+            for window in call.reply.windows or [(call.reply.start, call.reply.cycles)]
+        ]
         toggles = replay(circuit, folder / "pins", FRAME, windows)
     return {module: round(toggles[module]) for module in synthesize_parts(bench.design, options.technology)}

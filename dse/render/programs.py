@@ -9,6 +9,7 @@ from dse.render.source import Source, compiler_extensions
 from dse.render.submissions import OWN_FLAGS, knob_flags, supplied_runtime
 
 START_UP = "start.c.j2"
+SUPPLIED_HEADERS = ("crypto_declassify.h",)
 
 
 def program_sources(program: Firmware, values: Values) -> list[Source]:
@@ -27,17 +28,25 @@ def program_runtime(program: Firmware) -> list[Source]:
     return [start_up, supplied_runtime(program.files)]
 
 
+def _supplied_headers(program: Firmware) -> dict[str, str]:
+    return {name: program.files.texts[f"include/{name}"] for name in SUPPLIED_HEADERS}
+
+
 def _source(unit: TranslationUnit, program: Firmware, values: Values) -> Source:
     texts, read = program.files.texts, {short_name(unit.name)}
     text = texts[unit.name]
     if not unit.name.endswith(".c"):
-        text = Includes(program.files, Files(), texts.__getitem__, read, unit.folders).inlined(unit.name, text)
+        text = Includes(program.files, Files(), texts.__getitem__, read, unit.folders).inlined(
+            unit.name, text
+        )
     is_preprocessed = not unit.name.endswith(".s")
     return Source(
         unit.name,
         text,
-        {name: texts[name] for name in unit.headers if is_preprocessed},
-        # The last folder is for the headers that a flag names by their whole path.
+        ({name: texts[name] for name in unit.headers} | _supplied_headers(program))
+        if is_preprocessed
+        else {},
+        # The last folder has the supplied headers, and those that a flag names by their whole path.
         (*knob_flags(values, program.prefix), *unit.flags, "-idirafter."),
         compiler_extensions(values["ise"]),
         origin=program.root,

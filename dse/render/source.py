@@ -35,7 +35,9 @@ class Source:
         """The source with the headers that the preprocessor has `read`, and those that it only looked for."""
         texts = self.texts
         sought = {short_name(found) for name in read for found in _SOUGHT.findall(texts[name])}
-        headers = {name: text for name, text in self.headers.items() if name in read or short_name(name) in sought}
+        headers = {
+            name: text for name, text in self.headers.items() if name in read or short_name(name) in sought
+        }
         # An include that was left to the C library counts too, since a new file of that name would hide it.
         named = {short_name(found) for name in read for found in NAMED_FILE.findall(texts[name])}
         files = self.files_read | {*map(short_name, read), *sought} | (named - set(map(short_name, texts)))

@@ -28,16 +28,28 @@ _INCLUDE_DEPTH = 8
 def submission_sources(kernel: Submission, values: Values) -> list[Source]:
     tree, home = kernel.tree, kernel.prefix
     headers, extensions = _headers(kernel), compiler_extensions(values["ise"])
-    flags = [f"-{values['opt']}", NO_WARNINGS, *SUBMISSION_FLAGS, *_search_flags(kernel)]
-    flags += [flag for flag, knob in ((LTO_FLAG, "lto"), ("-funroll-loops", "unroll")) if values[knob]]
-    # No figure may depend on the folder's name, and assert puts __FILE__ into the program.
-    flags += [f"-fmacro-prefix-map={start}{home}/=" for start in ("", "./")]
+    flags = [*knob_flags(values, home), *SUBMISSION_FLAGS, *_search_flags(kernel)]
     sources = []
     for index, name in enumerate(tree.compiled):
         text = tree.texts[name] if name.endswith(".c") else _with_includes(name, tree, _INCLUDE_DEPTH)
         own_main = [f"-Dmain={home}_main{index}"] if re.search(r"\bmain\s*\(", text) else []
         sources.append(Source(f"{home}/{name}", text, headers, (*flags, *own_main), extensions, tree.root))
     return sources
+
+
+def knob_flags(values: Values, home: str) -> list[str]:
+    """The flags for a user's unchanged files, whose copies lie in the folder `home`."""
+    flags = [f"-{values['opt']}", NO_WARNINGS]
+    flags += [flag for flag, knob in ((LTO_FLAG, "lto"), ("-funroll-loops", "unroll")) if values[knob]]
+    # No figure may depend on the folder's name, and assert puts __FILE__ into the program.
+    return flags + [f"-fmacro-prefix-map={start}{home}/=" for start in ("", "./")]
+
+
+def supplied_runtime(files: Files) -> Source:
+    """The functions that a system would supply. It is one file for all, so an image has it once."""
+    return Source(
+        f"{SUPPLIED}-runtime.c", files.texts["runtime.c"], {}, OWN_FLAGS, files_read=frozenset({"runtime.c"})
+    )
 
 
 def submission_runtime(kernel: Submission) -> list[Source]:
@@ -51,7 +63,7 @@ def submission_runtime(kernel: Submission) -> list[Source]:
     flags = (*OWN_FLAGS, *SUBMISSION_FLAGS, *_search_flags(kernel))
     return [
         Source(f"{kernel.prefix}-adapter.c", adapter, _headers(kernel), flags),
-        Source(f"{SUPPLIED}-runtime.c", kernel.files.texts["runtime.c"], {}, OWN_FLAGS),
+        supplied_runtime(kernel.files),
     ]
 
 

@@ -5,6 +5,7 @@
 #include "profile.h"
 #include "script.h"
 #include "tally.h"
+#include "timed_calls.h"
 #include "tracer.h"
 #include "tracker.h"
 
@@ -26,6 +27,25 @@ public:
         tracker->obey(command, numbers);
     }
 
+    void count_only(const char* function) override {
+        std::vector<uint32_t> addresses;
+        for (const Memory::Definition& found : board.memory.definitions)
+            if (found.is_code && found.is_called(function)) addresses.push_back(found.address);
+        timed_calls.add(function, addresses);
+        timed_calls.keeps_windows = board.recorder;
+    }
+
+    void keep_secret(const char* variable) override {
+        track("track", {});
+        bool is_linked = false;
+        for (const Memory::Definition& found : board.memory.definitions) {
+            if (found.is_code || !found.size || !found.is_called(variable)) continue;
+            tracker->keep_secret(found.address, found.size);
+            is_linked = true;
+        }
+        if (!is_linked) missing_secrets.push_back(variable);
+    }
+
     // Runs from reset until a store to `tohost`.
     void run_program() {
         const uint32_t tohost = symbol("tohost");
@@ -37,10 +57,13 @@ public:
     // Has start.s call a function. Counts from the retirement of that call to the retirement of its return.
     void call(const char* name, const Arguments& arguments, bool timed) override {
         const uint32_t function = symbol(name), return_site = symbol("dse_return");
+        if (!has_started) run_constructors();
         enter(function, arguments);
         const Registers before = tracer.registers();
         const uint64_t start = board.cycle;
+        const bool all_counts = timed_calls.empty();
         Tally tally;
+        tally.add_memory_of(start_up);
         TraceHash hash;
         Profile* const profiled = timed ? profile : nullptr;
         if (profiled) profiled->start_call();
@@ -49,10 +72,15 @@ public:
             step(tally, [&](const Retirement& event) {
                 if (event.pc == return_site) return;
                 check_stack_pointer(event);
+                const bool counts = all_counts || timed_calls.observe(event, start + tally.cycles);
                 tally.observe(event);
                 hash.observe(event);
-                if (profiled) profiled->observe(event, board.cycle);
-                if (tracker) tracker->observe(event);
+                if (profiled && timed_calls.just_started) profiled->start_call();
+                if (profiled && counts) profiled->observe(event, board.cycle);
+                if (tracker) {
+                    tracker->judges = counts;
+                    tracker->observe(event);
+                }
             });
         } while (tracer.last_pc() != return_site);
 
@@ -60,6 +88,7 @@ public:
         const std::string reaches = changed(function, arguments, tally);
         printf("{");
         if (tracker) tracker->print();
+        if (!all_counts) finish_timed_calls(tally);
         printf("\"result\": %d, \"cycles\": %" PRIu64 ", \"instructions\": %" PRIu64 ", \"trace\": %" PRIu64
                ", \"stack\": %u, \"context\": %u, \"heap\": %u, \"start\": %" PRIu64
                ", \"changed\": [%s], \"reply\": \"call\"}\n",
@@ -73,6 +102,43 @@ private:
 
     Tracer tracer{board};
     Tracker* tracker = nullptr;
+    TimedCalls timed_calls;
+    std::vector<std::string> missing_secrets;
+    bool has_started = false;
+    Tally start_up;  // of the constructors
+
+    // They are called from here and not from start.s, so that code without any lies at the same addresses.
+    void run_constructors() {
+        has_started = true;
+        const uint32_t return_site = symbol("dse_return"), end = symbol("__init_array_end");
+        for (uint32_t entry = symbol("__init_array_start"); entry < end; entry += sizeof(Word)) {
+            enter(board.memory.read<uint32_t>(entry), {});
+            if (tracker) tracker->start_call();
+            do {
+                step(start_up, [&](const Retirement& event) {
+                    start_up.observe(event);
+                    if (tracker && event.pc != return_site) tracker->observe(event);
+                });
+            } while (tracer.last_pc() != return_site);
+        }
+    }
+
+    // Prints the fields that a whole program adds to the reply, and leaves the timed calls' figures in `tally`.
+    void finish_timed_calls(Tally& tally) {
+        printf("\"untimed_cycles\": %" PRIu64 ", \"windows\": [%s], \"never_called\": [%s], \"missing_secrets\": [%s], ",
+               tally.cycles - timed_calls.cycles, timed_calls.listed_windows().c_str(),
+               as_json(timed_calls.never_called()).c_str(), as_json(missing_secrets).c_str());
+        tally.cycles = timed_calls.cycles;
+        tally.instructions = timed_calls.instructions;
+        timed_calls = {};
+        missing_secrets.clear();
+    }
+
+    static std::string as_json(const std::vector<std::string>& names) {
+        std::string list;
+        for (const std::string& name : names) list += (list.empty() ? "\"" : ", \"") + name + "\"";
+        return list;
+    }
 
     uint32_t symbol(const char* name) {
         const auto found = board.memory.symbols.find(name);

@@ -13,7 +13,17 @@
 
 class Memory {
 public:
+    struct Definition {
+        std::string name;
+        uint32_t address, size;
+        bool is_code;
+
+        // A compiler adds to the name of a static variable or function, before or after a dot.
+        bool is_called(const std::string& word) const { return ("." + name + ".").find("." + word + ".") != name.npos; }
+    };
+
     std::map<std::string, uint32_t> symbols;
+    std::vector<Definition> definitions;  // of the same symbols, and here a name may come several times
 
     static bool holds(uint64_t address, uint64_t length = 1) {
         return address >= RAM_BASE && length <= RAM_BYTES && address - RAM_BASE <= RAM_BYTES - length;
@@ -63,8 +73,13 @@ private:
             if (sections[index].sh_type != SHT_SYMTAB) continue;
             const auto* names = reinterpret_cast<const char*>(image + sections[sections[index].sh_link].sh_offset);
             const auto* table = reinterpret_cast<const Symbol*>(image + sections[index].sh_offset);
-            for (size_t entry = 0; entry < sections[index].sh_size / sizeof(Symbol); ++entry)
-                symbols[names + table[entry].st_name] = table[entry].st_value;
+            for (size_t entry = 0; entry < sections[index].sh_size / sizeof(Symbol); ++entry) {
+                const Symbol& symbol = table[entry];
+                symbols[names + symbol.st_name] = symbol.st_value;
+                if (symbol.st_shndx >= header.e_shnum || !holds(symbol.st_value, symbol.st_size)) continue;
+                const bool is_code = sections[symbol.st_shndx].sh_flags & SHF_EXECINSTR;
+                definitions.push_back({names + symbol.st_name, uint32_t(symbol.st_value), uint32_t(symbol.st_size), is_code});
+            }
         }
     }
 };

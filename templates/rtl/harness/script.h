@@ -5,6 +5,8 @@
 //   read ADDRESS LENGTH     replies with the bytes there
 //   call FUNCTION ARG...    calls a function, and replies with what the machine measured
 //   time FUNCTION ARG...    likewise, and adds the call to the profile
+//   within FUNCTION...      of the next call, only the calls that it makes of these functions count
+//   secrets VARIABLE...     whatever these variables hold from now on is secret
 //
 // Any other command is for the tracker of secrets; see tracker.h.
 #pragma once
@@ -25,6 +27,8 @@ public:
     virtual const uint8_t* read(uint32_t address) = 0;
     virtual void write(uint32_t address, const std::vector<uint8_t>& bytes) = 0;
     virtual void call(const char* function, const Arguments& arguments, bool timed) = 0;
+    virtual void count_only(const char* function) {}
+    virtual void keep_secret(const char* variable) {}
     virtual void track(const std::string& command, const std::vector<uint64_t>& numbers) {}
 };
 
@@ -59,6 +63,10 @@ inline void run_script(Target& target, FILE* script) {
             Arguments arguments;
             for (size_t index = 0; index < arguments.size(); ++index) arguments[index] = number(2 + index);
             target.call(text(1), arguments, command == "time");
+        } else if (command == "within") {
+            for (size_t index = 1; index < words.size(); ++index) target.count_only(words[index]);
+        } else if (command == "secrets") {
+            for (size_t index = 1; index < words.size(); ++index) target.keep_secret(words[index]);
         } else {
             std::vector<uint64_t> numbers;
             for (size_t index = 1; index < words.size(); ++index) numbers.push_back(number(index));

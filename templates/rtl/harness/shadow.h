@@ -46,7 +46,9 @@ public:
         Byte* const bytes = at(address);
         for (unsigned index = 0; index < length; ++index) {
             keeps_state |= bytes[index].first_use == Use::READ;
-            bytes[index] = {value.bits ? value.origin + index : 0, uint8_t(value.bits >> 8 * index), Use::WRITTEN};
+            const bool stays_secret = bytes[index].stays_secret;
+            const uint8_t secret = stays_secret ? 0xff : value.bits >> 8 * index;
+            bytes[index] = {value.bits ? value.origin + index : 0, secret, Use::WRITTEN, stays_secret};
         }
     }
 
@@ -54,6 +56,11 @@ public:
     void supply(uint32_t address, uint32_t length, bool is_secret) {
         for (Byte *byte = at(address), *end = byte + length; byte < end; ++byte)
             *byte = {0, uint8_t(is_secret ? 0xff : 0), Use::WRITTEN};
+    }
+
+    // For a program's secret variables, which it may fill with a test key that is no secret to the tracker.
+    void keep_secret(uint32_t address, uint32_t length) {
+        for (Byte *byte = at(address), *end = byte + length; byte < end; ++byte) *byte = {0, 0xff, Use::WRITTEN, true};
     }
 
     // The program chooses the range, so it may reach outside the RAM.
@@ -69,6 +76,7 @@ private:
         uint32_t origin;
         uint8_t secret;
         Use first_use;
+        bool stays_secret;
     };
 
     Origins& origins;

@@ -35,6 +35,11 @@ public:
         for (const Access& access : event.accesses) count(access);
     }
 
+    void add_memory_of(const Tally& other) {
+        stack_low = std::min(stack_low, other.stack_low);
+        heap_end = std::max(heap_end, other.heap_end);
+    }
+
     uint32_t stack_bytes() const { return STACK_TOP - stack_low; }
     uint32_t context_bytes() const { return context_end - CONTEXT_BASE; }
     uint32_t heap_bytes() const { return heap_end - HEAP_BASE; }

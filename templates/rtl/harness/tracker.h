@@ -17,6 +17,8 @@
 
 class Tracker {
 public:
+    bool judges = true;  // while it is false, secrets are followed, but they may steer anything
+
     // Each of these functions makes public the bytes that its first two arguments name.
     explicit Tracker(std::vector<uint32_t> declassifiers) : declassifiers(std::move(declassifiers)) {}
 
@@ -26,6 +28,8 @@ public:
     }
 
     void overwrite(uint32_t address, uint32_t length) { memory.supply(address, length, false); }
+
+    void keep_secret(uint32_t address, uint32_t length) { memory.keep_secret(address, length); }
 
     // The arguments are addresses and lengths, and start.s has loaded them unobserved.
     void start_call() {
@@ -106,6 +110,7 @@ private:
     }
 
     void steer(const char* kind, const Retirement& event, uint32_t origin, uint64_t outcome) {
+        if (!judges) return;
         // An instruction's address is even, which leaves a bit to tell a unit's latency from its addresses.
         const uint64_t key = uint64_t(calls.chain()) << 32 | event.pc | (kind == LATENCY);
         Site& site = steered.try_emplace(key, Site{kind, event.pc, calls.chain(), origin, outcome}).first->second;

@@ -1,0 +1,89 @@
+"""What a whole program must print: the output of its base point, which has every knob at its default."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from dse.build.builder import Builder, with_used_groups
+from dse.build.point_build import Build
+from dse.build.subject import Subject
+from dse.catalog.operations import Operation
+from dse.catalog.vectors import Vector
+from dse.design import variants
+from dse.design.hardware import Hardware
+from dse.design.job import Job, JobChoice
+from dse.errors import PointFailure, WrongAnswer
+from dse.measure import printed
+from dse.measure.design import Design
+from dse.measure.fingerprints import hardware_fingerprints
+from dse.measure.locate import naming_the_line
+from dse.measure.script import Script
+from dse.measure.simulator import Simulator
+from dse.render.data_files import WHOLE_FOLDER
+from dse.render.source import files_read
+from dse.tools.cache import cached_json
+
+
+class BasePoint:
+    """It takes the place of a kernel's `Reference`. It runs on the core of the point that it checks."""
+
+    oracle_name = "base point"
+
+    def __init__(self, subject: Subject, builder: Builder, max_cycles: int) -> None:
+        self._subject, self._builder, self._max_cycles = subject, builder, max_cycles
+
+    @property
+    def files_read(self) -> set[str]:
+        try:
+            return files_read(self._build.sources)
+        except PointFailure:
+            return {WHOLE_FOLDER}
+
+    def sample(self, op: Operation, job: Job, secret: int = 0) -> Vector:
+        """A program brings its own inputs, so there is only one sample."""
+        return Vector(op.vector, printed.as_fields(self._output), "its one run")
+
+    def stand_in_vectors(self, job: Job) -> list[Vector]:
+        return []
+
+    @cached_property
+    def _build(self) -> Build:
+        kernel, hardware = self._subject.kernel, self._builder.hardware
+        core = {name: [value] for name, value in hardware.knobs.items() if name.partition(".")[0] == "core"}
+        point = variants.one_point(kernel, hardware.platform, core, JobChoice().for_kernel(kernel))
+        plain = Hardware.of(hardware.platform, point.hardware_knobs(kernel))
+        return Build(self._subject, point, replace(self._builder, hardware=plain))
+
+    @cached_property
+    def _output(self) -> bytes:
+        build = self._build
+        try:
+            hardware = with_used_groups(build.builder.hardware, build.program)
+
+            def run(_: Path) -> str:
+                with naming_the_line(build):
+                    return self._run(Simulator(Design(hardware))).hex()
+
+            inputs = [
+                build.program.path.parent.name,
+                hardware_fingerprints(hardware, build.builder.toolchain),
+            ]
+            return bytes.fromhex(cached_json("printed", inputs, run))
+        except PointFailure as error:
+            error.args = (f"with the default knobs, {error}",)
+            raise
+
+    def _run(self, simulator: Simulator) -> bytes:
+        build, interface = self._build, self._subject.kernel.interface
+        (op,) = interface.ops.values()
+        room = int(interface.fields[printed.PRINTED].size({}))
+        script = Script(build.kernel, build.ops)
+        script.add(op, Vector(op.vector, printed.as_fields(bytes(room)), ""))
+        script.receive(simulator.run_script(build.program.path, script.text, self._max_cycles))
+        (call,) = script.calls
+        text, count = printed.captured(op, room, call.received)
+        if call.reply.result:
+            raise WrongAnswer(printed.bad_status(call.reply.result, text))
+        if count > room:
+            raise PointFailure(f"the program prints {count:,} bytes, and the limit is {room:,}; print a hash")
+        return text
