@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from dse import names
@@ -55,6 +55,8 @@ class Builder:
 
     def compile(self, sources: Sequence[Source]) -> dict[str, str]:
         """Gives every source as assembly. The C files with link-time optimization become one text."""
+        left_out = self.left_out(sources)
+        sources = [source for source in sources if source.name not in left_out]
         joined = [source for source in sources if LTO_FLAG in source.flags and source.name.endswith(".c")]
         with naming_originals(sources):
             assemblies = {each.assembly_name: self._assembly(each) for each in sources if each not in joined}
@@ -66,6 +68,18 @@ class Builder:
                     self.assemble(assemblies),
                 )
         return assemblies
+
+    def left_out(self, sources: Sequence[Source]) -> dict[str, str]:
+        """The name of each spare source that does not build, and the reason."""
+        reasons = {}
+        for source in (source for source in sources if source.is_spare):
+            alone = replace(source, flags=tuple(flag for flag in source.flags if flag != LTO_FLAG))
+            try:
+                with naming_originals(sources):
+                    self.assemble({source.assembly_name: self._assembly(alone)})
+            except PointFailure as error:
+                reasons[source.name] = str(error)
+        return reasons
 
     def assemble(self, assemblies: Assemblies, *, line_tables: bool = False) -> list[Path]:
         table = self.hardware.platform.instructions(self.hardware.xlen)
@@ -118,7 +132,8 @@ class Builder:
     def _assembly(self, source: Source) -> str:
         if source.name.endswith(".s"):
             return source.text
-        return gnu.compile_to_assembly(self.toolchain, source.name, source.texts, self._flags(source))
+        flags = self._flags(source)
+        return gnu.compile_to_assembly(self.toolchain, source.name, source.texts, flags, source.compiler)
 
     def _flags(self, source: Source) -> list[str]:
         return [*self.target.c_flags(source.extensions), *source.flags]
@@ -148,7 +163,11 @@ def defined_ops(kernel: Kernel, job: Job, assemblies: Assemblies) -> list[str]:
         if is_defined(op):
             ops.append(op)
         elif kernel.interface.ops[op].part_of is None:
-            raise PointFailure(f"{kernel.name} does not define the function {kernel.function(op)}; add it")
+            others = [name for name, each in kernel.interface.ops.items() if name != op and not each.part_of]
+            usable = [name for name in others if all(map(is_defined, kernel.interface.ops[name].chain))]
+            choice = f", or choose from what it defines with --ops: {', '.join(usable)}" if usable else ""
+            function = kernel.function(op)
+            raise PointFailure(f"{kernel.name} does not define the function {function}; add it{choice}")
     return ops
 
 

@@ -11,6 +11,7 @@ from dse.build.point_build import WHOLE_JOB, Build
 from dse.design.hardware import Hardware
 from dse.render.source import Source
 from dse.tools.object_files import global_symbols, rename_symbols
+from dse.tools.toolchain import GCC
 
 
 class Image:
@@ -81,7 +82,9 @@ def _files_of(build: Build) -> Sequence[ImageFile]:
     paths = build.builder.assemble(build.assemblies)
     files = []
     for (name, text), path in zip(build.assemblies.items(), paths, strict=True):
-        is_as_compiled = name in sources and build.compiled.get(name) == text
+        # Clang's output goes as assembly, so that an export needs no more than the GNU toolchain.
+        is_from_gcc = name in sources and sources[name].compiler == GCC
+        is_as_compiled = is_from_gcc and build.compiled.get(name) == text
         symbols = global_symbols(path)
         is_library = name in runtime and symbols.weak == symbols.defined
         files.append(

@@ -1,14 +1,18 @@
 """The software of one point, from its sources to the linked program."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from dse.build.builder import Assemblies, Builder, Program, defined_ops, naming_originals
+from dse.build.remedies import with_remedy
 from dse.build.subject import Subject, all_sources
 from dse.design.hardware import Hardware
 from dse.design.point import Point
+from dse.errors import ToolFailure
+from dse.render.features import offer_extensions
 from dse.render.source import Source
 
 WHOLE_JOB = "*"
@@ -36,11 +40,17 @@ class Build:
     @cached_property
     def sources(self) -> list[Source]:
         platform = self.builder.hardware.platform
-        return all_sources(self.subject, self.point.values(self.kernel, platform), platform)
+        values = self.point.values(self.kernel, platform)
+        sources = all_sources(self.subject, values, platform)
+        if not self.kernel.folders:
+            return sources
+        forced = Hardware.of(platform, self.point.hardware_knobs(self.kernel))
+        return [offer_extensions(source, forced, values["ise"]) for source in sources]
 
     @cached_property
     def compiled(self) -> Assemblies:
-        return self.builder.compile(self.sources)
+        with self._naming_remedies():
+            return self.builder.compile(self.sources)
 
     @cached_property
     def assemblies(self) -> Assemblies:
@@ -64,7 +74,9 @@ class Build:
         for name, owner in self.counted_as.items():
             for part in (WHOLE_JOB, owner):
                 measured.setdefault(part, []).append(self.kernel.function(name))
-        return self.builder.link(self._objects, list(map(self.kernel.function, self.ops)), measured)
+        objects = self._objects
+        with self._naming_remedies():
+            return self.builder.link(objects, list(map(self.kernel.function, self.ops)), measured)
 
     @cached_property
     def own_ops(self) -> list[str]:
@@ -82,5 +94,14 @@ class Build:
 
     @cached_property
     def _objects(self) -> list[Path]:
+        assemblies = self.assemblies
+        with self._naming_remedies():
+            return self.builder.assemble(assemblies)
+
+    @contextmanager
+    def _naming_remedies(self) -> Iterator[None]:
         with naming_originals(self.sources):
-            return self.builder.assemble(self.assemblies)
+            try:
+                yield
+            except ToolFailure as error:
+                raise with_remedy(error, self.builder.hardware, self.builder.left_out(self.sources)) from None

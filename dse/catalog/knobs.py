@@ -31,10 +31,15 @@ class Knob:
     help: str
     values: tuple[Value, ...]
     when: Expression | None = None
+    explored: bool = True  # otherwise it keeps its default until a setting names it
 
     @property
     def default(self) -> Value:
         return self.values[0]
+
+    @property
+    def explored_values(self) -> tuple[Value, ...]:
+        return self.values if self.explored else (self.default,)
 
     def applies(self, values: Values) -> bool:
         return self.when is None or bool(self.when(values))
@@ -80,6 +85,7 @@ def read_knobs(
             entry.get("help", str, ""),
             tuple(value for value in values if isinstance(value, Value)),
             Expression.parse(when, entry.place("when"), [*visible, *knobs], constants) if when else None,
+            entry.get("explored", bool, True),
         )
         entry.close()
     return knobs

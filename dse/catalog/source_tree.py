@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from dse.catalog.reading import read_bytes
@@ -14,6 +15,7 @@ API_HEADER = "api.h"
 COMPILED = (".c", ".S", ".s")
 INCLUDED = (".h", ".inc", ".macros", ".i")
 MAX_FILES = 2000
+HEADERS_BESIDE = ("include", "inc")  # where a package keeps the headers of the sources in a sibling folder
 
 _INCLUDE = re.compile(r'^\s*[#.]\s*include\s*["<]([^">\n]+)[">]', re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"', re.DOTALL)
@@ -31,6 +33,8 @@ class SourceTree:
     texts: Mapping[str, str]  # by their paths from the root
     include_folders: tuple[str, ...]  # the folder itself first
     compiled: tuple[str, ...]
+    spare: tuple[str, ...]  # those of them that the entry points do not seem to need
+    missing: tuple[str, ...]  # the includes that it does not hold, as they are spelled
 
     def defines(self, symbol: str) -> bool:
         return any(symbol in definitions(text) for text in self.texts.values())
@@ -43,8 +47,10 @@ def read_source_tree(folder: Path, entry_points: set[str]) -> SourceTree:
             f"{folder}: holds more than {MAX_FILES} sources; name the folder of one implementation"
         )
     searched = list(dict.fromkeys([folder, *(path.parent for path in files if path.suffix in INCLUDED)]))
+    further = _further_include_folders(folder, searched)
     texts: dict[Path, str] = {}
     includes: dict[Path, set[Path]] = {}
+    missing: set[str] = set()
     visited, waiting = [folder], [(path, path) for path in files]
     while waiting:
         name, path = waiting.pop()
@@ -52,23 +58,33 @@ def read_source_tree(folder: Path, entry_points: set[str]) -> SourceTree:
             continue
         texts[name], includes[name] = _read_source(path), set()
         for spelling in _INCLUDE.findall(texts[name]):
-            for start in (name.parent, *searched):
+            for start in (name.parent, *searched, *further):
                 if found := _find(start, spelling):
                     # The file is kept under the name that the compiler will ask for.
                     asked = Path(os.path.normpath(start / spelling))
                     visited.append(Path(os.path.normpath(start / ("../" * spelling.count("../")))))
                     includes[name].add(asked)
                     waiting.append((asked, found))
+                    if start in further and start not in (name.parent, *searched):
+                        searched.append(start)
                     break
+            else:
+                missing.add(spelling)
     root = Path(os.path.commonpath([*visited, *texts]))
-    sources = [path for path in files if path.suffix in COMPILED]
+    selection = _Selection([path for path in files if path.suffix in COMPILED], texts, includes)
+    compiled = selection.completed(selection.libraries_in(folder), entry_points)
+    needed = selection.completed(set(), entry_points) or compiled  # a macro may spell the entry points
+
+    def relative(paths: Iterable[Path]) -> tuple[str, ...]:
+        return tuple(str(path.relative_to(root)) for path in paths)
+
     return SourceTree(
         root=str(root),
         texts={str(path.relative_to(root)): texts[path] for path in sorted(texts)},
-        include_folders=tuple(str(path.relative_to(root)) for path in searched),
-        compiled=tuple(
-            str(path.relative_to(root)) for path in _needed(sources, folder, texts, includes, entry_points)
-        ),
+        include_folders=relative(searched),
+        compiled=relative(sorted(compiled)),
+        spare=relative(sorted(compiled - needed)),
+        missing=tuple(sorted(missing)),
     )
 
 
@@ -79,25 +95,42 @@ def definitions(text: str) -> set[str]:
     return found - {*_STATIC.findall(code), *_KEYWORDS}
 
 
-def _needed(
-    sources: list[Path],
-    folder: Path,
-    texts: Mapping[Path, str],
-    includes: Mapping[Path, set[Path]],
-    entry_points: set[str],
-) -> list[Path]:
-    """The folder's own sources. A program, or a source in a subfolder, joins if it has what is missing."""
-    defined = {path: definitions(texts[path]) for path in sources}
-    chosen = {path for path in sources if path.parent == folder and "main" not in defined[path]}
-    while True:
-        included = _reached(chosen, includes)
-        present = {name for path in chosen | included for name in definitions(texts[path])}
-        words = {word for path in chosen | included for word in re.findall(r"\w+", _code(texts[path]))}
-        missing = (words | entry_points) - present - {"main"}
-        offers = [path for path in sources if path not in chosen | included and defined[path] & missing]
-        if not offers:
-            return sorted(chosen - included)
-        chosen.add(min(offers, key=lambda path: ("main" in defined[path], -len(defined[path] & missing))))
+class _Selection:
+    """Chooses sources by the words in them, which needs no compiler."""
+
+    def __init__(
+        self, sources: list[Path], texts: Mapping[Path, str], includes: Mapping[Path, set[Path]]
+    ) -> None:
+        self._sources, self._includes = sources, includes
+        self._defined = {path: definitions(text) for path, text in texts.items()}
+        self._words = {path: set(re.findall(r"\w+", _code(text))) for path, text in texts.items()}
+
+    def libraries_in(self, folder: Path) -> set[Path]:
+        """The folder's own sources, but for programs."""
+        return {path for path in self._sources if path.parent == folder and "main" not in self._defined[path]}
+
+    def completed(self, start: set[Path], entry_points: set[str]) -> set[Path]:
+        """Adds sources while one has what is missing. A source that another includes is not compiled."""
+        chosen, defined = set(start), self._defined
+        while True:
+            included = _reached(chosen, self._includes)
+            read = chosen | included
+            missing = entry_points.union(*(self._words[path] for path in read))
+            missing = missing.difference(["main"], *(defined[path] for path in read))
+            offers = [path for path in self._sources if path not in read and defined[path] & missing]
+            if not offers:
+                return chosen - included
+            chosen.add(min(offers, key=partial(self._rank, missing)))
+
+    def _rank(self, missing: set[str], path: Path) -> tuple[bool, int, bool]:
+        """A program comes last, and assembly after C that offers as much: it may be another processor's."""
+        return "main" in self._defined[path], -len(self._defined[path] & missing), path.suffix != ".c"
+
+
+def _further_include_folders(folder: Path, searched: Sequence[Path]) -> list[Path]:
+    """Those from which an include such as <lib/name.h> may start."""
+    above = [parent for path in searched for parent in path.parents if folder in parent.parents]
+    return list(dict.fromkeys([*above, *(folder.parent / name for name in HEADERS_BESIDE)]))
 
 
 def _reached(files: set[Path], includes: Mapping[Path, set[Path]]) -> set[Path]:

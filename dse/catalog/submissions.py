@@ -12,6 +12,7 @@ from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
 from dse.catalog.knobs import Value, read_knobs
 from dse.catalog.known_answers import submission_answers
 from dse.catalog.operations import read_interface
+from dse.catalog.primitives import Primitive, called_primitives
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.source_tree import API_HEADER, SourceTree, read_source_tree
 from dse.catalog.vectors import Vector, varied_sample, vectors_json
@@ -37,10 +38,12 @@ class Submission(Kernel):
 
     tree: SourceTree
     kinds: tuple[str, ...]
+    primitives: tuple[Primitive, ...]  # that it calls
 
     @property
     def texts(self) -> Iterable[str]:
-        return self.tree.texts.values()
+        trees = [self.tree, *(primitive.tree for primitive in self.primitives)]
+        return [text for tree in trees for text in tree.texts.values()]
 
 
 def is_submission(folder: Path) -> bool:
@@ -78,7 +81,8 @@ def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
     answers = submission_answers(folder, interface, constants)
     vectors = [vector for file in answers for vector in file.vectors]
     constants["fixed_expansion"] = _expansions(vectors) == {constants.get("tag_bytes")}
-    name = submission_name(folder)
+    name, primitives = submission_name(folder), called_primitives(folder, tree)
+    code = [(part.texts, part.compiled) for part in (tree, *(primitive.tree for primitive in primitives))]
     if sample := [vector for file in answers for vector in varied_sample(file.vectors)]:
         files |= Files({VECTORS_FILE: vectors_json(sample)})
     return Submission(
@@ -89,10 +93,11 @@ def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
         constants=constants,
         knobs=read_knobs(table.table("knobs"), CORE_VARIABLES),
         interface=interface,
-        fingerprint=names.digest(files.digest, tree.texts, tree.compiled, table.data, constants),
+        fingerprint=names.digest(files.digest, code, table.data, constants),
         folder=str(folder),
         tree=tree,
         kinds=kinds,
+        primitives=primitives,
     )
 
 

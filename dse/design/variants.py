@@ -129,8 +129,8 @@ def _kernel_choices(kernel: Kernel, settings: Settings, variables: Values) -> It
             yield values
             return
         knob = knobs[depth]
-        choices = _allowed(knob.name, knob, settings, knob.values) if knob.applies(values) else [knob.default]
-        for value in choices:
+        allowed = _allowed(knob.name, knob, settings, knob.explored_values)
+        for value in allowed if knob.applies(values) else [knob.default]:
             if next(tried) > MAX_COMBINATIONS:
                 raise _too_large(kernel, f"{MAX_COMBINATIONS:,} combinations of knob values to try")
             longer = {**values, knob.name: value}

@@ -11,6 +11,7 @@ from dse.measure.bench import Bench
 from dse.measure.constant_time import follow_secrets
 from dse.measure.fingerprints import hardware_fingerprints, kernel_fingerprint, table_fingerprint
 from dse.measure.netlist_check import check_netlists
+from dse.measure.portability import cause_of_wrong_answer
 from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.measure.script import Script
@@ -46,7 +47,8 @@ def evaluate(request: Request) -> Record:
         if hardware is bench.forced_hardware or isinstance(error, UnknownInstruction):
             record.fingerprints |= table_fingerprint(request.kernel, request.platform)
         record.status = "wrong" if isinstance(error, WrongAnswer) else "failed"
-        record.reason = str(error)
+        cause = cause_of_wrong_answer(bench) if isinstance(error, WrongAnswer) else None
+        record.reason = f"{error}\n{cause}" if cause else str(error)
         record.cycle_limit = request.max_cycles if isinstance(error, CycleLimit) else None
     record.files_read = sorted(files | bench.reference.files_read)
     record.fingerprints |= kernel_fingerprint(
@@ -58,6 +60,8 @@ def evaluate(request: Request) -> Record:
 def _describe(request: Request, hardware: Hardware) -> Record:
     point, kernel, platform = request.point, request.kernel, request.platform
     units = [unit.name for unit in hardware.units]
+    toolchain = request.options.toolchain
+    compiler = toolchain.added_versions(point.changes.get("cc"))
     return Record(
         id=point.id,
         algorithm=point.algorithm,
@@ -73,8 +77,8 @@ def _describe(request: Request, hardware: Hardware) -> Record:
         folders=list(
             dict.fromkeys([*kernel.folders, *(unit.folder for unit in hardware.units if unit.folder)])
         ),
-        tools=request.options.toolchain.versions(),
-        fingerprints=hardware_fingerprints(hardware, request.options.toolchain),
+        tools=toolchain.versions() | compiler,
+        fingerprints=hardware_fingerprints(hardware, toolchain) | compiler,
     )
 
 

@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 
 from dse.build.builder import Builder, naming_originals, with_used_groups
+from dse.build.remedies import with_remedy
 from dse.build.subject import Subject, all_sources
 from dse.catalog.operations import Operation
 from dse.catalog.platform import Platform
 from dse.catalog.vectors import Vector
 from dse.design import variants
+from dse.design.hardware import Hardware
 from dse.design.job import JobChoice
-from dse.errors import InputError, PointFailure, WrongAnswer
+from dse.errors import InputError, PointFailure, ToolFailure, WrongAnswer
 from dse.measure.design import Design
 from dse.measure.replies import Reply, parse_replies
 from dse.measure.script import Script
@@ -18,7 +20,7 @@ from dse.measure.simulator import Simulator
 from dse.render.data_files import WHOLE_FOLDER
 from dse.render.harness import host_sources
 from dse.render.source import Source, files_read
-from dse.tools.host import run_on_host
+from dse.tools.host import HostSource, run_on_host
 
 
 class Oracle(ABC):
@@ -79,12 +81,18 @@ class HostBuild(Oracle):
         self._platform = platform
 
     def _replies(self, script: str, op: Operation, vector: Vector) -> list[Reply]:
-        if assembly := next((source for source in self._sources if not source.name.endswith(".c")), None):
-            raise PointFailure(f"{assembly.name.rpartition('/')[2]} is assembly")
-        sources = [(source.name, source.texts, source.flags) for source in self._sources]
+        sources = []
+        for source in self._sources:
+            if source.name.endswith(".c"):
+                sources.append(HostSource(source.name, source.texts, source.flags, source.is_spare))
+            elif not source.is_spare:
+                raise PointFailure(f"{source.name.rpartition('/')[2]} is assembly")
         harness = host_sources(self._platform.shared)
         with naming_originals(self._sources):
-            output = run_on_host(sources, self.kernel.prefix, harness, script)
+            try:
+                output = run_on_host(sources, self.kernel.prefix, harness, script)
+            except ToolFailure as error:
+                raise with_remedy(error, Hardware(self._platform, {}), {}) from None
         return parse_replies(output)
 
     @cached_property

@@ -4,9 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dse.catalog.expressions import features
+from dse.tools.toolchain import GCC
 
 COMPILER_EXTENSIONS = {"bitmanip": "zbb", "zba": "zba"}  # the `ise` features that GCC can use by itself
 LTO_FLAG = "-flto"
+# GCC 14 and Clang 16 made errors of what GCC 12 accepts, and GCC 15 changed the default language.
+OLD_C_FLAGS = (
+    "-std=gnu17",
+    "-Wno-implicit-function-declaration",
+    "-Wno-implicit-int",
+    "-Wno-int-conversion",
+    "-Wno-incompatible-pointer-types",
+    "-Wno-return-mismatch",
+    "-Wno-declaration-missing-parameter-type",
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,8 @@ class Source:
     files_read: frozenset[str] = (
         frozenset()
     )  # the short names of the kernel's files that it was rendered from
+    compiler: str = GCC
+    is_spare: bool = False  # nothing seems to need it, so it is left out if it does not compile
 
     @property
     def texts(self) -> dict[str, str]:

@@ -59,7 +59,9 @@ class _PointTask:
     def identity(self) -> object:
         """Which units the code uses is not known before it is built, so this covers them all."""
         request = self.request
-        return request.point.id, catalog_digest(request.kernel, request.platform, request.options.toolchain)
+        toolchain = request.options.toolchain
+        compiler = toolchain.added_versions(request.point.changes.get("cc"))
+        return request.point.id, catalog_digest(request.kernel, request.platform, toolchain), compiler
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dse.catalog.catalog import Catalog
 from dse.catalog.platform import Platform
 from dse.design.hardware import Hardware, groups_from_json
 from dse.design.point import Point
-from dse.errors import InputError, InstructionClash
+from dse.errors import InputError, InstructionClash, MachineFault
 from dse.measure.fingerprints import (
     DIGITS,
     WHOLE_TABLE,
@@ -74,7 +74,14 @@ class Staleness:
         if key not in self._hardware:
             self._hardware[key] = hardware_fingerprints(Hardware(platform, knobs, groups), self._toolchain)
         table = table_fingerprint(kernel, platform) if WHOLE_TABLE in record.fingerprints else {}
-        return kernel_fingerprint(point, kernel, record.files_read, platform) | self._hardware[key] | table
+        own = kernel_fingerprint(point, kernel, record.files_read, platform)
+        return own | self._hardware[key] | table | self._compiler_of(point)
+
+    def _compiler_of(self, point: Point) -> dict[str, str]:
+        """Where Clang is gone, its records are stale, and all others can still be shown."""
+        with suppress(MachineFault):
+            return self._toolchain.added_versions(point.changes.get("cc"))
+        return {}
 
     def _catalog_for(self, record: Record) -> Catalog:
         """The record's folders join the one catalog, unless their instructions clash with another unit's."""

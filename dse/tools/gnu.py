@@ -9,12 +9,13 @@ from pathlib import Path
 
 from dse.errors import PointFailure
 from dse.tools.cache import cached, cached_json
+from dse.tools.compilers import c_command, without_attributes
 from dse.tools.runner import run, write_files
-from dse.tools.toolchain import Stage, Toolchain
+from dse.tools.toolchain import CLANG, GCC, PICOLIBC_SPECS, Stage, Toolchain
 
 RATIFIED_EXTENSIONS = ("zba", "zbb", "zbkb", "zbkc", "zbkx", "zknd", "zkne", "zknh", "zksed", "zksh")
 C_FLAGS = (
-    "--specs=picolibc.specs",
+    PICOLIBC_SPECS,
     "-ffunction-sections",
     "-fdata-sections",
     "-msmall-data-limit=0",
@@ -58,12 +59,11 @@ class Target:
 
 
 def compile_to_assembly(
-    toolchain: Toolchain, name: str, texts: Mapping[str, str], flags: Sequence[str]
+    toolchain: Toolchain, name: str, texts: Mapping[str, str], flags: Sequence[str], compiler: str = GCC
 ) -> str:
     """Compiles the C file `name`, or preprocesses a `.S` file. `texts` holds it and its headers."""
     command = [
-        toolchain.gcc.program,
-        *flags,
+        *c_command(toolchain, compiler, flags),
         "-I.",
         "-E" if name.endswith(".S") else "-S",
         "-o",
@@ -76,8 +76,9 @@ def compile_to_assembly(
         _run_on_copies(command, C_LIST_FLAGS, folder, name)
         return ["out.s"]
 
-    inputs = [texts, command, toolchain.versions(Stage.COMPILE)]
-    return (cached("compile", inputs, build) / "out.s").read_text(errors="replace")
+    inputs = [texts, command, toolchain.versions(Stage.COMPILE) | toolchain.added_versions(compiler)]
+    assembly = (cached("compile", inputs, build) / "out.s").read_text(errors="replace")
+    return without_attributes(assembly) if compiler == CLANG else assembly
 
 
 def optimize_together(
@@ -95,19 +96,20 @@ def optimize_together(
         write_files(folder, texts)
         objects = [f"{index}.o" for index in range(len(files))]
         for output, (name, flags) in zip(objects, files.items(), strict=True):
-            command = [toolchain.gcc.program, *flags, "-I.", "-c", "-o", output, f"./{name}"]
+            command = [*c_command(toolchain, GCC, flags), "-I.", "-c", "-o", output, f"./{name}"]
             _run_on_copies(command, C_LIST_FLAGS, folder, name)
         # The libraries join in the real link. This one only has to tell the compiler who needs what.
         write_files(folder, {"unlimited.ld": "SECTIONS { }"})
         options = ["-nostdlib", "-Tunlimited.ld", "-Wl,--unresolved-symbols=ignore-all"]
         options += ["-flto-partition=none", "-save-temps", "-o", "out"]
-        run([toolchain.gcc.program, *next(iter(files.values())), *options, *objects, *callers], folder)
+        run([*c_command(toolchain, GCC, next(iter(files.values()))), *options, *objects, *callers], folder)
         # Its name differs between versions of GCC, and there is none if nothing is used.
         (folder / "all.s").write_bytes(b"".join(path.read_bytes() for path in folder.glob("out*.s")))
         return ["all.s"]
 
     tools = toolchain.versions(Stage.COMPILE, Stage.LINK)
     inputs = [list(files.items()), texts, [path.parent.name for path in callers], tools]
+    inputs += c_command(toolchain, GCC, ())
     return (cached("compile", inputs, build) / "all.s").read_text(errors="replace")
 
 
@@ -192,7 +194,7 @@ def _run_on_copies(command: Sequence[str], list_flags: Sequence[str], folder: Pa
 @cache
 def _library_folders(toolchain: Toolchain, target: Target) -> list[str]:
     """Asked for the base ISA alone: with any further extension, GCC 12 picks the 64-bit libraries."""
-    command = [toolchain.gcc.program, *target.library_flags, "--specs=picolibc.specs"]
+    command = [toolchain.picolibc.gcc.program, *target.library_flags, PICOLIBC_SPECS]
 
     def ask(_: Path) -> list[str]:
         plan = run(["sh", "-c", '"$@" 2>&1', "sh", *command, "-###", "program.o"])

@@ -1,8 +1,11 @@
 """Builds portable C for this computer, and runs scripts on it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from dse.errors import ToolFailure
 from dse.tools.cache import cached, cached_json
 from dse.tools.programs import HOST_COMPILER
 from dse.tools.runner import run, write_files
@@ -10,7 +13,12 @@ from dse.tools.runner import run, write_files
 # `char` is unsigned on RISC-V.
 C_FLAGS = ("-O1", "-w", "-fPIC", "-funsigned-char", "-fno-strict-aliasing", "-fcommon", "-ffunction-sections")
 
-HostSource = tuple[str, Mapping[str, str], Sequence[str]]  # a C file's name; it and its headers; its flags
+
+class HostSource(NamedTuple):
+    name: str
+    texts: Mapping[str, str]  # the C file and its headers
+    flags: Sequence[str]
+    is_spare: bool  # it is left out if it does not compile
 
 
 def run_on_host(sources: Sequence[HostSource], prefix: str, harness: Mapping[str, str], script: str) -> str:
@@ -25,14 +33,17 @@ def run_on_host(sources: Sequence[HostSource], prefix: str, harness: Mapping[str
 
 def _library(sources: Sequence[HostSource], prefix: str) -> Path:
     def build(folder: Path) -> list[str]:
-        for index, (name, texts, flags) in enumerate(sources):
+        objects = []
+        for index, (name, texts, flags, is_spare) in enumerate(sources):
             write_files(folder / str(index), texts)
             command = [HOST_COMPILER.program, "-x", "c", *flags, *C_FLAGS, "-I.", "-c", f"./{name}"]
-            run([*command, "-o", f"../{index}.o"], folder / str(index))
+            with suppress(*([ToolFailure] if is_spare else [])):
+                run([*command, "-o", f"../{index}.o"], folder / str(index))
+                objects.append(f"{index}.o")
         # As on the target, only what these functions reach has to be defined.
         write_files(folder, {"exports": f"{{ global: {prefix}_*; local: *; }};"})
         options = ["-shared", "-Wl,-z,defs,--gc-sections,--version-script=exports", "-o", "kernel.so"]
-        run([HOST_COMPILER.program, *(f"{index}.o" for index in range(len(sources))), *options], folder)
+        run([HOST_COMPILER.program, *objects, *options], folder)
         return ["kernel.so"]
 
     return cached("host", [sources, prefix, C_FLAGS, HOST_COMPILER.version()], build) / "kernel.so"

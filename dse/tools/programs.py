@@ -17,9 +17,12 @@ class Tool:
     name: str
     program: str
     package: str  # Debian's
+    chosen_by: str = ""  # the environment variable that named the program, if one did
 
     @property
     def remedy(self) -> str:
+        if self.chosen_by:
+            return f"correct {self.chosen_by}, or unset it"
         return f"install it (on Debian: apt-get install {self.package})"
 
     def version(self) -> str:
