@@ -51,5 +51,6 @@ def _source(unit: TranslationUnit, program: Firmware, values: Values) -> Source:
         compiler_extensions(values["ise"]),
         origin=program.root,
         files_read=frozenset(read),
+        compiler=str(values["cc"]),
         has_spare_headers=is_preprocessed,
     )

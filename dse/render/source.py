@@ -7,9 +7,20 @@ from dataclasses import dataclass, replace
 from dse.catalog.expressions import features
 from dse.catalog.files import short_name
 from dse.catalog.header_search import NAMED_FILE
+from dse.tools.toolchain import GCC
 
 COMPILER_EXTENSIONS = {"bitmanip": "zbb", "zba": "zba"}  # the `ise` features that GCC can use by itself
 LTO_FLAG = "-flto"
+# GCC 14 and Clang 16 made errors of what GCC 12 accepts, and GCC 15 changed the default language.
+OLD_C_FLAGS = (
+    "-std=gnu17",
+    "-Wno-implicit-function-declaration",
+    "-Wno-implicit-int",
+    "-Wno-int-conversion",
+    "-Wno-incompatible-pointer-types",
+    "-Wno-return-mismatch",
+    "-Wno-declaration-missing-parameter-type",
+)
 
 _SOUGHT = re.compile(r'__has_include\s*\(\s*["<]([^">\n]+)')
 
@@ -26,6 +37,8 @@ class Source:
         frozenset()
     )  # the short names of the kernel's files that it was rendered from
     has_spare_headers: bool = False  # only the preprocessor can tell which of its `headers` it needs
+    compiler: str = GCC
+    is_spare: bool = False  # nothing seems to need it, so it is left out if it does not compile
 
     @property
     def texts(self) -> dict[str, str]:
