@@ -73,7 +73,7 @@ class Builder:
         joined = [source for source in sources if LTO_FLAG in source.flags and source.name.endswith(".c")]
         with naming_originals(sources):
             apart = [source for source in sources if source not in joined]
-            texts = side_by_side(self.assembly_of, apart)
+            texts = side_by_side(self._assembly, apart)
             assemblies = {source.assembly_name: text for source, text in zip(apart, texts, strict=True)}
             if joined:
                 assemblies[f"{joined[0].name.partition('/')[0]}-lto.s"] = gnu.optimize_together(
@@ -91,7 +91,7 @@ class Builder:
             alone = replace(source, flags=tuple(flag for flag in source.flags if flag != LTO_FLAG))
             try:
                 with naming_originals(sources):
-                    self.assemble({source.assembly_name: self.assembly_of(alone)})
+                    self.assemble({source.assembly_name: self._assembly(alone)})
             except PointFailure as error:
                 reasons[source.name] = str(error)
         return reasons
@@ -144,7 +144,7 @@ class Builder:
         text = render("asm/start.s.j2", self.hardware.platform.shared, {"xlen": self.hardware.xlen})
         return gnu.assemble(self.toolchain, "start.s", text, "", self.target)
 
-    def assembly_of(self, source: Source) -> str:
+    def _assembly(self, source: Source) -> str:
         if source.name.endswith(".s"):
             return source.text
         flags = self._flags(source)

@@ -1,8 +1,7 @@
 """Finds the source lines of a program's addresses, in a second build that has debugging information."""
 
 import posixpath
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,15 +9,12 @@ from pathlib import Path
 from dse.build.builder import Assemblies
 from dse.build.point_build import Build
 from dse.errors import PointFailure
-from dse.render.source import LTO_FLAG, Source, real_folders
+from dse.render.source import real_folders
 from dse.tools import gnu
 from dse.tools.cache import work_folder
 from dse.tools.elf import Elf
 
 LINE_TABLES = "-g1"
-
-_FOR_THE_LINK_ONLY = re.compile(r'\.gnu\.debuglto_(\.\w+),"e')
-_LTO_MARK = re.compile(r"\.comm\s+__gnu_lto_.*")
 
 
 @dataclass(frozen=True)
@@ -60,20 +56,10 @@ def _with_line_tables(build: Build, folder: Path) -> tuple[Elf, Mapping[str, str
     """
     if build.assemblies == build.compiled:
         sources = [replace(source, flags=(*source.flags, LINE_TABLES)) for source in build.sources]
-        program = _link({**build.builder.compile(sources), **_early_tables(sources, build)}, build, folder)
+        program = _link(build.builder.compile(sources), build, folder)
         if program.sections == Elf(build.program.path).sections:
             return program, _originals(build)
     return _link(build.assemblies, build, folder), dict.fromkeys(build.assemblies)
-
-
-def _early_tables(sources: Sequence[Source], build: Build) -> Assemblies:
-    """With link-time optimization, the names of a file's functions lie in that file's own output."""
-    tables, left_out = {}, build.builder.left_out(sources)
-    for source in sources:
-        if LTO_FLAG in source.flags and source.name.endswith(".c") and source.name not in left_out:
-            text = _FOR_THE_LINK_ONLY.sub(r'\1,"', build.builder.assembly_of(source))
-            tables[f"{source.name}-tables.s"] = _LTO_MARK.sub("", text)
-    return tables
 
 
 def _link(assemblies: Assemblies, build: Build, folder: Path) -> Elf:

@@ -40,6 +40,15 @@ Limits = Mapping[Limit, float]  # the most that each may be; a demand allows 0 v
 
 
 @dataclass(frozen=True)
+class Shipped:
+    """The code that does a job in the product today."""
+
+    kernel: Kernel
+    settings: Settings  # one value each; the other knobs are at their defaults
+    call: Job
+
+
+@dataclass(frozen=True)
 class WorkloadJob:
     """One `[[job]]` of the file."""
 

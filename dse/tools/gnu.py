@@ -24,6 +24,8 @@ C_FLAGS = (
 READ_LIST = "read.d"
 C_LIST_FLAGS = ("-MMD", "-MF", READ_LIST)
 
+_EARLY_SECTION = re.compile(r'(\s*\.section\s+)\.gnu\.debuglto_(\.\w+),"e')
+
 
 @dataclass(frozen=True)
 class SourceFrame:
@@ -118,13 +120,26 @@ def optimize_together(
         options += ["-flto-partition=none", "-save-temps", "-o", "out"]
         run([*c_command(toolchain, GCC, next(iter(files.values()))), *options, *objects, *callers], folder)
         # Its name differs between versions of GCC, and there is none if nothing is used.
-        (folder / "all.s").write_bytes(b"".join(path.read_bytes() for path in folder.glob("out*.s")))
+        pieces = [path.read_bytes() for path in folder.glob("out*.s")]
+        for index, (name, flags) in enumerate(files.items()):
+            if any(flag.startswith("-g") for flag in flags):
+                own = run([*c_command(toolchain, GCC, flags), "-I.", "-S", "-o-", f"./{name}"], folder)
+                pieces.append(_early_debugging_information(own, index).encode())
+        (folder / "all.s").write_bytes(b"".join(pieces))
         return ["all.s"]
 
     tools = toolchain.versions(Stage.COMPILE, Stage.LINK)
     inputs = [list(files.items()), texts, [path.parent.name for path in callers], tools]
     inputs += c_command(toolchain, GCC, ())
     return (cached("compile", inputs, build) / "all.s").read_text(errors="replace")
+
+
+def _early_debugging_information(assembly: str, index: int) -> str:
+    """The names of a file's functions, which the output of an LTO link refers to and does not repeat."""
+    sections = re.split(r"^(?=\s*\.(?:section|text)\b)", assembly, flags=re.MULTILINE)
+    early = "".join(section for section in sections if _EARLY_SECTION.match(section))
+    early = early.replace(".debug_line,", ".debug_early_line,")  # the assembler writes the one line table
+    return re.sub(r"\.L(?=\w)", f".Lfile{index}_", _EARLY_SECTION.sub(r'\1\2,"', early))
 
 
 def with_real_paths(message: str, home: str, real: str) -> str:
