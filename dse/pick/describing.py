@@ -1,6 +1,6 @@
 """Turns the solver's choices into picks, as the store keeps them and the user sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,7 +8,9 @@ import msgspec
 
 from dse.design.figures import FIGURES
 from dse.design.selection import Selection
+from dse.measure.record import Record
 from dse.pick.choice import Choice
+from dse.pick.shipped import shipped_records
 from dse.pick.workload import DEMANDS, Limit, Workload
 from dse.store.picks import Number, Pick, PickedJob, Rung
 from dse.workers.picks import fingerprints_of
@@ -31,7 +33,8 @@ class Describer:
         ]
         folders = [folder for record in records for folder in record.folders]
         folders += [unit.folder for unit in hardware.units if unit.folder]
-        jobs = self._jobs(choice)
+        jobs = self._jobs(choice, shipped_records(workspace, workload, hardware))
+        shipped = _shipped_cycles(jobs)
         fields = {
             "id": selection.pick_id(weights, other, workspace.library),
             "workload": workload.name,
@@ -48,6 +51,8 @@ class Describer:
             "other_cycles": other,
             "base_cycles": base and plain(base.cycles),
             "speedup": base and _ratio(base.cycles + other, choice.cycles + other),
+            "shipped_cycles": shipped and plain(shipped),
+            "shipped_speedup": shipped and _ratio(shipped + other, choice.cycles + other),
             "library": workspace.library,
             "library_area": choice.subsets.areas[choice.features].library_area,
             "jobs": jobs,
@@ -58,7 +63,7 @@ class Describer:
         }
         return msgspec.convert(fields, Pick)
 
-    def _jobs(self, choice: Choice) -> list[PickedJob]:
+    def _jobs(self, choice: Choice, shipped: Mapping[int, Record]) -> list[PickedJob]:
         jobs = []
         for job, record, run in zip(self.workload.jobs, choice.records, choice.run.jobs, strict=True):
             base_cycles = self.base.run.jobs[job.index].cycles if self.base else None
@@ -73,6 +78,11 @@ class Describer:
                 base_cycles=base_cycles,
                 speedup=None if base_cycles is None else _ratio(base_cycles, run.cycles),
             )
+            if today := shipped.get(job.index):
+                speedup = _ratio(today.figure("cycles"), run.cycles)
+                picked = msgspec.structs.replace(
+                    picked, baseline=today.id, shipped_cycles=today.cycles, shipped_speedup=speedup
+                )
             jobs.append(picked)
         return jobs
 
@@ -96,6 +106,13 @@ def as_stated(workload: Workload, limit: Limit) -> tuple[str, int | None, bool |
 
 def plain(number: float) -> Number:
     return int(number) if number == int(number) else number
+
+
+def _shipped_cycles(jobs: Sequence[PickedJob]) -> float | None:
+    """A job without a baseline counts with its picked cycles, so that no gain is claimed for it."""
+    if not any(job.baseline for job in jobs):
+        return None
+    return sum(job.weight * (job.shipped_cycles or job.cycles) for job in jobs)
 
 
 def _verdict_of_all(verdicts: Sequence[bool | None]) -> bool | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
+from dse.design.variants import hardware_choices
 from dse.errors import DseError, InputError
 from dse.measure.unit_check import check_own_units
 from dse.pick import explain
@@ -12,6 +13,7 @@ from dse.pick.choice import CYCLES, Choice
 from dse.pick.describing import Describer, as_ladder, as_stated, plain
 from dse.pick.measuring import Measuring
 from dse.pick.prospects import decisive_forms
+from dse.pick.shipped import shipped_records
 from dse.pick.solver import Answer, Solver
 from dse.pick.unused_units import jobs_without_units
 from dse.pick.variant_space import VariantSpace
@@ -55,6 +57,8 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
     """
     platform = workspace.catalog.platform
     check_own_units(platform, workload.hardware)
+    # A baseline that does not run should stop the pick before the search, and not after it.
+    shipped_records(workspace, workload, next(hardware_choices(platform, workload.hardware)))
     with_base_code = [algorithm.with_base_code(platform) for algorithm in workload.algorithms]
     only_for_base = [a for a in with_base_code if a not in workload.algorithms and a.has_points(platform)]
     spaces = [VariantSpace(workspace, algorithm) for algorithm in (*workload.algorithms, *only_for_base)]

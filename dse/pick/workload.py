@@ -13,7 +13,7 @@ from dse.catalog.platform import Platform
 from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
 from dse.design.figures import FIGURES, on_request
-from dse.design.job import Job
+from dse.design.job import Job, JobChoice
 from dse.design.point import Point
 from dse.design.settings import Settings, read_settings
 from dse.design.space import include_folders, read_job, shipped_file
@@ -56,6 +56,7 @@ class WorkloadJob:
     call: Job  # what one call does
     weight: float  # calls per period
     may_leak: bool  # it has `constant_time = false`, which overrides `[limits]`
+    baseline: Shipped | None = None
 
     def needs_constant_time(self, limits: Limits) -> bool:
         is_demanded_of_all = Limit(CONSTANT_TIME) in limits and not self.may_leak
@@ -149,10 +150,12 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     inherited = {name: values for name, values in hardware.items() if name != "units"}
     algorithms: dict[str, Algorithm] = {}
     for index, row in enumerate(rows):
-        kernel = _read_kernel(row, path, catalog)
+        kernel = _read_kernel(row, "algorithm", path, catalog)
         so_far = algorithms.get(kernel.name, Algorithm(kernel, inherited, ()))
+        if so_far.jobs and kernel.interface.is_whole_program:
+            raise row.error("algorithm", f"{kernel.name} is a whole program; give it one job, and a weight")
         settings = _narrowed_settings(so_far, row.table("knobs"), catalog.platform)
-        job, own_limits = _read_job(row, index, kernel)
+        job, own_limits = _read_job(row, index, kernel, path, catalog)
         algorithms[kernel.name] = Algorithm(kernel, settings, (*so_far.jobs, job))
         limits |= own_limits
         if not algorithms[kernel.name].has_points(catalog.platform):
@@ -167,18 +170,22 @@ def _read_limits(table: TomlTable) -> dict[Limit, float]:
     return limits
 
 
-def _read_kernel(row: TomlTable, file: Path, catalog: Catalog) -> Kernel:
-    if "algorithm" not in row and (misspelled := names.nearest("algorithm", row)):
-        raise names.unknown(misspelled, ["algorithm"], "key", row.place(misspelled))
-    name = row.get("algorithm", str)
+def _read_kernel(row: TomlTable, key: str, file: Path, catalog: Catalog) -> Kernel:
+    if key not in row and (misspelled := names.nearest(key, row)):
+        raise names.unknown(misspelled, [key], "key", row.place(misspelled))
+    name = row.get(key, str)
     folder = file.parent / user_path(name.replace("\\", "/"))
     is_folder = name.strip() and not names.find(name, catalog.algorithms) and folder.is_dir()
-    return catalog.kernel(str(folder.resolve()) if is_folder else name, row.place("algorithm"))
+    return catalog.kernel(str(folder.resolve()) if is_folder else name, row.place(key))
 
 
-def _read_job(row: TomlTable, index: int, kernel: Kernel) -> tuple[WorkloadJob, dict[Limit, float]]:
+def _read_job(
+    row: TomlTable, index: int, kernel: Kernel, file: Path, catalog: Catalog
+) -> tuple[WorkloadJob, dict[Limit, float]]:
     """Returns the job, and the limits that hold for it alone."""
-    call, weight, deadline = read_job(row), _number(row, "weight"), _number(row, DEADLINE)
+    choice, weight, deadline = read_job(row), _number(row, "weight"), _number(row, DEADLINE)
+    call = choice.for_kernel(kernel)
+    baseline = _read_baseline(row, kernel, call, file, catalog)
     constant_time = row.optional(CONSTANT_TIME, bool)
     row.close()
     if weight == 0:
@@ -186,7 +193,24 @@ def _read_job(row: TomlTable, index: int, kernel: Kernel) -> tuple[WorkloadJob, 
     limits = {} if deadline is None else {Limit(DEADLINE, index): deadline}
     if constant_time:
         limits[Limit(CONSTANT_TIME, index)] = 0
-    return WorkloadJob(index, call.for_kernel(kernel), weight or 1, may_leak=constant_time is False), limits
+    return WorkloadJob(index, call, weight or 1, may_leak=constant_time is False, baseline=baseline), limits
+
+
+def _read_baseline(row: TomlTable, own: Kernel, call: Job, file: Path, catalog: Catalog) -> Shipped | None:
+    knobs = row.table("baseline_knobs")
+    if row.optional("baseline", str) is None:
+        if knobs.data:
+            raise row.error("baseline_knobs", 'the job has no baseline; add one, as in baseline = "./old"')
+        return None
+    kernel = _read_kernel(row, "baseline", file, catalog)
+    settings = read_settings(knobs, [kernel], catalog.platform)
+    for name, values in settings.items():
+        if name not in kernel.knobs or len(values) > 1:
+            raise knobs.error(name, f"a baseline is one build; give one value to a knob of {kernel.name}")
+    # A program decides for itself what it does. Two kernels do the same operations on the same lengths.
+    has_program = own.interface.is_whole_program or kernel.interface.is_whole_program
+    choice = JobChoice() if has_program else JobChoice.of(call)
+    return Shipped(kernel, settings, replace(choice, place=row.place("baseline")).for_kernel(kernel))
 
 
 def _narrowed_settings(algorithm: Algorithm, table: TomlTable, platform: Platform) -> Settings:

@@ -34,6 +34,9 @@ def summary(pick: Pick) -> Row:
     row |= {**instructions, **pick.figures, "constant_time": pick.constant_time}
     if pick.library_area is not None:
         row |= {"library": pick.library, "library_area": pick.library_area}
+    if pick.shipped_speedup:
+        shipped = f"over the code shipped today, which takes {show(pick.shipped_cycles)} cycles"
+        row["shipped speed-up"] = f"{show(pick.shipped_speedup)} {shipped}"
     if pick.explanation:
         row |= {"speed-up": _speedup(pick, pick.explanation), "binding limit": _binding(pick.explanation)}
         if fastest := pick.explanation.fastest:
@@ -91,6 +94,7 @@ def job_rows(pick: Pick) -> list[Row]:
             "cycles": job.cycles,
             "base_cycles": job.base_cycles,
             "speedup": job.speedup,
+            **({"shipped_speedup": job.shipped_speedup} if pick.shipped_speedup else {}),
             "constant_time": job.constant_time,
             "point": job.record.id,
             "knobs": job.record.knobs,
@@ -108,6 +112,7 @@ def flat_rows(pick: Pick) -> list[Row]:
         "units": list(pick.units),
         **pick.figures,
         "speedup": pick.speedup,
+        **({"shipped_speedup": pick.shipped_speedup} if pick.shipped_speedup else {}),
     }
     return [whole | {f"job_{name}": value for name, value in row.items()} for row in job_rows(pick)]
 

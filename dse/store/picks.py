@@ -137,6 +137,9 @@ class PickedJob(Struct, frozen=True, kw_only=True):
     constant_time: bool | None
     base_cycles: int | None
     speedup: float | None
+    baseline: str | None = None  # the id of the point that does this job in the product today
+    shipped_cycles: int | None = None
+    shipped_speedup: float | None = None
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
@@ -159,6 +162,8 @@ class Pick(Alternative, frozen=True, kw_only=True):
     constant_time: bool | None
     other_cycles: Number
     base_cycles: Number | None
+    shipped_cycles: Number | None = None  # null unless some job has a baseline
+    shipped_speedup: float | None = None
     library: str
     library_area: float | None
     jobs: tuple[PickedJob, ...]

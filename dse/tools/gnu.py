@@ -24,7 +24,7 @@ C_FLAGS = (
 READ_LIST = "read.d"
 C_LIST_FLAGS = ("-MMD", "-MF", READ_LIST)
 
-_EARLY_SECTION = re.compile(r'(\s*\.section\s+)\.gnu\.debuglto_(\.\w+),"e')
+_EARLY_SECTION = re.compile(r'(\s*\.section\s+)\.gnu\.debuglto_(?!\.debug_line,)(\.\w+),"e')
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,8 @@ def _early_debugging_information(assembly: str, index: int) -> str:
     """The names of a file's functions, which the output of an LTO link refers to and does not repeat."""
     sections = re.split(r"^(?=\s*\.(?:section|text)\b)", assembly, flags=re.MULTILINE)
     early = "".join(section for section in sections if _EARLY_SECTION.match(section))
-    early = early.replace(".debug_line,", ".debug_early_line,")  # the assembler writes the one line table
-    return re.sub(r"\.L(?=\w)", f".Lfile{index}_", _EARLY_SECTION.sub(r'\1\2,"', early))
+    # All files share the line table of the link's output. Each has its own copy of every other label.
+    return re.sub(r"\.L(?!debug_line0)(?=\w)", f".Lfile{index}_", _EARLY_SECTION.sub(r'\1\2,"', early))
 
 
 def with_real_paths(message: str, home: str, real: str) -> str:
