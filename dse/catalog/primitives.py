@@ -24,6 +24,7 @@ SUPPLIED_VERIFY_LENGTHS = (8, 16, 32)
 
 _HEADER = re.compile(rf"({'|'.join(FUNCTIONS)})_([a-z0-9]+)\.h")
 _SIZE = re.compile(r"^\s*#\s*define\s+CRYPTO_(\w+BYTES|BYTES)\s+(.*?)\s*(?:/[/*].*)?$", re.MULTILINE)
+_OTHER_LIBRARY = re.compile(r"(?!sys/|machine/)\w[\w.-]*/")  # the start of a header such as openssl/evp.h
 _ONLY_FOR_SOME_MACHINES = "architectures"  # SUPERCOP's file that lists them
 
 
@@ -54,8 +55,7 @@ def called_primitives(folder: Path, tree: SourceTree) -> tuple[Primitive, ...]:
             name, home = f"{operation}_{primitive}", top / operation / primitive
             if name not in found and home.is_dir() and home not in folder.parents:
                 entry_points = {operation + suffix for suffix in FUNCTIONS[operation]}
-                chosen = _implementation(home, folder.name)
-                found[name] = Primitive(operation, name, read_source_tree(chosen, entry_points))
+                found[name] = Primitive(operation, name, _implementation(home, folder.name, entry_points))
                 waiting.append(found[name].tree)
     return tuple(found.values())
 
@@ -66,13 +66,12 @@ def _wanted(headers: tuple[str, ...]) -> list[tuple[str, str]]:
     return [(match[1], match[2]) for match in matches if match]
 
 
-def _implementation(home: Path, preferred: str) -> Path:
-    """The one that is named like the caller's; else `ref`; else the first that is meant for any machine."""
+def _implementation(home: Path, preferred: str, entry_points: set[str]) -> SourceTree:
+    """A portable one that needs no other library: one named like the caller's, or `ref`, or the first."""
     folders = sorted(header.parent for header in home.glob(f"*/{API_HEADER}"))
-    if not folders:
-        raise InputError(f"{home}: holds no implementation with an {API_HEADER}; copy one there")
-
-    def rank(folder: Path) -> tuple[bool, ...]:
-        return (folder / _ONLY_FOR_SOME_MACHINES).exists(), folder.name != preferred, folder.name != "ref"
-
-    return min(folders, key=rank)
+    for folder in sorted(folders, key=lambda folder: (folder.name != preferred, folder.name != "ref")):
+        if not (folder / _ONLY_FOR_SOME_MACHINES).exists():
+            tree = read_source_tree(folder, entry_points)
+            if tree.compiled and not any(map(_OTHER_LIBRARY.match, tree.missing)):
+                return tree
+    raise InputError(f"{home}: holds no implementation in portable C; copy one there, into a folder `ref`")

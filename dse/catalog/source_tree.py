@@ -56,7 +56,7 @@ def read_source_tree(folder: Path, entry_points: set[str]) -> SourceTree:
         name, path = waiting.pop()
         if name in texts:
             continue
-        texts[name], includes[name] = _read_source(path), set()
+        texts[name], includes[name] = read_source(path), set()
         for spelling in _INCLUDE.findall(texts[name]):
             for start in (name.parent, *searched, *further):
                 if found := _find(start, spelling):
@@ -90,7 +90,7 @@ def read_source_tree(folder: Path, entry_points: set[str]) -> SourceTree:
 
 def definitions(text: str) -> set[str]:
     """The global symbols that a file seems to define, whatever its `#if`s decide."""
-    code = _code(text)
+    code = code_of(text)
     found = {*_FUNCTION.findall(code), *_VARIABLE.findall(code), *_GLOBAL.findall(code)}
     return found - {*_STATIC.findall(code), *_KEYWORDS}
 
@@ -103,7 +103,7 @@ class _Selection:
     ) -> None:
         self._sources, self._includes = sources, includes
         self._defined = {path: definitions(text) for path, text in texts.items()}
-        self._words = {path: set(re.findall(r"\w+", _code(text))) for path, text in texts.items()}
+        self._words = {path: set(re.findall(r"\w+", code_of(text))) for path, text in texts.items()}
 
     def libraries_in(self, folder: Path) -> set[Path]:
         """The folder's own sources, but for programs."""
@@ -141,7 +141,8 @@ def _reached(files: set[Path], includes: Mapping[Path, set[Path]]) -> set[Path]:
     return reached
 
 
-def _code(text: str) -> str:
+def code_of(text: str) -> str:
+    """The text without its comments and strings."""
     return _COMMENT_OR_STRING.sub(" ", text)
 
 
@@ -165,5 +166,5 @@ def _find(start: Path, spelling: str) -> Path | None:
     return path if path.is_file() else None
 
 
-def _read_source(path: Path) -> str:
+def read_source(path: Path) -> str:
     return decode(read_bytes(path), C_ESCAPES).rstrip(_DOS_END_OF_FILE)

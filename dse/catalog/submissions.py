@@ -14,7 +14,7 @@ from dse.catalog.known_answers import submission_answers
 from dse.catalog.operations import read_interface
 from dse.catalog.primitives import Primitive, called_primitives
 from dse.catalog.reading import TomlTable, read_toml
-from dse.catalog.source_tree import API_HEADER, SourceTree, read_source_tree
+from dse.catalog.source_tree import API_HEADER, SourceTree, code_of, read_source, read_source_tree
 from dse.catalog.vectors import Vector, varied_sample, vectors_json
 from dse.errors import InputError, PointFailure
 
@@ -26,6 +26,7 @@ SIZES = {
 }
 MAX_SIZE = 1 << 20
 _IMPLEMENTATION_NAME = re.compile(r"ref(erence)?|opt\d*|src|c", re.IGNORECASE)
+_REGISTRATION = re.compile(r"\b(?:aead|hash)_ctx\s+\w+\s*=\s*\{([^{}]*)\}")
 
 
 # Gives the values of the sizes that a tree's api.h defines. The files are those that dse supplies.
@@ -39,6 +40,7 @@ class Submission(Kernel):
     tree: SourceTree
     kinds: tuple[str, ...]
     primitives: tuple[Primitive, ...]  # that it calls
+    renamed: dict[str, str]  # the functions that it registers in place of the usual entry points
 
     @property
     def texts(self) -> Iterable[str]:
@@ -68,13 +70,15 @@ def submission_name(folder: Path) -> str:
 def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
     templates = paths.data_folder("templates")
     files = Files.read(templates / "supercop") | Files.read(templates / "supercop/include", "include/")
-    tree = read_source_tree(folder, {name for group in ENTRY_POINTS.values() for name in group})
+    renamed = _registered_names(folder)
+    entry_points = {renamed.get(name, name) for group in ENTRY_POINTS.values() for name in group}
+    tree = read_source_tree(folder, entry_points)
     if not tree.compiled:
         raise InputError(
             f"{folder}: has an {API_HEADER}, but no source to build; only .c, .S and .s files are"
         )
     sizes = _api_sizes(folder, tree, files, read_sizes)
-    kinds = _kinds(folder, tree, sizes)
+    kinds = _kinds(folder, tree, sizes, renamed)
     constants: dict[str, Value] = {ours: sizes[theirs] for k in kinds for ours, theirs in SIZES[k].items()}
     constants["secret_nonce_bytes"] = sizes.get("CRYPTO_NSECBYTES", 0)
     table = _manifest(templates, kinds)
@@ -99,7 +103,19 @@ def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
         tree=tree,
         kinds=kinds,
         primitives=primitives,
+        renamed=renamed,
     )
+
+
+def _registered_names(folder: Path) -> dict[str, str]:
+    """In NIST's benchmark, lwc_crypto_KIND.c fills a structure whose last members are the entry points."""
+    renamed = {}
+    for kind, functions in ENTRY_POINTS.items():
+        file = folder / f"lwc_crypto_{kind}.c"
+        if file.is_file() and (registration := _REGISTRATION.search(code_of(read_source(file)))):
+            members = re.findall(r"(\w+)\s*(?:,|$)", registration[1])[-len(functions) :]
+            renamed |= {usual: own for usual, own in zip(functions, members, strict=False) if own != usual}
+    return renamed
 
 
 def _api_sizes(folder: Path, tree: SourceTree, files: Files, read_sizes: SizeReader) -> dict[str, int]:
@@ -115,9 +131,9 @@ def _api_sizes(folder: Path, tree: SourceTree, files: Files, read_sizes: SizeRea
     return sizes
 
 
-def _kinds(folder: Path, tree: SourceTree, sizes: dict[str, int]) -> tuple[str, ...]:
+def _kinds(folder: Path, tree: SourceTree, sizes: dict[str, int], renamed: dict[str, str]) -> tuple[str, ...]:
     """Many an api.h has the sizes of both kinds, so the sources decide where they can."""
-    written = [kind for kind, functions in ENTRY_POINTS.items() if tree.defines(functions[0])]
+    written = [kind for kind, (first, *_) in ENTRY_POINTS.items() if first in renamed or tree.defines(first)]
     sized = [kind for kind in SIZES if sizes.keys() >= set(SIZES[kind].values())]
     if kinds := [kind for kind in written if kind in sized] or ([] if written else sized[:1]):
         return tuple(kinds)

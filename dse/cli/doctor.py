@@ -19,7 +19,7 @@ LEAST_VERSIONS = {
     "verilator": "5.006",  # the oldest that dse is tested with
     "g++": "8",  # for C++17
     "gcc": "12",  # the first that takes the bit-manipulation and cryptography extensions in -march
-    "binutils": "2.38",  # the first that assembles them
+    "binutils": "2.39",  # the first that takes --no-warn-rwx-segments
 }
 ANY_VERSION = SpecifierSet()
 LIBRARIES = ("ray", "optuna", "pyverilog", "jinja2", "pandas", "plotly")
@@ -41,7 +41,8 @@ def command(output: flag.Output = None, results: flag.Results = DEFAULT_RESULTS)
         _row("yosys", programs.yosys_version, _declared_versions("pyosys")),
         *(_row(name, partial(_library_version, name), _declared_versions(name)) for name in LIBRARIES),
     ]
-    optional = [_row(tool.name, tool.version, purpose=purpose) for tool, purpose in OPTIONAL.items()]
+    purposes = {toolchain.clang: "cc=clang", **OPTIONAL}
+    optional = [_row(tool.name, tool.version, purpose=purpose) for tool, purpose in purposes.items()]
     emit(output, rows + optional, Table(rows + optional))
     if any(row["remedy"] for row in rows):
         raise Exit(1)

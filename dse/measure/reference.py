@@ -8,7 +8,7 @@ from dse.build.subject import Subject
 from dse.catalog.operations import Operation
 from dse.catalog.vectors import Vector
 from dse.design.job import Job
-from dse.errors import InputError, PointFailure
+from dse.errors import InputError, PointFailure, WrongAnswer
 from dse.measure.oracles import HostBuild, Oracle, SimulatedBuild
 from dse.render.engine import place_of
 from dse.render.modules import python_modules
@@ -110,6 +110,9 @@ class Reference:
         try:
             return self.oracle.outputs(op, vector)
         except PointFailure as error:
+            if self._stand_in is None and not isinstance(error, WrongAnswer):
+                remedy = f"A {SAMPLES_FILE} that returns the outputs of {op.name} can answer in its place"
+                raise type(error)(f"{error}\n{remedy}") from None
             if self._stand_in is None or self.oracle is self._stand_in:
                 raise
             if not any(known.op == vector.op for known in self.subject.check.known_answers):

@@ -16,7 +16,7 @@ from dse.render import mnemonics, tables
 from dse.render.assembly import AssemblyHelpers
 from dse.render.engine import render
 from dse.render.includes import Includes
-from dse.render.source import Source, compiler_extensions
+from dse.render.source import OLD_C_FLAGS, Source, compiler_extensions
 
 _ASSEMBLY_TEMPLATES = (".S.j2", ".s.j2")
 
@@ -47,7 +47,7 @@ def _render_source(file: str, kernel: TemplatedKernel, values: Values, platform:
     headers = includes.headers(file, text)
     used = mnemonics.mentioned(platform.instructions(int(values["xlen"])), [text, *headers.values()])
     headers["intrinsics.h"] = mnemonics.intrinsics_header(used, platform.stateful_units)
-    flags = (f"-{values.get('opt', 'O2')}",)
+    flags = (f"-{values.get('opt', 'O2')}", *(OLD_C_FLAGS if kernel.folder else ()))
     return Source(name, text, headers, flags, compiler_extensions(values["ise"]), files_read=frozenset(read))
 
 

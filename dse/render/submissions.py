@@ -77,6 +77,7 @@ def submission_runtime(kernel: Submission) -> list[Source]:
     variables = {
         "name": kernel.prefix,
         "kinds": kernel.kinds,
+        "renamed": kernel.renamed,
         "interface_headers": _interface_headers(kernel),
     }
     adapter, part = render("adapter.c.j2", kernel.files, {**kernel.constants, **variables}), _own_part(kernel)
@@ -147,6 +148,7 @@ def _usual_headers(files: Files) -> dict[str, str]:
     for bits in INTEGER_WIDTHS:
         for name in (f"int{bits}", f"uint{bits}"):
             headers[f"crypto_{name}.h"] = render("integer.h.j2", files, {"type": name, "bits": bits})
+    headers["ecrypt-portable.h"] = render("estream.h.j2", files, {"widths": INTEGER_WIDTHS})
     for length in SUPPLIED_VERIFY_LENGTHS:
         headers[f"crypto_verify_{length}.h"] = render("verify.h.j2", files, {"length": length})
     return headers
