@@ -126,7 +126,7 @@ def test_the_integer_headers_compute_what_cryptoint_defines(tmp_path):
         lines.append("}")
     head = """#include <stdio.h>
         unsigned char bytes[8]; int checks;
-        void check(int holds, const char *call, int line) { checks++; if (!holds) printf("%d %s\\n", line, call); }
+        void check(int holds, char *call, int line) { checks++; if (!holds) printf("%d %s\\n", line, call); }
         #define CHECK(call, value) check((type)(call) == (type)(value), #call, __LINE__)
         int main(void) { printf("%d", checks); }"""
     write(tmp_path, {"check.c": "\n".join([head, *lines])})
@@ -140,7 +140,8 @@ def test_the_integer_functions_leak_nothing(tmp_path, cc):
         #include "crypto_uint32.h"
         unsigned mix(unsigned state, unsigned char byte) {
             unsigned chosen = state ^ (0x9e3779b9 & crypto_uint32_equal_mask(byte, 7));
-            return crypto_uint32_max(chosen, byte) + crypto_int64_shrmod(crypto_int64_min(state, 99) - 5, byte);
+            chosen = crypto_uint32_max(chosen, byte);
+            return chosen + crypto_int64_shrmod(crypto_int64_min(state, 99) - 5, byte);
         }"""
     assert measure_ok(write(tmp_path, UNCHECKED | {"mix.c": mixing}), cc=cc).constant_time
 

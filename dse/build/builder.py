@@ -178,8 +178,9 @@ def defined_ops(kernel: Kernel, job: Job, assemblies: Assemblies) -> list[str]:
         if is_defined(op):
             ops.append(op)
         elif kernel.interface.ops[op].part_of is None:
-            others = [name for name, each in kernel.interface.ops.items() if name != op and not each.part_of]
-            usable = [name for name in others if all(map(is_defined, kernel.interface.ops[name].chain))]
+            usable = [
+                name for name, each in kernel.interface.ops.items() if is_defined(name) and not each.part_of
+            ]
             choice = f", or choose from what it defines with --ops: {', '.join(usable)}" if usable else ""
             function = kernel.function(op)
             raise PointFailure(f"{kernel.name} does not define the function {function}; add it{choice}")
