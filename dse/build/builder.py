@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from dse import names
@@ -19,7 +19,7 @@ from dse.render.source import LTO_FLAG, Source, real_folders
 from dse.tools import gnu
 from dse.tools.cache import cached
 from dse.tools.elf import Elf, Span
-from dse.tools.runner import write_files
+from dse.tools.runner import side_by_side, write_files
 from dse.tools.toolchain import Stage, Toolchain
 
 SIZING_VERSION = 2  # raise it when the same ELF would give other sizes
@@ -53,11 +53,28 @@ class Builder:
     def target(self) -> gnu.Target:
         return gnu.Target(self.hardware.base_isa)
 
+    def without_spare_headers(self, sources: Sequence[Source]) -> list[Source]:
+        """Leaves each source the headers that it really includes, so that no other can spoil its cache."""
+
+        def narrowed(source: Source) -> Source:
+            if not source.has_spare_headers:
+                return source
+            flags = self._flags(source)
+            read = gnu.included_files(self.toolchain, source.name, source.texts, flags, source.compiler)
+            return source.including_only(read)
+
+        with naming_originals(sources):
+            return side_by_side(narrowed, sources)
+
     def compile(self, sources: Sequence[Source]) -> dict[str, str]:
         """Gives every source as assembly. The C files with link-time optimization become one text."""
+        left_out = self.left_out(sources)
+        sources = [source for source in sources if source.name not in left_out]
         joined = [source for source in sources if LTO_FLAG in source.flags and source.name.endswith(".c")]
         with naming_originals(sources):
-            assemblies = {each.assembly_name: self._assembly(each) for each in sources if each not in joined}
+            apart = [source for source in sources if source not in joined]
+            texts = side_by_side(self._assembly, apart)
+            assemblies = {source.assembly_name: text for source, text in zip(apart, texts, strict=True)}
             if joined:
                 assemblies[f"{joined[0].name.partition('/')[0]}-lto.s"] = gnu.optimize_together(
                     self.toolchain,
@@ -66,6 +83,18 @@ class Builder:
                     self.assemble(assemblies),
                 )
         return assemblies
+
+    def left_out(self, sources: Sequence[Source]) -> dict[str, str]:
+        """The name of each spare source that does not build, and the reason."""
+        reasons = {}
+        for source in (source for source in sources if source.is_spare):
+            alone = replace(source, flags=tuple(flag for flag in source.flags if flag != LTO_FLAG))
+            try:
+                with naming_originals(sources):
+                    self.assemble({source.assembly_name: self._assembly(alone)})
+            except PointFailure as error:
+                reasons[source.name] = str(error)
+        return reasons
 
     def assemble(self, assemblies: Assemblies, *, line_tables: bool = False) -> list[Path]:
         table = self.hardware.platform.instructions(self.hardware.xlen)
@@ -118,7 +147,8 @@ class Builder:
     def _assembly(self, source: Source) -> str:
         if source.name.endswith(".s"):
             return source.text
-        return gnu.compile_to_assembly(self.toolchain, source.name, source.texts, self._flags(source))
+        flags = self._flags(source)
+        return gnu.compile_to_assembly(self.toolchain, source.name, source.texts, flags, source.compiler)
 
     def _flags(self, source: Source) -> list[str]:
         return [*self.target.c_flags(source.extensions), *source.flags]
@@ -148,7 +178,12 @@ def defined_ops(kernel: Kernel, job: Job, assemblies: Assemblies) -> list[str]:
         if is_defined(op):
             ops.append(op)
         elif kernel.interface.ops[op].part_of is None:
-            raise PointFailure(f"{kernel.name} does not define the function {kernel.function(op)}; add it")
+            usable = [
+                name for name, each in kernel.interface.ops.items() if is_defined(name) and not each.part_of
+            ]
+            choice = f", or choose from what it defines with --ops: {', '.join(usable)}" if usable else ""
+            function = kernel.function(op)
+            raise PointFailure(f"{kernel.name} does not define the function {function}; add it{choice}")
     return ops
 
 

@@ -1,7 +1,7 @@
 """A kernel's interface: its functions, their arguments, and the default job."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from dse import names
@@ -51,6 +51,11 @@ class Operation:
     spare_bytes: int = 0  # behind its output, which it may overwrite
     keeps_key: bool = False  # it leaves the context usable for the next call, without a new set-up
     undone_by: str | None = None  # an operation that is checked too, even in a job that lacks it
+    timed_functions: tuple[str, ...] = ()  # of a whole program: only its calls of these count
+
+    @property
+    def is_whole_program(self) -> bool:
+        return bool(self.timed_functions)
 
     @property
     def chain(self) -> tuple[str, ...]:
@@ -86,6 +91,15 @@ class Interface:
     block_bytes: int
     padding: Padding
     max_cycles: Expression
+
+    @property
+    def is_whole_program(self) -> bool:
+        """Such code takes no input, and runs only once after a reset, since it changes its variables."""
+        return any(op.is_whole_program for op in self.ops.values())
+
+    def timing_only(self, functions: tuple[str, ...]) -> "Interface":
+        ops = {name: replace(op, timed_functions=functions) for name, op in self.ops.items()}
+        return replace(self, ops=ops)
 
     def fields_of(self, op: Operation, *roles: str) -> list[str]:
         """The fields that the operation's chain takes in one of `roles`."""

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from dse.errors import PointFailure
 from dse.tools.cache import cached, cached_json
+from dse.tools.compilers import c_command, without_attributes
 from dse.tools.runner import run, write_files
-from dse.tools.toolchain import Stage, Toolchain
+from dse.tools.toolchain import CLANG, GCC, PICOLIBC_SPECS, Stage, Toolchain
 
 RATIFIED_EXTENSIONS = ("zba", "zbb", "zbkb", "zbkc", "zbkx", "zknd", "zkne", "zknh", "zksed", "zksh")
 C_FLAGS = (
-    "--specs=picolibc.specs",
+    PICOLIBC_SPECS,
     "-ffunction-sections",
     "-fdata-sections",
     "-msmall-data-limit=0",
@@ -22,6 +23,8 @@ C_FLAGS = (
 )
 READ_LIST = "read.d"
 C_LIST_FLAGS = ("-MMD", "-MF", READ_LIST)
+
+_EARLY_SECTION = re.compile(r'(\s*\.section\s+)\.gnu\.debuglto_(?!\.debug_line,)(\.\w+),"e')
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,11 @@ class Target:
 
 
 def compile_to_assembly(
-    toolchain: Toolchain, name: str, texts: Mapping[str, str], flags: Sequence[str]
+    toolchain: Toolchain, name: str, texts: Mapping[str, str], flags: Sequence[str], compiler: str = GCC
 ) -> str:
     """Compiles the C file `name`, or preprocesses a `.S` file. `texts` holds it and its headers."""
     command = [
-        toolchain.gcc.program,
-        *flags,
+        *c_command(toolchain, compiler, flags),
         "-I.",
         "-E" if name.endswith(".S") else "-S",
         "-o",
@@ -76,8 +78,23 @@ def compile_to_assembly(
         _run_on_copies(command, C_LIST_FLAGS, folder, name)
         return ["out.s"]
 
-    inputs = [texts, command, toolchain.versions(Stage.COMPILE)]
-    return (cached("compile", inputs, build) / "out.s").read_text(errors="replace")
+    inputs = [texts, command, toolchain.versions(Stage.COMPILE) | toolchain.added_versions(compiler)]
+    assembly = (cached("compile", inputs, build) / "out.s").read_text(errors="replace")
+    return without_attributes(assembly) if compiler == CLANG else assembly
+
+
+def included_files(
+    toolchain: Toolchain, name: str, texts: Mapping[str, str], flags: Sequence[str], compiler: str = GCC
+) -> list[str]:
+    """Those of `texts` that the preprocessor reads for the file `name`."""
+    command = [*c_command(toolchain, compiler, flags), "-I.", "-M", f"./{name}"]
+
+    def ask(folder: Path) -> list[str]:
+        write_files(folder, texts)
+        return sorted(texts.keys() & map(os.path.normpath, _listed_paths(run(command, folder))))
+
+    tools = toolchain.versions(Stage.COMPILE) | toolchain.added_versions(compiler)
+    return list(cached_json("includes", [texts, command, tools], ask))
 
 
 def optimize_together(
@@ -95,20 +112,34 @@ def optimize_together(
         write_files(folder, texts)
         objects = [f"{index}.o" for index in range(len(files))]
         for output, (name, flags) in zip(objects, files.items(), strict=True):
-            command = [toolchain.gcc.program, *flags, "-I.", "-c", "-o", output, f"./{name}"]
+            command = [*c_command(toolchain, GCC, flags), "-I.", "-c", "-o", output, f"./{name}"]
             _run_on_copies(command, C_LIST_FLAGS, folder, name)
         # The libraries join in the real link. This one only has to tell the compiler who needs what.
         write_files(folder, {"unlimited.ld": "SECTIONS { }"})
         options = ["-nostdlib", "-Tunlimited.ld", "-Wl,--unresolved-symbols=ignore-all"]
         options += ["-flto-partition=none", "-save-temps", "-o", "out"]
-        run([toolchain.gcc.program, *next(iter(files.values())), *options, *objects, *callers], folder)
+        run([*c_command(toolchain, GCC, next(iter(files.values()))), *options, *objects, *callers], folder)
         # Its name differs between versions of GCC, and there is none if nothing is used.
-        (folder / "all.s").write_bytes(b"".join(path.read_bytes() for path in folder.glob("out*.s")))
+        pieces = [path.read_bytes() for path in folder.glob("out*.s")]
+        for index, (name, flags) in enumerate(files.items()):
+            if any(flag.startswith("-g") for flag in flags):
+                own = run([*c_command(toolchain, GCC, flags), "-I.", "-S", "-o-", f"./{name}"], folder)
+                pieces.append(_early_debugging_information(own, index).encode())
+        (folder / "all.s").write_bytes(b"".join(pieces))
         return ["all.s"]
 
     tools = toolchain.versions(Stage.COMPILE, Stage.LINK)
     inputs = [list(files.items()), texts, [path.parent.name for path in callers], tools]
+    inputs += c_command(toolchain, GCC, ())
     return (cached("compile", inputs, build) / "all.s").read_text(errors="replace")
+
+
+def _early_debugging_information(assembly: str, index: int) -> str:
+    """The names of a file's functions, which the output of an LTO link refers to and does not repeat."""
+    sections = re.split(r"^(?=\s*\.(?:section|text)\b)", assembly, flags=re.MULTILINE)
+    early = "".join(section for section in sections if _EARLY_SECTION.match(section))
+    # All files share the line table of the link's output. Each has its own copy of every other label.
+    return re.sub(r"\.L(?!debug_line0)(?=\w)", f".Lfile{index}_", _EARLY_SECTION.sub(r'\1\2,"', early))
 
 
 def with_real_paths(message: str, home: str, real: str) -> str:
@@ -180,8 +211,8 @@ def source_frames(
 def _run_on_copies(command: Sequence[str], list_flags: Sequence[str], folder: Path, name: str) -> None:
     """A change to any other file would reach neither the cache nor a record's fingerprints."""
     run([*command, *list_flags], folder)
-    listed = re.findall(r"(?:\\ |\S)+", (folder / READ_LIST).read_text(errors="replace"))
-    paths = (Path(word.replace("\\ ", " ")) for word in listed if word.startswith("/"))
+    listed = _listed_paths((folder / READ_LIST).read_text(errors="replace"))
+    paths = (Path(path) for path in listed if path.startswith("/"))
     if outside := next(filter(os.path.isfile, paths), None):  # a `.file` directive is listed too
         raise PointFailure(
             f"{name} includes {outside}, whose changes would go unnoticed; "
@@ -189,10 +220,15 @@ def _run_on_copies(command: Sequence[str], list_flags: Sequence[str], folder: Pa
         )
 
 
+def _listed_paths(rule: str) -> list[str]:
+    """The words of a rule for Make, without its escapes."""
+    return [re.sub(r"\\(?=[ #])|\$(?=\$)", "", word) for word in re.findall(r"(?:\\ |\S)+", rule)]
+
+
 @cache
 def _library_folders(toolchain: Toolchain, target: Target) -> list[str]:
     """Asked for the base ISA alone: with any further extension, GCC 12 picks the 64-bit libraries."""
-    command = [toolchain.gcc.program, *target.library_flags, "--specs=picolibc.specs"]
+    command = [toolchain.picolibc.gcc.program, *target.library_flags, PICOLIBC_SPECS]
 
     def ask(_: Path) -> list[str]:
         plan = run(["sh", "-c", '"$@" 2>&1', "sh", *command, "-###", "program.o"])
