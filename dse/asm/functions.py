@@ -1,8 +1,8 @@
 """One function of a compiler's output: its blocks, their edges, and the registers that are live.
 
 Unlike `flow`, this takes every call and return to follow the standard convention, so it needs no other
-function. A compiler may still rely on a callee leaving some temporaries alone. So a register that the function
-does not write is live throughout, and a call ends no value's life.
+function. A compiler may still rely on a callee leaving some temporaries alone. So a register that the
+function does not write is live throughout, and a call ends no value's life.
 """
 
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ OUTLINED = "OUTLINED_FUNCTION"  # Clang moves shared tails into functions of thi
 
 
 class NotUnderstood(Exception):
-    """Its text completes the sentence "The function ..."."""
+    """Its text completes the sentence "It ..."."""
 
 
 class Function:

@@ -1,10 +1,16 @@
 """All the assembly files of one program, with their symbols resolved as the linker resolves them."""
 
 from collections.abc import Iterator, Mapping
+from typing import Protocol
 
 from dse.asm.blocks import AssemblyFile, Block, read_file, spelled
 from dse.asm.decoding import Decoder
 from dse.asm.rodata import ConstantTable
+
+
+class TableSource(Protocol):
+    def table(self, file: AssemblyFile, symbol: str) -> ConstantTable | None:
+        """The read-only bytes at a symbol that this file names."""
 
 
 class Listing:

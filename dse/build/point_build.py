@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dse.build.builder import Assemblies, Builder, Program, defined_ops, naming_originals
+from dse.build.offering import use_offered
 from dse.build.remedies import with_remedy
 from dse.build.subject import Subject, all_sources
 from dse.design.hardware import Hardware
@@ -14,6 +15,7 @@ from dse.design.point import Point
 from dse.errors import ToolFailure
 from dse.render.features import offer_extensions
 from dse.render.source import Source
+from dse.rewrite.offered.program import RewrittenProgram
 
 WHOLE_JOB = "*"
 
@@ -54,9 +56,15 @@ class Build:
             return self.builder.compile(self.sources)
 
     @cached_property
+    def with_offered(self) -> RewrittenProgram:
+        """The compiled code, with the ratified instructions that its `ise` offers written into it."""
+        return use_offered(self.compiled, self.sources, self.builder.hardware)
+
+    @cached_property
     def assemblies(self) -> Assemblies:
-        """The compiled code, with the point's proposals written into it."""
-        return self._rewrite(self.compiled) if self._rewrite else self.compiled
+        """The code as it is assembled, which has the point's proposals too."""
+        texts = self.with_offered.texts
+        return self._rewrite(texts) if self._rewrite else texts
 
     @cached_property
     def ops(self) -> list[str]:

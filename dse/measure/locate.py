@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dse.build.builder import Assemblies
+from dse.build.offering import use_offered
 from dse.build.point_build import Build
 from dse.errors import PointFailure
 from dse.render.source import real_folders
@@ -54,9 +55,10 @@ def _with_line_tables(build: Build, folder: Path) -> tuple[Elf, Mapping[str, str
 
     Code that proposals have rewritten no longer follows its sources, so its lines are those of the assembly.
     """
-    if build.assemblies == build.compiled:
+    if build.assemblies == build.with_offered.texts:
         sources = [replace(source, flags=(*source.flags, LINE_TABLES)) for source in build.sources]
-        program = _link(build.builder.compile(sources), build, folder)
+        rewritten = use_offered(build.builder.compile(sources), sources, build.builder.hardware)
+        program = _link(rewritten.texts, build, folder)
         if program.sections == Elf(build.program.path).sections:
             return program, _originals(build)
     return _link(build.assemblies, build, folder), dict.fromkeys(build.assemblies)

@@ -5,7 +5,7 @@ from dse.catalog.knobs import Values
 from dse.catalog.programs import MAIN, Firmware, TranslationUnit
 from dse.render.engine import render
 from dse.render.includes import Includes
-from dse.render.source import Source, compiler_extensions
+from dse.render.source import Source, compiler_extensions, offered_bundles
 from dse.render.submissions import OWN_FLAGS, knob_flags, supplied_runtime
 
 START_UP = "start.c.j2"
@@ -52,5 +52,6 @@ def _source(unit: TranslationUnit, program: Firmware, values: Values) -> Source:
         origin=program.root,
         files_read=frozenset(read),
         compiler=str(values["cc"]),
+        offered=offered_bundles(values["ise"]),
         has_spare_headers=is_preprocessed,
     )

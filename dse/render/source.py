@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from dse.catalog.expressions import features
 from dse.catalog.files import short_name
 from dse.catalog.header_search import NAMED_FILE
+from dse.design.hardware import EXTENSION_BUNDLES
 from dse.tools.toolchain import GCC
 
 COMPILER_EXTENSIONS = {"bitmanip": "zbb", "zba": "zba"}  # the `ise` features that GCC can use by itself
@@ -39,6 +40,7 @@ class Source:
     has_spare_headers: bool = False  # only the preprocessor can tell which of its `headers` it needs
     compiler: str = GCC
     is_spare: bool = False  # nothing seems to need it, so it is left out if it does not compile
+    offered: tuple[str, ...] = ()  # the bundles of extensions that the rewriter puts into its assembly
 
     @property
     def texts(self) -> dict[str, str]:
@@ -68,6 +70,10 @@ def real_folders(sources: Iterable[Source]) -> dict[str, str]:
 
 def files_read(sources: Iterable[Source]) -> set[str]:
     return {name for source in sources for name in source.files_read}
+
+
+def offered_bundles(ise: object) -> tuple[str, ...]:
+    return tuple(bundle for bundle in EXTENSION_BUNDLES if bundle in features(ise))
 
 
 def compiler_extensions(ise: object) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from dse.catalog.primitives import FUNCTIONS, SUPPLIED_VERIFY_LENGTHS, Primitive
 from dse.catalog.source_tree import SourceTree
 from dse.catalog.submissions import ENTRY_POINTS, Submission
 from dse.render.engine import render
-from dse.render.source import LTO_FLAG, OLD_C_FLAGS, Source, compiler_extensions
+from dse.render.source import LTO_FLAG, OLD_C_FLAGS, Source, compiler_extensions, offered_bundles
 
 SUPPLIED = "supercop"  # the folder of the usual headers and the runtime
 INTEGER_WIDTHS = (8, 16, 32, 64)
@@ -101,6 +101,7 @@ def _sources(part: _Part, values: Values) -> Iterator[Source]:
             compiler_extensions(values["ise"]),
             tree.root,
             compiler=str(values["cc"]),
+            offered=offered_bundles(values["ise"]),
             is_spare=name in tree.spare,
         )
 

@@ -1,15 +1,28 @@
-"""The step of a point's evaluation that rewrites its assembly and proves the result."""
+"""The steps that rewrite assembly and prove the result, for a point's evaluation and for `dse cc`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
-from dse.asm.decoding import InstructionSet
+from dse.asm.compiled import CompiledFile
+from dse.asm.decoding import InstructionSet, decoder_for
+from dse.catalog.instructions import Instruction
 from dse.catalog.platform import Platform
-from dse.errors import InputError
-from dse.rewrite.code.replace import Analysis, rewrite
+from dse.errors import InputError, PointFailure
+from dse.rewrite.code.replace import Analysis, Claim, rewrite
+from dse.rewrite.offered.program import RewrittenProgram, rewrite_program
+from dse.rewrite.offered.repertoire import repertoire_of
+from dse.rewrite.one_file import with_proposals
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.proof import prove
+
+Texts = tuple[tuple[str, str], ...]  # each file's name and assembly
+
+
+class FileRewrite(NamedTuple):
+    text: str
+    unproved: tuple[str, ...]  # a sentence for each failed proof, whose code stays as it was
 
 
 @dataclass(frozen=True)
@@ -18,27 +31,60 @@ class Rewriter:
 
     proposals: tuple[Proposal, ...]
     instructions: InstructionSet
+    offered: tuple[Instruction, ...] = ()  # existing instructions, for `one_file`
 
     def __call__(self, texts: Mapping[str, str]) -> dict[str, str]:
         """No text is returned before every replacement in it is proved."""
         rewritten = rewrite(_analysis(tuple(texts.items()), self.instructions), self.proposals)
-        for proposal in self.proposals:
-            prove(proposal, [claim for claim in rewritten.claims if claim.use.proposal == proposal])
+        self._prove(rewritten.claims)
         return rewritten.texts
 
+    def one_file(self, text: str) -> FileRewrite:
+        """Rewrites one file's assembly. Of the others it assumes only the calling convention."""
+        program = with_offered((("", text),), frozenset(("",)), self.offered, self.instructions)
+        text = program.texts[""]
+        unproved = [
+            f"`{sequence}` was not proved right in {function.name}"
+            for function in program.functions
+            for sequence in function.unproved
+        ]
+        if self.proposals:
+            file = CompiledFile(text, decoder_for(self.instructions))
+            try:
+                self._prove(with_proposals(file, self.proposals, self.instructions.xlen))
+                text = file.text()
+            except PointFailure as failure:
+                unproved.append(str(failure))
+        return FileRewrite(text, tuple(unproved))
 
-def rewriter(proposals: Sequence[Proposal], platform: Platform, xlen: int) -> Rewriter:
+    def _prove(self, claims: Sequence[Claim]) -> None:
+        for proposal in self.proposals:
+            prove(proposal, [claim for claim in claims if claim.use.proposal == proposal])
+
+
+def rewriter(
+    proposals: Sequence[Proposal], platform: Platform, xlen: int, offered: Iterable[Instruction] = ()
+) -> Rewriter:
     for proposal in proposals:
         if proposal.xlen != xlen:
             raise InputError(
                 f"the proposal {proposal.name} needs XLEN {proposal.xlen}; set core.xlen to that"
             )
+    by_name = tuple(sorted(proposals, key=lambda proposal: proposal.name))
+    return Rewriter(by_name, InstructionSet.of(platform, xlen), tuple(offered))
 
-    return Rewriter(
-        tuple(sorted(proposals, key=lambda proposal: proposal.name)), InstructionSet.of(platform, xlen)
-    )
+
+@lru_cache(4)  # measuring a point builds it several times
+def with_offered(
+    texts: Texts, compiled: frozenset[str], offered: tuple[Instruction, ...], instructions: InstructionSet
+) -> RewrittenProgram:
+    """The program with the offered instructions in its `compiled` files, wherever that is proved right."""
+    if not offered:
+        return RewrittenProgram(dict(texts))
+    repertoire = repertoire_of(offered, instructions.xlen)
+    return rewrite_program(dict(texts), compiled, repertoire, decoder_for(instructions))
 
 
 @lru_cache(4)
-def _analysis(texts: tuple[tuple[str, str], ...], instructions: InstructionSet) -> Analysis:
+def _analysis(texts: Texts, instructions: InstructionSet) -> Analysis:
     return Analysis(dict(texts), instructions)

@@ -62,7 +62,7 @@ def tabulated(entry: Callable[[int], int | None], index: Bits) -> Bits:
     for place in range(variables.bit_length()):
         if variables >> place & 1:
             assignments += [assignment | 1 << place for assignment in assignments]
-    # The coefficients of the index give its values by the same transform that gives the entries' coefficients.
+    # One transform turns the index's coefficients into its values, and the entries into coefficients.
     coefficients = dict.fromkeys(assignments, 0)
     for place, bit in enumerate(known):
         for monomial in bit:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-from dse.asm.listing import Listing
+from dse.asm.listing import TableSource
 from dse.asm.mnemonics import LOAD_BYTES
 from dse.asm.rodata import ConstantTable
 from dse.asm.values import ENTRIES
@@ -55,7 +55,7 @@ class Match(NamedTuple):
     likely_saving: float  # by the square of its share: it goes only if those uses are replaced too
 
 
-def find_matches(graph: Graph, listing: Listing) -> list[Match]:
+def find_matches(graph: Graph, listing: TableSource) -> list[Match]:
     rs1 = words.register(0, graph.xlen)
     offers = [_offers(node, graph, rs1, []) for node in range(ENTRIES)]
     matches: list[Match] = []
@@ -89,7 +89,7 @@ def _offers(node: int, graph: Graph, rs1: Word, cuts: list[Cut]) -> list[Cut]:
     return [absorbed, itself] if node else [absorbed]
 
 
-def _cuts(node: int, graph: Graph, offers: list[list[Cut]], listing: Listing) -> list[Cut]:
+def _cuts(node: int, graph: Graph, offers: list[list[Cut]], listing: TableSource) -> list[Cut]:
     instruction, operands, formula = graph.instruction(node), graph.operands[node], graph.formulas[node]
     if formula is None or required_upper_part(instruction) or is_known(graph.facts[node]):
         return []
@@ -151,7 +151,7 @@ _address = lru_cache(MEMO)(address_parts)
 
 
 def _loaded(
-    address: Word, mnemonic: str, leaves: tuple[int, ...], graph: Graph, listing: Listing
+    address: Word, mnemonic: str, leaves: tuple[int, ...], graph: Graph, listing: TableSource
 ) -> Word | None:
     """The load as a function of its index, if every address that it can have lies in a read-only table."""
     parts = _address(address) if address.inputs & SYMBOLIC else None

@@ -1,12 +1,12 @@
 """Puts proposed instructions into a program's assembly."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from dse.asm.allocation import NoFreeRegister, ValueStep, allocate
-from dse.asm.blocks import Block, spelled
+from dse.asm.blocks import Block, Line, spelled
 from dse.asm.decoding import Decoder, InstructionSet, decoder_for
 from dse.asm.effects import computing
 from dse.asm.flow import ControlFlow
@@ -33,6 +33,12 @@ class Claim(NamedTuple):
 
     use: ProposalUse
     sequence: ReplacedSequence
+
+
+class NewBody(NamedTuple):
+    lines: list[Line]
+    trailing: list[str]  # the comments that no line follows
+    matches: list[Match]
 
 
 @dataclass(frozen=True)
@@ -72,11 +78,11 @@ def rewrite(analysis: Analysis, proposals: Iterable[Proposal]) -> Rewritten:
     claims: list[Claim] = []
     for block in analysis.blocks:
         graph, matches = analysis.matches(block)
-        lines, used = _rewritten(graph, [match for match in matches if match.pattern in uses], uses)
-        if used:
-            bodies[block] = lines
+        if body := rewritten_body(graph, [match for match in matches if match.pattern in uses], uses):
+            bodies[block] = spelled(body.lines) + body.trailing
             claims += [
-                Claim(uses[match.pattern], sequence_of(match, graph, analysis.listing)) for match in used
+                Claim(uses[match.pattern], sequence_of(match, graph, analysis.listing))
+                for match in body.matches
             ]
     if not bodies:
         return Rewritten(analysis.texts, [])
@@ -96,11 +102,11 @@ def new_step(match: Match, use: ProposalUse, graph: Graph) -> ValueStep:
     return ValueStep(match.root, operands, replace(old, instruction=instruction))
 
 
-def _rewritten(
-    graph: Graph, matches: list[Match], uses: Mapping[Word, ProposalUse]
-) -> tuple[list[str], list[Match]]:
-    """The block's new body, and the matches in it. Both are empty if the block would get no shorter."""
-    unmovable: set[int] = set()
+def rewritten_body(
+    graph: Graph, matches: list[Match], uses: Mapping[Word, ProposalUse], fixed: Collection[int] = ()
+) -> NewBody | None:
+    """None if the block would get no shorter. The `fixed` nodes are never moved to fill a stall."""
+    unmovable = set(fixed)
     for attempt in range(MAX_ATTEMPTS):
         if not matches or not (plan := cover(graph, matches)).chosen:
             break
@@ -116,9 +122,9 @@ def _rewritten(
                 matches = _without_culprit(graph, matches, plan, crowded.node, attempt >= PATIENCE)
             continue
         if len(lines) < len(graph.block.body):
-            return spelled(lines) + trailing, list(plan.chosen.values())
+            return NewBody(lines, trailing, list(plan.chosen.values()))
         break
-    return [], []
+    return None
 
 
 def _without_culprit(

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import NamedTuple
 
-from dse.asm.listing import Listing
+from dse.asm.listing import TableSource
 from dse.asm.rodata import ConstantTable
 from dse.rewrite.algebra.operations import address_parts, masked, substituted
 from dse.rewrite.algebra.semantics import Formula, evaluated
@@ -32,7 +32,7 @@ class ReplacedSequence(NamedTuple):
     operations: tuple[ReplacedInstruction, ...]
 
 
-def sequence_of(match: Match, graph: Graph, listing: Listing) -> ReplacedSequence:
+def sequence_of(match: Match, graph: Graph, listing: TableSource) -> ReplacedSequence:
     """Assumes as little of the inputs as it can, so that one proof serves many matches."""
     xlen, leaves = graph.xlen, match.cut.leaves
     sources = tuple(map(leaves.index, match.sources))
@@ -48,7 +48,7 @@ def sequence_of(match: Match, graph: Graph, listing: Listing) -> ReplacedSequenc
 
 
 def _followed(
-    match: Match, inputs: list[Word], graph: Graph, listing: Listing
+    match: Match, inputs: list[Word], graph: Graph, listing: TableSource
 ) -> tuple[list[ReplacedInstruction], Word | None]:
     """The instructions from the leaves to the root, and their value; None if a load can leave its table."""
     names: dict[int, int | str] = {leaf: f"in{n}" for n, leaf in enumerate(match.cut.leaves)}

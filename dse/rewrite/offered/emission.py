@@ -63,7 +63,7 @@ def _cycles(lines: Sequence[Line]) -> int:
 
 
 def _without_new_stalls(values: list[Value], network: Network, block: Block) -> list[Value]:
-    """Only computations move: memory may be a device's. Old stalls stay, as they are no instruction's gain."""
+    """Only computations move: memory may be a device's. Old stalls stay, so as not to flatter."""
     numbers = {value: number for number, value in enumerate((*network.entries, *values))}
 
     def is_new_stall(load: Value) -> bool:

@@ -43,6 +43,13 @@ def indexed_symbol(load: Value) -> str | None:
     return None
 
 
+def is_indexed_by_byte(load: Value) -> bool:
+    """Whether its address is a sum in which one part has just eight bits."""
+    base = load.operands[-1]
+    is_sum = base.formula == ("add", "a", "b")
+    return is_sum and any(not part.is_known and part.support.bit_count() == 8 for part in base.operands)
+
+
 def loaded(table: ConstantTable, offset: int, mnemonic: str, xlen: int) -> int | None:
     """What the load gives at this distance from the table's symbol."""
     width = LOAD_BYTES[mnemonic]
