@@ -90,6 +90,13 @@ class Files:
     def origin(self, name: str) -> str:
         return self.origins.get(name, name)
 
+    def moved_to(self, prefix: str) -> "Files":
+        return Files(
+            {prefix + name: text for name, text in self.texts.items()},
+            {prefix + name: origin for name, origin in self.origins.items()},
+            {prefix + name: data for name, data in self.data.items()},
+        )
+
     def under(self, prefix: str) -> dict[str, str]:
         """The files whose names start with `prefix`, without it."""
         return {name[len(prefix) :]: text for name, text in self.texts.items() if name.startswith(prefix)}

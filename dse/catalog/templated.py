@@ -1,10 +1,12 @@
 """A kernel whose folder has a kernel.toml: its sources are templates, chosen by its knobs."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dse import names, paths
+from dse.catalog.c_options import located, read_defines, read_include_dirs
 from dse.catalog.expressions import Expression
 from dse.catalog.files import Files
 from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
@@ -17,11 +19,14 @@ from dse.catalog.uses import Use, inherited, read_uses
 
 # These keys say which variants there are, and what people call them. None changes a variant that stays.
 _KEYS_OF_THE_SPACE = ("description", "aliases", "knobs", "rules", "sources", "units", "long", "uses")
+UPWARDS = "__"  # stands for `..`
 
 
 @dataclass(frozen=True, kw_only=True)
 class TemplatedKernel(Kernel):
     sources: dict[str, Expression]  # each source file, and when it is part of a variant
+    include_dirs: tuple[str, ...]  # as folders among its `files`
+    defines: tuple[str, ...]  # as the compiler's flags
     uses: dict[str, Use]
     reference: dict[str, Value]  # the knob values of its portable C
     contract: str  # a hash of its known answers, and of the keys of its manifest that every variant uses
@@ -56,6 +61,9 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
         rules.append(Rule(condition(entry, "require"), entry.get("reason", str)))
         entry.close()
     sources, units = table.table("sources").flattened(), table.table("units")
+    include_dirs = read_include_dirs(table, folder)
+    source_paths = {file: located(file, folder) for file in sources}
+    files |= _from_outside([*include_dirs, *(path.parent for path in source_paths.values())], folder)
     unit_conditions += [(unit, condition(units, unit)) for unit in units]
     reference = {"lang": "c", "ise": "base", **table.get("reference", dict, {})}
     kernel = TemplatedKernel(
@@ -66,9 +74,13 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
         files=files,
         constants=constants,
         sources={
-            names.choose(file, files.texts, "file", sources.place(file)): condition(sources, file)
-            for file in sources
+            names.choose(_inside(path, folder), files.texts, "file", sources.place(file)): condition(
+                sources, file
+            )
+            for file, path in source_paths.items()
         },
+        include_dirs=tuple(_inside(path, folder) for path in include_dirs),
+        defines=tuple(read_defines(table)),
         knobs=knobs,
         rules=tuple(rules),
         public_functions=tuple(table.items("public", str)),
@@ -110,6 +122,22 @@ def _with_inheritance(folder: Path) -> tuple[TomlTable, str | None, Files]:
             texts = {file: text for file, text in lent.texts.items() if file != VECTORS_FILE}
             files |= replace(lent, texts=texts)
     return table, family, files | Files.read_whole(folder)
+
+
+def _inside(path: Path, folder: Path) -> str:
+    """A path's name among the kernel's files. The tools see one folder, so no name may lead out of it."""
+    return "/".join(
+        UPWARDS if part == os.pardir else part for part in os.path.relpath(path, folder).split("/")
+    )
+
+
+def _from_outside(named: Iterable[Path], folder: Path) -> Files:
+    """The files of the folders that the manifest names beside its own, such as those of a library."""
+    files = Files()
+    for other in dict.fromkeys(named):
+        if other.is_dir() and not other.is_relative_to(folder):
+            files |= Files.read_whole(other).moved_to(f"{_inside(other, folder)}/")
+    return files
 
 
 def _read_constants(table: TomlTable) -> dict[str, Value]:

@@ -39,15 +39,18 @@ def _render_source(file: str, kernel: TemplatedKernel, values: Values, platform:
             file, kernel.files, {"table": table, **_variables(kernel, values)}, platform.shared, read=read
         )
 
-    includes = Includes(kernel.files, platform.shared, text_of, read)
+    includes = Includes(kernel.files, platform.shared, text_of, read, kernel.include_dirs)
     if file.endswith(_ASSEMBLY_TEMPLATES):
         assembly = includes.inlined(file, _render_assembly(file, kernel, values, platform, read))
         return Source(name[:-1] + "s", assembly, {}, files_read=frozenset(read))
     text = includes.inlined(file, text_of(file)) if file.endswith((".S", ".s")) else text_of(file)
-    headers = includes.headers(file, text)
+    # A macro from the manifest may name a header too.
+    definitions = "".join(f"\n#define {flag[2:].replace('=', ' ', 1)}" for flag in kernel.defines)
+    headers = includes.headers(file, text + definitions)
     used = mnemonics.mentioned(platform.instructions(int(values["xlen"])), [text, *headers.values()])
     headers["intrinsics.h"] = mnemonics.intrinsics_header(used, platform.stateful_units)
-    flags = (f"-{values.get('opt', 'O2')}",)
+    searched = (*kernel.include_dirs, ".") if folder else kernel.include_dirs
+    flags = (f"-{values.get('opt', 'O2')}", *kernel.defines, *(f"-I{path}" for path in searched))
     return Source(name, text, headers, flags, compiler_extensions(values["ise"]), files_read=frozenset(read))
 
 
