@@ -12,6 +12,9 @@ KEPT_VARIABLE = "__attribute__((used)) "
 
 _COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""", re.DOTALL)
 _PARENTHESES = r"\((?:[^;{}()]|\((?:[^;{}()]|\([^;{}()]*\))*\))*\)"
+_DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
+_SPECIFIERS = re.compile(rf"\s*([A-Za-z_](?:[^()=*]|{_PARENTHESES})*[\s,])")  # all that comes before a name
+_NOT_A_VARIABLE = {"typedef", "return", "goto", "else"}
 
 
 def pin_function(text: str, name: str) -> str:
@@ -25,23 +28,28 @@ def pin_function(text: str, name: str) -> str:
 
 def pin_variable(text: str, name: str) -> str:
     """The text is unchanged if it declares no global or static variable of that name, or only a pointer."""
-    if name not in text:
+    declarator = re.compile(rf"{name}\b\s*(?:\[[^\];]*\]\s*)*(?:\w+\s*{_PARENTHESES}\s*)*[=;,]")
+    if not declarator.search(text):
         return text
-    code = _code(text)
-    declaration = (
-        rf"(?:^|(?<=[;{{}}]))[ \t]*(?P<type>[A-Za-z_](?:[^;{{}}()=*#\n]|{_PARENTHESES})*?[\s,])"
-        rf"{name}\s*(?:\[[^\];]*\]\s*)*(?:\w+\s*{_PARENTHESES}\s*)?[=;,]"
-    )
-    for match in reversed(list(re.finditer(declaration, code, re.MULTILINE))):
-        start, end = match.span("type")
-        words = set(re.findall(r"\w+", match["type"]))
-        is_global = code.count("{", 0, start) == code.count("}", 0, start)
-        if "typedef" not in words and (is_global or words & {"static", "extern"}):
+    code = _DIRECTIVE.sub(_blank, _code(text))
+    for match in reversed(list(declarator.finditer(code))):
+        statement = max(code.rfind(mark, 0, match.start()) for mark in ";{}") + 1
+        if not (specifiers := _SPECIFIERS.fullmatch(code, statement, match.start())):
+            continue
+        start, words = specifiers.start(1), set(re.findall(r"\w+", specifiers[1]))
+        # Both sides of an #if may open a brace, so the first column counts as outside any function too.
+        is_global = code.count("{", 0, start) == code.count("}", 0, start) or code[start - 1] == "\n"
+        if words & {"static", "extern"} or (is_global and not words & _NOT_A_VARIABLE):
             attribute = "" if "extern" in words else KEPT_VARIABLE
-            text = text[:start] + attribute + re.sub(r"\bconst\b ?", "", text[start:end]) + text[end:]
+            writable = re.sub(r"\bconst\b ?", "", text[start : match.start()])
+            text = text[:start] + attribute + writable + text[match.start() :]
     return text
 
 
 def _code(text: str) -> str:
     """The text with blanks for its comments and literals, so that every position stays."""
-    return _COMMENT_OR_LITERAL.sub(lambda match: re.sub(r".", " ", match[0]), text)
+    return _COMMENT_OR_LITERAL.sub(_blank, text)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])

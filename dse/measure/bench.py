@@ -7,7 +7,7 @@ from dse.build.builder import Program, with_used_groups
 from dse.build.point_build import Build
 from dse.catalog.vectors import Vector
 from dse.design.hardware import Hardware
-from dse.measure.base_point import BasePoint
+from dse.measure.base_point import BasePoint, base_point_for
 from dse.measure.design import Design
 from dse.measure.locate import naming_the_line
 from dse.measure.reference import Reference, reference_for
@@ -32,7 +32,7 @@ class Bench:
     def reference(self) -> Reference | BasePoint:
         subject, builder = self.build.subject, self.build.builder
         if self.kernel.interface.is_whole_program:
-            return BasePoint(subject, builder, self.request.max_cycles)
+            return base_point_for(subject, builder, self.request.max_cycles)
         return reference_for(subject, builder)
 
     def on(self, hardware: Hardware) -> "Bench":

@@ -16,7 +16,7 @@ from dse.render import mnemonics, tables
 from dse.render.assembly import AssemblyHelpers
 from dse.render.engine import render
 from dse.render.includes import Includes
-from dse.render.source import Source, compiler_extensions
+from dse.render.source import OLD_C_FLAGS, Source, compiler_extensions
 
 _ASSEMBLY_TEMPLATES = (".S.j2", ".s.j2")
 
@@ -50,7 +50,8 @@ def _render_source(file: str, kernel: TemplatedKernel, values: Values, platform:
     used = mnemonics.mentioned(platform.instructions(int(values["xlen"])), [text, *headers.values()])
     headers["intrinsics.h"] = mnemonics.intrinsics_header(used, platform.stateful_units)
     searched = (*kernel.include_dirs, ".") if folder else kernel.include_dirs
-    flags = (f"-{values.get('opt', 'O2')}", *kernel.defines, *(f"-I{path}" for path in searched))
+    flags = (f"-{values.get('opt', 'O2')}", *(OLD_C_FLAGS if kernel.folder else ()))
+    flags += (*kernel.defines, *(f"-I{path}" for path in searched))
     return Source(name, text, headers, flags, compiler_extensions(values["ise"]), files_read=frozenset(read))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from dse.catalog.expressions import features
 from dse.catalog.files import short_name
@@ -47,18 +48,23 @@ class Source:
     def including_only(self, read: Collection[str]) -> "Source":
         """The source with the headers that the preprocessor has `read`, and those that it only looked for."""
         texts = self.texts
-        sought = {short_name(found) for name in read for found in _SOUGHT.findall(texts[name])}
+        sought = {short_name(found) for name in read for found in _all(_SOUGHT, texts[name])}
         headers = {
             name: text for name, text in self.headers.items() if name in read or short_name(name) in sought
         }
         # An include that was left to the C library counts too, since a new file of that name would hide it.
-        named = {short_name(found) for name in read for found in NAMED_FILE.findall(texts[name])}
+        named = {short_name(found) for name in read for found in _all(NAMED_FILE, texts[name])}
         files = self.files_read | {*map(short_name, read), *sought} | (named - set(map(short_name, texts)))
         return replace(self, headers=headers, files_read=files, has_spare_headers=False)
 
     @property
     def assembly_name(self) -> str:
         return self.name.removesuffix(".s") + ".s"
+
+
+@lru_cache(maxsize=4096)  # a program's files share most of their headers
+def _all(pattern: re.Pattern[str], text: str) -> list[str]:
+    return pattern.findall(text)
 
 
 def real_folders(sources: Iterable[Source]) -> dict[str, str]:

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
+from dse import names
 from dse.errors import PointFailure
 from dse.tools.cache import cached, cached_json
 from dse.tools.compilers import c_command, without_attributes
@@ -93,8 +94,9 @@ def included_files(
         write_files(folder, texts)
         return sorted(texts.keys() & map(os.path.normpath, _listed_paths(run(command, folder))))
 
+    digests = {path: _digest_of_text(text) for path, text in texts.items()}
     tools = toolchain.versions(Stage.COMPILE) | toolchain.added_versions(compiler)
-    return list(cached_json("includes", [texts, command, tools], ask))
+    return list(cached_json("includes", [digests, command, tools], ask))
 
 
 def optimize_together(
@@ -218,6 +220,11 @@ def _run_on_copies(command: Sequence[str], list_flags: Sequence[str], folder: Pa
             f"{name} includes {outside}, whose changes would go unnoticed; "
             "put that file into the kernel's folder, and include it by its name"
         )
+
+
+@lru_cache(maxsize=4096)  # a program's files share most of their headers
+def _digest_of_text(text: str) -> str:
+    return names.digest(text)
 
 
 def _listed_paths(rule: str) -> list[str]:
