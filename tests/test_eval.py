@@ -111,7 +111,7 @@ def test_exact_gives_the_same_cycles_and_a_flat_area(dse):
         ("li t2, 0x380000\nsub sp, sp, t2\nadd sp, sp, t2", "failed", "keep it within the 3 MiB of stack"),
         ("slli t2, t1, 1\nsrli t2, t2, 9\nxor t0, t0, t2", "wrong", "the timed input"),
         ("1: j 1b", "failed", "still running after 5,000 cycles"),
-        ("li x19, 0", "failed", "toy_encrypt does not restore the register s3"),
+        ("li tp, 0", "failed", "toy_encrypt does not restore the register tp"),
         ("lw t2, 1(a2)", "failed", "misaligned access to 0x808"),
         ("sw t0, 0(zero)", "failed", "outside the RAM"),
         (".insn r 0x33, 0, 1, t2, t0, t0", "failed", "this hardware lacks mul"),

@@ -315,3 +315,50 @@ def test_a_rare_branch_in_a_built_in_kernel_is_caught(tmp_path, point, seed):
 
 def instructions(bench):
     return sum(call.reply.instructions for call in bench.timed_run().calls)
+
+
+# ---- Places
+
+ASSEMBLY = """/* A comment
+   of two lines. */
+#define KEY t1
+    .globl lookup
+    .type lookup, @function
+lookup:
+    lw KEY, 0(a0)
+    andi KEY, KEY, 32
+    sub KEY, sp, KEY
+    addi KEY, KEY, -32
+    sm3sw KEY
+    ret
+    .size lookup, . - lookup
+"""
+
+
+def test_a_leak_in_an_assembly_file_has_its_line_even_in_an_added_instruction(tmp_path):
+    folder = cipher(
+        tmp_path,
+        "lookup(key);",
+        "#ifdef __riscv\nvoid lookup(const void *);\n#else\n#define lookup(x)\n#endif",
+    )
+    (folder / "lookup.S").write_text(ASSEMBLY)
+    manifest = (folder / "kernel.toml").read_text()
+    sources = "[knobs.lang]\nvalues = ['asm', 'c']\n[sources]\n'lookup.S' = \"lang == 'asm'\"\n"
+    (folder / "kernel.toml").write_text(manifest.replace("[sources]\n", sources))
+    file = folder / "lookup.S"
+    assert verdict_on(tmp_path, folder).leaks == [
+        {"kind": "address", "function": "lookup", "file": str(file), "line": line_of(file, "sm3sw")}
+    ]
+
+
+def test_a_leak_in_rewritten_code_has_its_line_in_the_assembly(tmp_path):
+    texts = {}
+
+    def rewrite(assemblies):
+        texts.update({name: text.replace("\tret", "\tnop\n\tret") for name, text in assemblies.items()})
+        return texts
+
+    folder = cipher(tmp_path, "if (key[0] == 7) sink = 1;")
+    (leak,) = verdict_on(tmp_path, folder, rewrite=rewrite).leaks
+    assert leak["function"] == "mine_setkey"
+    assert texts[leak["file"]].splitlines()[leak["line"] - 1].split()[0] in ("beq", "bne")

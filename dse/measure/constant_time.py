@@ -20,7 +20,7 @@ from dse.measure.validity import leaking_sites, may_test_validity
 from dse.tools.elf import Elf
 
 # A job this short always runs again on extreme secrets, which also checks its longest carries.
-SHORT_JOB_CYCLES = 100_000
+SHORT_JOB_CYCLES = 1_000_000
 # A branch on some other secret that the tag changes looks like a test of validity once in 2**16 kernels.
 FORGERIES = 16
 
@@ -79,7 +79,7 @@ def _by_function(sites: Iterable[SteeredSite], program: Path) -> Counter[tuple[s
 def _further_runs(bench: Bench, timed: Script) -> Sequence[int]:
     """The secrets of a run of the job twice over. None are needed if a second time cannot differ."""
     is_short = sum(call.reply.cycles for call in timed.calls) <= SHORT_JOB_CYCLES
-    keeps_state = timed.calls[-1].reply.keeps_state or any(u.stateful for u in bench.design.hardware.units)
+    keeps_state = timed.calls[-1].reply.keeps_state or bench.design.port_needs.clock
     return (ALL_ZEROS, ALL_ONES) if is_short or keeps_state else ()
 
 

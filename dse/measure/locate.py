@@ -2,11 +2,13 @@
 
 import posixpath
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dse.build.builder import Assemblies
 from dse.build.point_build import Build
+from dse.errors import PointFailure
 from dse.render.source import real_folders
 from dse.tools import gnu
 from dse.tools.cache import work_folder
@@ -45,13 +47,17 @@ def _with_line_tables(build: Build, folder: Path) -> tuple[Elf, Mapping[str, str
     """The same program, and the names of the files in its line tables, each with its original if it has one.
 
     Code that proposals have rewritten no longer follows its sources, so its lines are those of the assembly.
+    So are the lines of code that does not build, or builds differently, with debugging information.
     """
     if build.assemblies == build.compiled:
         sources = [replace(source, flags=(*source.flags, LINE_TABLES)) for source in build.sources]
-        program = _link(build.builder.compile(sources), build, folder)
-        if program.sections == Elf(build.program.path).sections:
-            return program, _originals(build)
-    return _link(build.assemblies, build, folder), dict.fromkeys(build.assemblies)
+        with suppress(PointFailure):
+            program = _link(build.builder.compile(sources), build, folder)
+            if program.sections == Elf(build.program.path).sections:
+                return program, _originals(build)
+    with suppress(PointFailure):
+        return _link(build.assemblies, build, folder), dict.fromkeys(build.assemblies)
+    return Elf(build.program.path), {}
 
 
 def _link(assemblies: Assemblies, build: Build, folder: Path) -> Elf:
