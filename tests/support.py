@@ -2,11 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+import pytest
 
 from dse.paths import cache_folder
 
@@ -41,6 +44,28 @@ def run(folder, *command, fails=False, **options):
 def replace_in(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
+
+
+def rendered(page, profile):
+    """The document that a browser makes of a page, without its scripts."""
+    browser = shutil.which("chromium") or pytest.skip("chromium is not installed")
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-sync",
+    ]
+    flags += [
+        "--disable-component-update",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--virtual-time-budget=5000",
+    ]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
+    command = [browser, *flags, f"--user-data-dir={profile}", "--dump-dom", page.as_uri()]
+    document = subprocess.run(command, capture_output=True, text=True, check=True, timeout=240).stdout
+    return re.sub(r"<script.*?</script>", "", document, flags=re.DOTALL)
 
 
 def wait_until(condition, explain=str):

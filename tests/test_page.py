@@ -1,14 +1,9 @@
 """The page of fronts, in a real browser."""
 
 import html
-import os
 import re
-import shutil
-import subprocess
 
-import pytest
-
-from tests.support import write_toy_kernel
+from tests.support import rendered, write_toy_kernel
 
 # After the page has drawn: choose other axes, hover over a point, and leave what is seen in the document.
 PROBE = """<script>
@@ -20,26 +15,6 @@ setTimeout(async () => {
   setTimeout(() => (document.body.dataset.hover = plot.querySelector(".hovertext").textContent), 500);
 }, 500);
 </script>"""
-
-
-def rendered(page, profile):
-    browser = shutil.which("chromium") or pytest.skip("chromium is not installed")
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-sync",
-    ]
-    flags += [
-        "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--virtual-time-budget=5000",
-    ]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0)
-    command = [browser, *flags, f"--user-data-dir={profile}", "--dump-dom", page.as_uri()]
-    document = subprocess.run(command, capture_output=True, text=True, check=True, timeout=240).stdout
-    return re.sub(r"<script.*?</script>", "", document, flags=re.DOTALL)
 
 
 def test_the_page_draws_offline_and_shows_knobs_and_id_on_hover(dse, tmp_path):

@@ -186,7 +186,7 @@ def test_tables_and_the_page(site):
     site.write()
     done = site.dse("pick", "node.toml", "--plot", "--format", "table")
     assert f"{site.first['id']} (chosen)" in done.stdout
-    assert f"{site.first['id']} (chosen)" in (site.folder / "results" / "pick.html").read_text()
+    assert f"dse export {site.first['id']}" in (site.folder / "results" / "pick.html").read_text()
     rows = pick_tables.flat_rows(stored_pick(site.workspace, site.first["id"]))
     assert [row["job_algorithm"] for row in rows] == ["aes128", "sha256", "aes128-ctr"]
 

@@ -65,14 +65,15 @@ def as_text(table: Table) -> str:
     return "".join(f"{row.rstrip()}\n" for row in [show(table.title), *rows] if row)
 
 
-def as_markdown(table: Table) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\|*`<>\[\]&]|(?<!\w)_|_(?!\w))", r"\\\1", text)
+def escape_markdown(text: str) -> str:
+    return re.sub(r"([\\|*`<>\[\]&]|(?<!\w)_|_(?!\w))", r"\\\1", text)
 
+
+def as_markdown(table: Table) -> str:
+    header, *body = (list(map(escape_markdown, row)) for row in (table.columns, *table.cells()))
     rules = ["---:" if table.is_numeric(column) else "---" for column in table.columns]
-    lines = [list(map(escape, table.columns)), rules, *(list(map(escape, row)) for row in table.cells())]
-    heading = f"### {escape(show(table.title))}\n\n" if table.title else ""
-    return heading + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    heading = f"### {escape_markdown(show(table.title))}\n\n" if table.title else ""
+    return heading + "".join(f"| {' | '.join(line)} |\n" for line in (header, rules, *body))
 
 
 def as_latex(table: Table) -> str:
