@@ -134,6 +134,30 @@ def test_the_sm3_accelerator_hashes_in_memory(tmp_path, stalls):
     assert as_bytes(run_assembly(tmp_path, hardware, lines, stalls)) == hashlib.new("sm3", message).digest()
 
 
+FIRMWARE = """
+#include "dse_crypto.h"
+__asm__(".section .start, \\"ax\\"\\n call main\\n ebreak\\n .text");
+
+uint8_t record[13 + 160] = {[13] = TEXT};
+
+int main(void) {
+    static dse_sm4_context context;
+    dse_sm4_setkey(&context, record + 13);
+    if (dse_sm4_encrypt(&context, record + 13, record + 13, 160) == 0)
+        for (int index = 13; index < sizeof record; index++) *(volatile uint32_t *)CONSOLE = record[index];
+}
+"""
+
+
+def test_firmware_encrypts_in_place_with_an_exports_library_and_accelerator(dse, tmp_path):
+    dse("export", dse("eval", "sm4", "--set", "ise=accel").json["id"], "--out", "chip")
+    chip, text = tmp_path / "chip", bytes.fromhex("0123456789abcdeffedcba9876543210") * 10
+    (chip / "main.c").write_text(FIRMWARE.replace("TEXT", ", ".join(map(str, text))))
+    run(chip, "make")
+    printed = words_printed(chip, f"-DCONSOLE={CONSOLE}", "-O1", "main.c", "build/kernels.a")
+    assert bytes(printed).hex() == "681edf34d206965e86b3e94f536e4246" * 10
+
+
 def test_rv64_units_have_a_block_and_no_adapter():
     files = hardware_files(Design(hardware_with("zkn", **{"core.xlen": 64})))
     assert "rtl/units.f" in files and "pcpi/ise_pcpi.v" not in files

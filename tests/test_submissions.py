@@ -392,7 +392,9 @@ def test_two_folders_with_the_same_symbols_are_picked_and_exported_together(dse,
     picked = dse("pick", write(tmp_path, {"jobs.toml": WORKLOAD}) / "jobs.toml", "--workers", 1).json
     dse("export", picked["id"], "--out", "out")
     made = subprocess.run(["make", "-s", "test"], cwd=tmp_path / "out", capture_output=True, text=True)
-    assert made.stdout.count("PASS") == 2 and "differ" not in made.stdout, made.stdout + made.stderr
+    assert made.stdout.count("cycles measured") == 2 and "differ" not in made.stdout, (
+        made.stdout + made.stderr
+    )
 
 
 @pytest.mark.long

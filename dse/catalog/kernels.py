@@ -31,6 +31,8 @@ class Kernel:
     public_functions: tuple[str, ...] = ()  # their leaks are accepted
     unit_conditions: tuple[tuple[str, Expression], ...] = ()  # when each unit's own knobs apply
     long: Expression | None = None  # true for the variants that take too long for `--algs all`
+    in_pieces: bool = False  # an export's layer may cut its messages between blocks
+    layer: str | None = None  # the template with the kernel's own code for that layer
     folder: str | None = None  # where a user's kernel came from
 
     @property

@@ -57,6 +57,10 @@ class Operation:
         """The calls that take a vector from its inputs to its outputs."""
         return (*self.needs, self.name, *self.then)
 
+    @property
+    def has_result(self) -> bool:
+        return self.returns is not None or self.rejects is not None or self.returns_length
+
     def takes(self, vector: Vector) -> bool:
         """A forgery is for `decrypt` alone, although it is a vector of `encrypt`."""
         can_refuse = self.returns is not None or self.rejects is not None

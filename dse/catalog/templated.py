@@ -70,6 +70,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
     sources, units = table.table("sources").flattened(), table.table("units")
     unit_conditions += [(unit, condition(units, unit)) for unit in units]
     reference = {"lang": "c", "ise": "base", **table.get("reference", dict, {})}
+    layer = table.optional("layer", str)
     kernel = TemplatedKernel(
         name=name,
         description=table.get("description", str, ""),
@@ -93,6 +94,8 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
             {key: value for key, value in table.data.items() if names.find(key, _KEYS_OF_THE_SPACE) is None},
             files.texts.get(VECTORS_FILE),
         ),
+        in_pieces=table.get("in_pieces", bool, False),
+        layer=layer and names.choose(layer, files.texts, "file", table.place("layer")),
         fingerprint=names.digest(files.digest, table.data, [use.kernel.fingerprint for use in uses.values()]),
         folder=None if built_in else str(folder),
     )

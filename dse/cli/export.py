@@ -9,6 +9,7 @@ from dse.cli import options as flag
 from dse.cli.output import emit, remark
 from dse.export.contents import export_files
 from dse.export.folder import check_folder, write_folder
+from dse.export.layer.building import Layer
 from dse.export.shipment import load_shipment
 from dse.report.tables import Table
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
@@ -27,10 +28,13 @@ def command(
     check_folder(out, force)
     with Workspace(results) as workspace:
         shipment = load_shipment(workspace, stored_id)
-        files = export_files(shipment)
+        layer = Layer(shipment)
+        files = export_files(shipment, layer)
     kept = write_folder(out, files)
     row = {"id": shipment.id, "kind": shipment.kind, "isa": shipment.image.hardware.isa, "folder": str(out)}
     emit(output, {**row, "files": sorted(files), "kept": list(map(asdict, kept))}, Table([row]))
+    for algorithm, reason in layer.left_out.items():
+        remark(f"warning: dse_crypto.h leaves out {algorithm}, so call it through kernels.h: {reason}")
     for each in kept:
         if each.kept_as == each.file:
             remark(f"{out / each.file} has your edits, so it stays, although this export does not use it")

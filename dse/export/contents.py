@@ -2,9 +2,11 @@
 
 from dse.design.technology import GENERIC_LIBRARY
 from dse.export.answers import job_scripts
-from dse.export.datasheet import datasheet_tables
+from dse.export.datasheet import datasheet
+from dse.export.header import declarations
+from dse.export.layer.building import LAYER_FLAGS, Layer
 from dse.export.shipment import Shipment
-from dse.export.software import Software, declarations
+from dse.export.software import FOLDER, Software
 from dse.export.templates import render_files
 from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32
 from dse.measure.area import measure_area
@@ -13,13 +15,13 @@ from dse.render.harness import link_script, simulator_sources
 from dse.tools import gnu, synthesis, verilator
 
 TEMPLATES = (
-    *("Makefile", "README.md", "DATASHEET.md", "sw/kernels.h"),
+    *("Makefile", "README.md", "sw/kernels.h"),
     *("sim/check.awk", "synth/synth.ys", "synth/area.awk"),
 )
-CYCLE_MARGIN = 4  # another compiler's code may be slower than the recorded one
+LAYER_SCRIPT = "tests/dse_crypto.txt"
 
 
-def export_files(shipment: Shipment) -> dict[str, str]:
+def export_files(shipment: Shipment, layer: Layer) -> dict[str, str]:
     design, image = shipment.design, shipment.image
     hardware, shared = image.hardware, image.hardware.platform.shared
     verilog, software, scripts = hardware_files(design), Software(shipment), job_scripts(shipment)
@@ -34,23 +36,25 @@ def export_files(shipment: Shipment) -> dict[str, str]:
         "declarations": declarations(shipment),
         "functions": image.roots,
         "scripts": scripts,
-        "max_cycles": max(
-            *(bench.request.max_cycles for bench in shipment.benches),
-            *(CYCLE_MARGIN * int(record.figure("cycles")) for record in shipment.records),
-        ),
+        "max_cycles": shipment.max_cycles,
+        "layer": layer,
+        "layer_flags": LAYER_FLAGS,
+        "layer_script": LAYER_SCRIPT,
         "target": gnu.Target(hardware.base_isa),
         "extensions": gnu.RATIFIED_EXTENSIONS,
         "synthesis": synthesis.flat_script(modules(design.files), design.top),
         "verilog_flags": verilator.LANGUAGE_FLAGS,
         "transistors": synthesis.TRANSISTORS,
         "recorded_area": _generic_area(shipment),
-        "tables": datasheet_tables(shipment),
     }
     return {
         **render_files(TEMPLATES, variables),
+        "DATASHEET.md": datasheet(shipment, layer),
         **verilog,
         **software.files,
+        **{f"{FOLDER}/{name}": text for name, text in layer.files.items()},
         **scripts,
+        LAYER_SCRIPT: layer.script,
         **{f"sim/{name}": text for name, text in simulator_sources(hardware).items()},
         "sim/link.ld": link_script(shared),
         "sim/start.s": render("asm/start.s.j2", shared, {"xlen": hardware.xlen}),

@@ -9,9 +9,15 @@ from dse.errors import InputError, PointFailure
 from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.record import Record
+from dse.report.pick_review import review_pick
+from dse.report.point_review import review_point
+from dse.report.review import Review
+from dse.rewrite.proposal import Proposal
 from dse.store.picks import Pick
 from dse.workers.picks import image_of, is_current, selection_of, stored_pick
 from dse.workers.workspace import Workspace
+
+CYCLE_MARGIN = 4  # another compiler's code may be slower than the recorded one
 
 
 @dataclass(frozen=True)
@@ -19,14 +25,26 @@ class Shipment:
     kind: str  # point or pick
     figures: dict[str, Any]  # as `dse eval` or `dse pick` printed them
     records: list[Record]  # one for each job
-    weights: list[float]
     image: Image
     benches: list[Bench]  # one for each job
+    proposals: list[Proposal]
+    review: Review
     pick: Pick | None = None
 
     @property
     def id(self) -> str:
         return str(self.figures["id"])
+
+    @property
+    def job_cycles(self) -> list[int | None]:
+        """The cycles of one call of each job, in the exported image."""
+        return [job.cycles for job in (self.pick.jobs if self.pick else self.records)]
+
+    @property
+    def max_cycles(self) -> int:
+        """The cycles after which a call counts as hung."""
+        recorded = (CYCLE_MARGIN * int(record.figure("cycles")) for record in self.records)
+        return max(*(bench.request.max_cycles for bench in self.benches), *recorded)
 
     @cached_property
     def design(self) -> Design:
@@ -40,9 +58,10 @@ def load_shipment(workspace: Workspace, stored_id: str) -> Shipment:
             raise InputError(
                 f"the templates or tools of the pick {pick.id} have changed since; run `dse pick` again"
             )
-        image, weights = image_of(workspace, pick.selection), [job.weight for job in pick.jobs]
+        image = image_of(workspace, pick.selection)
+        benches, proposals = _benches(workspace, image), _proposals(workspace, image)
         return Shipment(
-            "pick", pick.to_json(), pick.records, weights, image, _benches(workspace, image), pick
+            "pick", pick.to_json(), pick.records, image, benches, proposals, review_pick(pick), pick
         )
     record = workspace.stored(stored_id)
     if record.stale:
@@ -52,8 +71,15 @@ def load_shipment(workspace: Workspace, stored_id: str) -> Shipment:
             f"the point {record.id} is {record.status}, so it is not exported: {record.reason}"
         )
     image = image_of(workspace, selection_of(workspace, [record]))
-    return Shipment("point", record.to_json(), [record], [1], image, _benches(workspace, image))
+    review = review_point(record, workspace.records(record.algorithm))
+    benches, proposals = _benches(workspace, image), _proposals(workspace, image)
+    return Shipment("point", record.to_json(), [record], image, benches, proposals, review)
 
 
 def _benches(workspace: Workspace, image: Image) -> list[Bench]:
     return [Bench(workspace.request(build.point)) for build in image.builds]
+
+
+def _proposals(workspace: Workspace, image: Image) -> list[Proposal]:
+    found = (proposal for build in image.builds for proposal in workspace.proposals.of(build.point))
+    return list({proposal.name: proposal for proposal in found}.values())

@@ -1,4 +1,4 @@
-"""The kernels as sources for a stock GNU toolchain, and what a program needs to call them."""
+"""The kernels as sources for a stock GNU toolchain."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,15 +7,14 @@ from itertools import count
 
 from dse.asm.printing import for_preprocessor
 from dse.catalog.instructions import Instruction
-from dse.catalog.operations import Argument, Operation
 from dse.design.hardware import Hardware
 from dse.export.shipment import Shipment
-from dse.measure.script import ALIGNMENT
 from dse.render import mnemonics
 from dse.render.source import Source
 from dse.tools import gnu
 
 FOLDER = "sw"
+TEST_BENCH = "sim"
 INTRINSICS = "intrinsics.h"
 MNEMONICS = "mnemonics.inc"
 
@@ -28,15 +27,9 @@ class Compilation:
     flags: list[str]
     renaming: Mapping[str, str]  # the new names of the object file's symbols
 
-
-@dataclass(frozen=True)
-class Declarations:
-    """One algorithm's part of the header."""
-
-    algorithm: str
-    description: str
-    constants: dict[str, int]
-    prototypes: list[str]
+    @property
+    def is_test_only(self) -> bool:
+        return self.path.startswith(f"{TEST_BENCH}/")
 
 
 class Software:
@@ -51,7 +44,8 @@ class Software:
         self.compilations: list[Compilation] = []
         self._folders: dict[str, dict[str, str]] = {}
         for file in shipment.image.files:
-            self._add(file.source, file.renaming)
+            # Stand-ins for a system's functions, such as a `randombytes` that repeats, must reach no product.
+            self._add(TEST_BENCH if file.is_library else FOLDER, file.source, file.renaming)
 
         self.files = {f"{FOLDER}/{INTRINSICS}": _intrinsics(hardware.instructions, hardware)}
         if macros:
@@ -65,7 +59,7 @@ class Software:
                 texts[INTRINSICS] = _intrinsics(mnemonics.mentioned(self._table, texts.values()), hardware)
             self.files |= {f"{folder}/{name}": text for name, text in texts.items()}
 
-    def _add(self, source: Source, renaming: Mapping[str, str]) -> None:
+    def _add(self, root: str, source: Source, renaming: Mapping[str, str]) -> None:
         name, text = re.sub(r"[^\w./-]", "_", source.name, flags=re.ASCII), source.text
         if name.endswith(".s"):
             name = re.sub(r"(\.[cS])?\.s$", ".S", name)
@@ -73,62 +67,22 @@ class Software:
             if mnemonics.assembler_macros(mnemonics.mentioned(self._table, [source.text])):
                 text = f'    .include "{MNEMONICS}"\n\n{text}'
         texts = {header: content for header, content in source.headers.items() if header != INTRINSICS}
-        folder = self._folder_for(name, texts | {name: text})
+        folder = self._folder_for(root, name, texts | {name: text})
         flags = [_RELATIVE_FOLDER.sub(rf"\g<0>{folder}/", flag) for flag in source.flags]
         if source.extensions:
             march, *_ = gnu.Target(self._hardware.base_isa).flags(source.extensions)
             flags.insert(0, march)
         self.compilations.append(Compilation(f"{folder}/{name}", flags, renaming))
 
-    def _folder_for(self, name: str, texts: dict[str, str]) -> str:
+    def _folder_for(self, root: str, name: str, texts: dict[str, str]) -> str:
         kernel = re.split(r"[-./]", name)[0]
         for number in count(1):
-            folder = f"{FOLDER}/{kernel}" if number == 1 else f"{FOLDER}/{kernel}-{number}"
+            folder = f"{root}/{kernel}" if number == 1 else f"{root}/{kernel}-{number}"
             present = self._folders.setdefault(folder, {})
             if name not in present and all(present.get(file, text) == text for file, text in texts.items()):
                 present |= texts
                 break
         return folder
-
-
-def declarations(shipment: Shipment) -> list[Declarations]:
-    """Only the functions that the jobs run: any other may need instructions that the hardware lacks."""
-    found: dict[str, Declarations] = {}
-    for bench, symbols, record in zip(
-        shipment.benches, shipment.image.functions, shipment.records, strict=True
-    ):
-        kernel = bench.kernel
-        sizes = {
-            name: int(value) for name, value in kernel.constants.items() if re.fullmatch(r"\w+_bytes", name)
-        }
-        part = found.setdefault(kernel.name, Declarations(kernel.name, kernel.description, {}, []))
-        if record.context_bytes:
-            sizes["context_bytes"] = -(-record.context_bytes // ALIGNMENT) * ALIGNMENT
-        for name, size in sizes.items():
-            macro = f"{kernel.prefix}_{name}".upper()
-            part.constants[macro] = max(size, part.constants.get(macro, 0))
-        prototypes = [_prototype(symbol, kernel.interface.ops[op]) for op, symbol in symbols.items()]
-        part.prototypes.extend(line for line in prototypes if line not in part.prototypes)
-    return list(found.values())
-
-
-def _prototype(symbol: str, op: Operation) -> str:
-    def parameter(arg: Argument) -> str:
-        # A field's name is that of encryption, where `output` is the ciphertext.
-        name = {"input": "in", "output": "in"}.get(arg.field, re.sub(r"\W", "_", arg.field))
-        return {
-            "context": "void *context",
-            "in": f"const uint8_t *{name}",
-            "len": f"size_t {name}_bytes",
-            "out": f"uint8_t *{'out' if name == 'in' else f'{name}_out'}",
-        }[arg.role]
-
-    parameters = list(map(parameter, op.args))
-    distinct = [
-        f"{text}{index}" if text in parameters[:index] else text for index, text in enumerate(parameters)
-    ]
-    result = "int" if op.returns is not None or op.rejects or op.returns_length else "void"
-    return f"{result} {symbol}({', '.join(distinct) or 'void'});"
 
 
 def _intrinsics(rows: Iterable[Instruction], hardware: Hardware) -> str:

@@ -36,7 +36,11 @@ def _render_source(file: str, kernel: TemplatedKernel, values: Values, platform:
     def text_of(file: str) -> str:
         table = tables.assembly_table if file.endswith(_ASSEMBLY_TEMPLATES) else tables.c_table
         return render(
-            file, kernel.files, {"table": table, **_variables(kernel, values)}, platform.shared, read=read
+            file,
+            kernel.files,
+            {"table": table, **template_variables(kernel, values)},
+            platform.shared,
+            read=read,
         )
 
     includes = Includes(kernel.files, platform.shared, text_of, read)
@@ -51,7 +55,7 @@ def _render_source(file: str, kernel: TemplatedKernel, values: Values, platform:
     return Source(name, text, headers, flags, compiler_extensions(values["ise"]), files_read=frozenset(read))
 
 
-def _variables(kernel: TemplatedKernel, values: Values) -> dict[str, object]:
+def template_variables(kernel: TemplatedKernel, values: Values) -> dict[str, object]:
     return {
         **kernel.constants,
         **values,
@@ -67,7 +71,7 @@ def _render_assembly(
     xlen = int(values["xlen"])
     decoder = decoder_for(InstructionSet.of(platform, xlen))
     helpers = AssemblyHelpers(xlen)
-    variables = {"table": tables.assembly_table, **helpers.variables(), **_variables(kernel, values)}
+    variables = {"table": tables.assembly_table, **helpers.variables(), **template_variables(kernel, values)}
     filters = {"schedule": partial(schedule, decoder=decoder)}
     text = render(file, kernel.files, variables, platform.shared, filters, read)
     return tidy(favour_compressible(text, helpers.given_out, decoder) if values["c"] else text)

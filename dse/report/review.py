@@ -71,7 +71,7 @@ def leaks_topic(records: Sequence[Record], verdicts: Sequence[bool | None]) -> T
             for (kind, function), lines in places.items()
         ] or [job]
     if all(verdicts):
-        summary = "In every job, the instructions, addresses and cycles were the same for each secret tried."
+        summary = "In no job did a secret steer a branch, an address or an instruction's time."
     elif False in verdicts:
         summary = "Some code here is not constant-time, so its timing or its addresses can reveal a secret."
     else:

@@ -1,0 +1,144 @@
+"""Chooses the calls that test each promise of the layer for one algorithm, and those that time it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, cycle
+
+from dse.catalog.operations import Operation
+from dse.catalog.vectors import Vector
+from dse.design.job import Job
+from dse.design.memory_map import CONTEXT_BASE
+from dse.export.layer.functions import HASH_STEPS, LayerFunction
+from dse.export.layer.script import LayerCall, Placement, StackCheck, call_of
+from dse.measure.bench import Bench
+from dse.measure.script import GUARD, forgeries
+
+ALIGNED = Placement()
+AS_IN_TLS = Placement(13, 13)  # a record's payload follows a header of 5 bytes and a nonce of 8
+IN_PLACE = (Placement(0, in_place=True), Placement(13, in_place=True))
+# Between them, these copy at every distance from a word's boundary, in both directions.
+SHIFTED = (Placement(1, 2), Placement(3, 0), Placement(0, 7), Placement(6, 4))
+
+KNOWN_ANSWERS = 3
+LONG_BYTES, LONG_AD_BYTES = 300, 149  # more than two of the pieces in which the layer copies a message
+UPDATE_BYTES = (1, 0, 7, 150, 64)  # a message is hashed in parts of these lengths, over and over
+OTHER_SECRET = 3
+SLOW_CYCLES = 2_000_000  # a slower job gets only the cases that need no further inputs
+FRAME_BYTES = 512  # more than the layer's own frames take
+
+
+@dataclass(frozen=True)
+class TimedCalls:
+    """One job through the layer, set-up included."""
+
+    aligned: list[LayerCall]
+    misaligned: list[LayerCall]
+
+
+class Cases:
+    def __init__(
+        self, benches: Sequence[Bench], functions: Mapping[str, LayerFunction], is_slow: bool
+    ) -> None:
+        """`benches` has one for each job of the algorithm."""
+        self._benches, self._functions, self._is_slow = benches, functions, is_slow
+        self._kernel = benches[0].kernel
+
+    def for_sizing(self) -> list[LayerCall]:
+        """Calls in which the layer copies no message, so that they show the kernel's own use of memory."""
+        calls = [call for bench in self._benches for call in self._job(bench, ALIGNED)]
+        for op, vector in self._inputs():
+            calls += self._use(op, vector, [ALIGNED])
+        return calls
+
+    def for_testing(self, context_bytes: int, stack_bytes: int) -> tuple[list[LayerCall], list[TimedCalls]]:
+        """All calls in their order, and those among them that time each job."""
+        calls, timed, numbers = [], [], count(1)
+        for bench in self._benches:
+            runs = TimedCalls(self._job(bench, ALIGNED), self._job(bench, AS_IN_TLS))
+            twins = self._job(bench, AS_IN_TLS, OTHER_SECRET)
+            for call, twin in zip(runs.misaligned, twins, strict=True):
+                copies = sum(len(data) for _, data in call.writes)
+                call.stack = twin.stack = StackCheck(
+                    next(numbers), stack_bytes + context_bytes + copies + FRAME_BYTES
+                )
+            calls += [*runs.aligned, *runs.misaligned, *twins, *self._job(bench, IN_PLACE[-1])]
+            timed.append(runs)
+        for op, vector in self._inputs():
+            calls += self._use(op, vector, [*IN_PLACE, *SHIFTED])
+        if context_bytes:
+            for call in calls:
+                if call.function == "final":
+                    call.reads.append((CONTEXT_BASE, bytes(context_bytes)))
+            calls[0].writes.append((CONTEXT_BASE + context_bytes, GUARD))
+            first_job = self._job(self._benches[0], ALIGNED)
+            wiped = [(CONTEXT_BASE, bytes(context_bytes) + GUARD)]
+            calls += [
+                first_job[0],
+                LayerCall("wipe", "wipe on a context in use", [CONTEXT_BASE], reads=wiped),
+            ]
+        return calls, timed
+
+    def _job(self, bench: Bench, placement: Placement, secret: int = 0) -> list[LayerCall]:
+        calls: list[LayerCall] = []
+        for op in bench.job.checked_ops(self._kernel.interface):
+            calls += self._use(op, bench.reference.sample(op, bench.job, secret), [placement], in_parts=False)
+        return calls
+
+    def _inputs(self) -> Iterator[tuple[Operation, Vector]]:
+        """For each operation: some known answers, a long message, and forgeries of that."""
+        interface, bench = self._kernel.interface, self._benches[0]
+        ops = {op.name: op for each in self._benches for op in each.job.checked_ops(interface)}
+        if "update" in self._functions:
+            ops["compress"] = interface.ops["compress"]
+        for op in ops.values():
+            sample = bench.reference.sample(replace(op, padded=False), self._long_job(bench.job))
+            if not self._is_slow:
+                fitting = [vector for vector in bench.known_answers if self._fits(op, vector)]
+                stride = max(1, len(fitting) // KNOWN_ANSWERS)
+                yield from ((op, vector) for vector in fitting[::stride][:KNOWN_ANSWERS])
+                yield op, replace(sample, label="a long message")
+            yield from ((op, forgery) for forgery in forgeries(self._kernel, op, sample))
+
+    def _long_job(self, job: Job) -> Job:
+        step = self._kernel.interface.bytes_step
+        return Job(job.ops, LONG_BYTES + -LONG_BYTES % step, LONG_AD_BYTES) if step else job
+
+    def _fits(self, op: Operation, vector: Vector) -> bool:
+        """A known answer may leave out a field, or give one at another length than the layer passes."""
+        if vector.op != op.vector or vector.rejected or self._kernel.interface.lacking(op, vector):
+            return False
+        functions = [self._functions[name] for name in ("setkey", *op.chain) if name in self._functions]
+        if self._kernel.interface.bytes_step > 1 and vector.fields.get("input") == b"":
+            return False  # a job cannot be empty either, where it takes whole blocks
+        sizes = [pair for function in functions for pair in function.sizes.items()]
+        return all(
+            name in vector.fields and size.of(vector.fields) == len(vector.fields[name])
+            for name, size in sizes
+        )
+
+    def _use(
+        self, op: Operation, vector: Vector, placements: Sequence[Placement], in_parts: bool = True
+    ) -> list[LayerCall]:
+        """The set-up runs only once, so the later placements show that a context serves many messages."""
+        if op.name in HASH_STEPS and "update" in self._functions:
+            return [call for placement in placements for call in self._hashing(vector, placement, in_parts)]
+
+        def call(name: str, placement: Placement) -> LayerCall:
+            refused = vector.rejected and name == op.name
+            return call_of(self._functions[name], vector.fields, placement, vector.label, refused)
+
+        set_up = [call(name, placements[-1]) for name in self._functions[op.name].needs]
+        uses = [[call(name, placement) for name in (op.name, *op.then)] for placement in placements]
+        is_reusable = not op.then and self._functions[op.name].needs == ("setkey",)
+        if is_reusable:
+            return set_up + [each for use in uses for each in use]
+        return [each for use in uses for each in (*map(replace, set_up), *use)]
+
+    def _hashing(self, vector: Vector, placement: Placement, in_parts: bool) -> Iterator[LayerCall]:
+        rest = vector.fields["input"]
+        yield call_of(self._functions["init"], vector.fields, placement, vector.label)
+        for length in cycle(UPDATE_BYTES if in_parts else [len(rest)]):
+            yield call_of(self._functions["update"], {"input": rest[:length]}, placement, vector.label)
+            if not (rest := rest[length:]):
+                break
+        yield call_of(self._functions["final"], vector.fields, placement, vector.label)
