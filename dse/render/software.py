@@ -36,22 +36,30 @@ def _render_source(file: str, kernel: TemplatedKernel, values: Values, platform:
     def text_of(file: str) -> str:
         table = tables.assembly_table if file.endswith(_ASSEMBLY_TEMPLATES) else tables.c_table
         return render(
-            file, kernel.files, {"table": table, **_variables(kernel, values)}, platform.shared, read=read
+            file,
+            kernel.files,
+            {"table": table, **template_variables(kernel, values)},
+            platform.shared,
+            read=read,
         )
 
-    includes = Includes(kernel.files, platform.shared, text_of, read)
+    includes = Includes(kernel.files, platform.shared, text_of, read, kernel.include_dirs)
     if file.endswith(_ASSEMBLY_TEMPLATES):
         assembly = includes.inlined(file, _render_assembly(file, kernel, values, platform, read))
         return Source(name[:-1] + "s", assembly, {}, files_read=frozenset(read))
     text = includes.inlined(file, text_of(file)) if file.endswith((".S", ".s")) else text_of(file)
-    headers = includes.headers(file, text)
+    # A macro from the manifest may name a header too.
+    definitions = "".join(f"\n#define {flag[2:].replace('=', ' ', 1)}" for flag in kernel.defines)
+    headers = includes.headers(file, text + definitions)
     used = mnemonics.mentioned(platform.instructions(int(values["xlen"])), [text, *headers.values()])
     headers["intrinsics.h"] = mnemonics.intrinsics_header(used, platform.stateful_units)
+    searched = (*kernel.include_dirs, ".") if folder else kernel.include_dirs
     flags = (f"-{values.get('opt', 'O2')}", *(OLD_C_FLAGS if kernel.folder else ()))
+    flags += (*kernel.defines, *(f"-I{path}" for path in searched))
     return Source(name, text, headers, flags, compiler_extensions(values["ise"]), files_read=frozenset(read))
 
 
-def _variables(kernel: TemplatedKernel, values: Values) -> dict[str, object]:
+def template_variables(kernel: TemplatedKernel, values: Values) -> dict[str, object]:
     return {
         **kernel.constants,
         **values,
@@ -67,7 +75,7 @@ def _render_assembly(
     xlen = int(values["xlen"])
     decoder = decoder_for(InstructionSet.of(platform, xlen))
     helpers = AssemblyHelpers(xlen)
-    variables = {"table": tables.assembly_table, **helpers.variables(), **_variables(kernel, values)}
+    variables = {"table": tables.assembly_table, **helpers.variables(), **template_variables(kernel, values)}
     filters = {"schedule": partial(schedule, decoder=decoder)}
     text = render(file, kernel.files, variables, platform.shared, filters, read)
     return tidy(favour_compressible(text, helpers.given_out, decoder) if values["c"] else text)
