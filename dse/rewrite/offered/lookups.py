@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 from dse.rewrite.algebra.matrices import Matrix, composed, identity, image
 from dse.rewrite.offered.network import Network, Value
-from dse.rewrite.offered.repertoire import ByteLookup, Entries, Operation, Repertoire
-from dse.rewrite.offered.table_reads import TableRead, table_reads
+from dse.rewrite.offered.repertoire import ByteLookup, Entries, Opcode, Repertoire
+from dse.rewrite.offered.table_reads import ByteRead, table_reads
 
 SHARED_COST = 0.3  # of an instruction that turns a source, whose other bytes mostly need the same
 
 
-class Turn(NamedTuple):
+class ByteTurn(NamedTuple):
     """A permutation of a word's bytes, and the instructions that make it."""
 
-    operations: tuple[Operation, ...]
+    operations: tuple[Opcode, ...]
     matrix: Matrix
 
     def moves(self, byte: int) -> int:
@@ -30,9 +30,9 @@ class Turn(NamedTuple):
 class Link(NamedTuple):
     """One instruction of a chain."""
 
-    read: TableRead
-    source_turn: tuple[Operation, ...]
-    operation: Operation
+    read: ByteRead
+    source_turn: tuple[Opcode, ...]
+    operation: Opcode
 
     @property
     def cost(self) -> tuple[float, int]:
@@ -42,7 +42,7 @@ class Link(NamedTuple):
 
 class Chain(NamedTuple):
     links: dict[Value, Link]  # by the load that each replaces
-    turn: Turn
+    turn: ByteTurn
 
     @property
     def merit(self) -> tuple[int, float, int]:
@@ -54,7 +54,7 @@ class Chain(NamedTuple):
 
 def chains_for(terms: Mapping[Value, Matrix], network: Network, repertoire: Repertoire) -> list[Chain]:
     """Chains for as many of the terms as instructions can look up."""
-    links: dict[Turn, dict[Value, Link]] = {}
+    links: dict[ByteTurn, dict[Value, Link]] = {}
     for load, matrix in terms.items():
         for turn, link in _links(load, matrix, network, repertoire) if load.is_load else ():
             best = links.setdefault(turn, {}).setdefault(load, link)
@@ -69,7 +69,7 @@ def chains_for(terms: Mapping[Value, Matrix], network: Network, repertoire: Repe
 
 def _links(
     load: Value, matrix: Matrix, network: Network, repertoire: Repertoire
-) -> Iterator[tuple[Turn, Link]]:
+) -> Iterator[tuple[ByteTurn, Link]]:
     for read in table_reads(load, network.tables) if repertoire.lookups else ():
         for turn, lookup in _lookups(read.entries, matrix, repertoire):
             fitting = (each for each in _turns(repertoire) if each.moves(read.byte) == lookup.byte)
@@ -80,14 +80,14 @@ def _links(
 
 
 @lru_cache(1 << 10)
-def _lookups(entries: Entries, matrix: Matrix, repertoire: Repertoire) -> list[tuple[Turn, ByteLookup]]:
+def _lookups(entries: Entries, matrix: Matrix, repertoire: Repertoire) -> list[tuple[ByteTurn, ByteLookup]]:
     wanted = tuple(image(matrix, entry) for entry in entries)
     return _turned_tables(repertoire).get(wanted, [])
 
 
 @lru_cache(8)
-def _turned_tables(repertoire: Repertoire) -> dict[Entries, list[tuple[Turn, ByteLookup]]]:
-    tables: dict[Entries, list[tuple[Turn, ByteLookup]]] = {}
+def _turned_tables(repertoire: Repertoire) -> dict[Entries, list[tuple[ByteTurn, ByteLookup]]]:
+    tables: dict[Entries, list[tuple[ByteTurn, ByteLookup]]] = {}
     for turn, (entries, lookups) in product(_turns(repertoire), repertoire.lookups.items()):
         turned = tuple(image(turn.matrix, entry) for entry in entries)
         tables.setdefault(turned, []).extend((turn, lookup) for lookup in lookups)
@@ -95,17 +95,19 @@ def _turned_tables(repertoire: Repertoire) -> dict[Entries, list[tuple[Turn, Byt
 
 
 @lru_cache(8)
-def _turns(repertoire: Repertoire) -> list[Turn]:
+def _turns(repertoire: Repertoire) -> list[ByteTurn]:
     """No turn; each instruction that moves whole bytes; and a reversal with a rotation."""
 
-    def moving_bytes(operations: Mapping[Matrix, Operation]) -> list[Turn]:
-        return [Turn((each,), matrix) for matrix, each in operations.items() if _moves_bytes(matrix)]
+    def moving_bytes(operations: Mapping[Matrix, Opcode]) -> list[ByteTurn]:
+        return [ByteTurn((each,), matrix) for matrix, each in operations.items() if _moves_bytes(matrix)]
 
     reversals, rotations = moving_bytes(repertoire.mixers), moving_bytes(repertoire.rotations)
     both = [
-        Turn(a.operations + b.operations, composed(b.matrix, a.matrix)) for a in reversals for b in rotations
+        ByteTurn(a.operations + b.operations, composed(b.matrix, a.matrix))
+        for a in reversals
+        for b in rotations
     ]
-    return [Turn((), identity(repertoire.xlen)), *reversals, *rotations, *both]
+    return [ByteTurn((), identity(repertoire.xlen)), *reversals, *rotations, *both]
 
 
 def _moves_bytes(matrix: Matrix) -> bool:

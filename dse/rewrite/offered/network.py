@@ -18,7 +18,7 @@ from dse.rewrite.algebra.words import Word
 from dse.rewrite.code.facts import fact_of, is_known
 from dse.rewrite.code.meaning import meaning_of
 from dse.rewrite.offered.frame import Knowledge
-from dse.rewrite.offered.repertoire import Operation
+from dse.rewrite.offered.repertoire import Opcode
 
 Tables = Callable[[str], ConstantTable | None]  # the read-only bytes at a symbol
 ON_ENTRY = -1  # the line of the values that the registers have before the block
@@ -67,7 +67,7 @@ class Value:
         return evaluated(self.formula, sources, xlen)
 
 
-def new_value(operation: Operation, xlen: int, *operands: Value) -> Value:
+def new_value(operation: Opcode, xlen: int, *operands: Value) -> Value:
     """It is no part of a network yet, and its registers mean nothing."""
     instruction = computing(operation.mnemonic, 1, (ZERO,) * len(operands), operation.immediates)
     formula = row_formula(operation.mnemonic, len(operands), operation.immediates, xlen)
@@ -76,13 +76,13 @@ def new_value(operation: Operation, xlen: int, *operands: Value) -> Value:
 
 
 @dataclass
-class Replacement:
+class Alternative:
     """Another way to compute `root`."""
 
     root: Value
     result: Value
     interior: set[Value]  # the values that the proof must look into; all others are its variables
-    shared: dict[tuple[Value, Operation], Value] = field(default_factory=dict)  # new, and of use to others
+    shared: dict[tuple[Value, Opcode], Value] = field(default_factory=dict)  # new, and of use to others
 
     @cached_property
     def added(self) -> list[Value]:
@@ -122,7 +122,7 @@ class Network:
         self.xlen, self.tables = on_entry.xlen, tables
         self.entries = [Value(fact, place=(ON_ENTRY, n)) for n, fact in enumerate(on_entry.registers)]
         self.lines: list[Value] = []  # one for each line of the body
-        self.shared: dict[tuple[Value, Operation], Value] = {}
+        self.shared: dict[tuple[Value, Opcode], Value] = {}
         self._turns = count(1)
         knowledge, holds = on_entry.copy(), list(self.entries)
         for number, line in enumerate(block.body):
@@ -152,7 +152,7 @@ class Network:
                 listed = len(self.shared)
             yield from (each for each in (*sharers.get(value, ()), value) if each in self.values)
 
-    def apply(self, replacement: Replacement) -> None:
+    def apply(self, replacement: Alternative) -> None:
         root, result = replacement.root, replacement.result
         for value in replacement.removed:
             _count_uses(value.operands, -1)

@@ -28,7 +28,7 @@ TABLE_SIZE = 256
 Entries = tuple[int, ...]  # a function of one byte
 
 
-class Operation(NamedTuple):
+class Opcode(NamedTuple):
     mnemonic: str
     immediates: tuple[int, ...] = ()
 
@@ -36,29 +36,29 @@ class Operation(NamedTuple):
 class ByteLookup(NamedTuple):
     """An instruction that gives rs1 XOR a function of one byte of rs2."""
 
-    operation: Operation
+    operation: Opcode
     byte: int
 
 
 class Repertoire:
     def __init__(self, rows: Iterable[Instruction], xlen: int) -> None:
         self.xlen = xlen
-        self.rotations: dict[Matrix, Operation] = {}
-        self.mixers: dict[Matrix, Operation] = {}  # the other linear functions of one register
-        self.pair_mixers: dict[tuple[Matrix, ...], Operation] = {}  # linear in each of two registers
-        self.packers: dict[int, Operation] = {}  # by the width of the two fields that they join
+        self.rotations: dict[Matrix, Opcode] = {}
+        self.mixers: dict[Matrix, Opcode] = {}  # the other linear functions of one register
+        self.pair_mixers: dict[tuple[Matrix, ...], Opcode] = {}  # linear in each of two registers
+        self.packers: dict[int, Opcode] = {}  # by the width of the two fields that they join
         self.lookups: dict[Entries, list[ByteLookup]] = {}
-        self.others: dict[Word, Operation] = {}
+        self.others: dict[Word, Opcode] = {}
         self._shifts = dict(self._base_shifts())
-        self._by_support: dict[int, dict[Matrix, Operation]] = {}
+        self._by_support: dict[int, dict[Matrix, Opcode]] = {}
         self.mnemonics: set[str] = set()
         for row in (row for row in rows if row.built_in and row.status == "ratified"):
             self.mnemonics.add(row.name)
             for immediates in product(*(range(field.highest + 1) for field in row.immediates)):
-                self._add(Operation(row.name, immediates), len(row.sources))
+                self._add(Opcode(row.name, immediates), len(row.sources))
         self.halves = {matrix for pair in self.pair_mixers for matrix in pair}
 
-    def single(self, matrix: Matrix, support: int) -> Operation | None:
+    def single(self, matrix: Matrix, support: int) -> Opcode | None:
         """The one instruction with this matrix, for a source that can have only these bits set."""
         if support not in self._by_support:
             # A later entry wins, so the base instructions are preferred.
@@ -76,21 +76,21 @@ class Repertoire:
     def is_rotation(self, matrix: Matrix, support: int) -> bool:
         return self.single(matrix, support) in self.rotations.values()
 
-    def _base_shifts(self) -> Iterator[tuple[Matrix, Operation]]:
+    def _base_shifts(self) -> Iterator[tuple[Matrix, Opcode]]:
         widths = {"w": 32, "": 64} if self.xlen == 64 else {"": 32}
         for (suffix, width), stem in product(widths.items(), ("srai", "srli", "slli")):
-            for operation in (Operation(stem + suffix, (amount,)) for amount in range(width)):
+            for operation in (Opcode(stem + suffix, (amount,)) for amount in range(width)):
                 if (word := self._word(operation, 1)) and (linear := affine(word)):
                     yield linear.matrices[0], operation
 
-    def _word(self, operation: Operation, sources: int) -> Word | None:
+    def _word(self, operation: Opcode, sources: int) -> Word | None:
         formula = row_formula(operation.mnemonic, sources, operation.immediates, self.xlen)
         return None if formula is None else self._on_registers(formula)
 
     def _on_registers(self, formula: Formula) -> Word:
         return evaluated(formula, (words.register(0, self.xlen), words.register(1, self.xlen)), self.xlen)
 
-    def _add(self, operation: Operation, sources: int) -> None:
+    def _add(self, operation: Opcode, sources: int) -> None:
         word = self._word(operation, sources)
         if word is None:
             return
@@ -104,7 +104,7 @@ class Repertoire:
                 self._on_registers(each): operation for each in _with_shifts(operation, self.xlen)
             }
 
-    def _add_linear(self, operation: Operation, linear: Affine, sources: int) -> None:
+    def _add_linear(self, operation: Opcode, linear: Affine, sources: int) -> None:
         first, second = linear.matrices
         width = sum(map(bool, first))
         if sources == 1 and first != identity(self.xlen):
@@ -132,7 +132,7 @@ def _as_byte_lookup(word: Word) -> tuple[Entries, int] | None:
     return None
 
 
-def _with_shifts(operation: Operation, xlen: int) -> Iterator[Formula]:
+def _with_shifts(operation: Opcode, xlen: int) -> Iterator[Formula]:
     """A rotation by a register, as two shifts. The normal form does not see through those."""
     if shifts := {"ror": ("srl", "sll"), "rol": ("sll", "srl")}.get(operation.mnemonic):
         for whole in (0, xlen):

@@ -8,11 +8,11 @@ from dse.rewrite.algebra.matrices import Matrix, composed, identity, placement, 
 from dse.rewrite.algebra.operations import signed
 from dse.rewrite.algebra.words import ones
 from dse.rewrite.offered.lookups import Chain
-from dse.rewrite.offered.network import Network, Replacement, Value, new_value
-from dse.rewrite.offered.repertoire import Operation, Repertoire
+from dse.rewrite.offered.network import Alternative, Network, Value, new_value
+from dse.rewrite.offered.repertoire import Opcode, Repertoire
 from dse.rewrite.offered.sums import Sum
 
-XOR = Operation("xor")
+XOR = Opcode("xor")
 IMMEDIATES = range(-2048, 2048)
 
 
@@ -26,7 +26,7 @@ def field_place(matrix: Matrix, support: int, width: int) -> int | None:
 
 def spelled_sum(
     root: Value, found: Sum, chains: list[Chain], network: Network, repertoire: Repertoire
-) -> Replacement | None:
+) -> Alternative | None:
     """None if some term outside the chains takes more than a few instructions."""
     return _Speller(found, network, repertoire).replacement(root, chains)
 
@@ -35,9 +35,9 @@ class _Speller:
     def __init__(self, found: Sum, network: Network, repertoire: Repertoire) -> None:
         self.network, self.repertoire, self.xlen = network, repertoire, network.xlen
         self.terms, self.constant, self.interior = dict(found.terms), found.constant, set(found.opened)
-        self.shared: dict[tuple[Value, Operation], Value] = {}
+        self.shared: dict[tuple[Value, Opcode], Value] = {}
 
-    def replacement(self, root: Value, chains: list[Chain]) -> Replacement | None:
+    def replacement(self, root: Value, chains: list[Chain]) -> Alternative | None:
         for chain in chains:
             self.terms = {value: matrix for value, matrix in self.terms.items() if value not in chain.links}
         parts = [self._turned_chain(chain) for chain in chains if chain.turn.operations]
@@ -54,10 +54,10 @@ class _Speller:
         for chain in chains:
             if not chain.turn.operations:
                 result = self._chain(chain, result)
-        result = result if result.is_new else self._new(Operation("mv"), result)
-        return Replacement(root, result, self.interior, self.shared)
+        result = result if result.is_new else self._new(Opcode("mv"), result)
+        return Alternative(root, result, self.interior, self.shared)
 
-    def _new(self, operation: Operation, *operands: Value) -> Value:
+    def _new(self, operation: Opcode, *operands: Value) -> Value:
         return new_value(operation, self.xlen, *operands)
 
     def _xor(self, parts: list[Value]) -> Value:
@@ -66,8 +66,8 @@ class _Speller:
     def _with_constant(self, value: Value) -> Value:
         number = signed(self.constant, self.xlen)
         if number in IMMEDIATES:
-            return self._new(Operation("xori", (number,)), value)
-        return self._new(XOR, value, self._new(Operation("li", (number,))))
+            return self._new(Opcode("xori", (number,)), value)
+        return self._new(XOR, value, self._new(Opcode("li", (number,))))
 
     def _turned_chain(self, chain: Chain) -> Value:
         """Terms that are turned in the same way go in before the turn."""
@@ -86,7 +86,7 @@ class _Speller:
             result = self._new(link.operation, result, source)
         return result
 
-    def _shared(self, source: Value, operation: Operation) -> Value:
+    def _shared(self, source: Value, operation: Opcode) -> Value:
         value = self.network.shared.get((source, operation))
         if value and value in self.network.values and value.operands == (source,):
             self.interior.add(value)
@@ -137,6 +137,6 @@ class _Speller:
             return self._new(operation, value)
         read = sum(1 << bit for bit, column in enumerate(matrix) if column)
         if read and signed(read, self.xlen) in IMMEDIATES and read != support:
-            masked = self._new(Operation("andi", (signed(read, self.xlen),)), value)
+            masked = self._new(Opcode("andi", (signed(read, self.xlen),)), value)
             return self._plain_term(masked, composed(matrix, restricted(whole, read & ones(self.xlen))))
         return None

@@ -16,21 +16,21 @@ from dse.rewrite.offered.repertoire import TABLE_SIZE, Entries
 MAX_STEPS = 8  # from the byte to the load
 
 
-class TableRead(NamedTuple):
+class ByteRead(NamedTuple):
     entries: Entries
     source: Value
     byte: int
     steps: tuple[Value, ...]  # the load, and the instructions between it and the source
 
 
-def table_reads(load: Value, tables: Tables) -> list[TableRead]:
+def table_reads(load: Value, tables: Tables) -> list[ByteRead]:
     """The ways to see the load, from the nearest source to the farthest."""
     reads = []
     for address, source, steps in _addresses(load):
         parts = _byte_address(address)
         if parts and load.instruction and (table := tables(parts.symbol)):
             entries = _entries(table, parts, load.instruction.mnemonic, address.xlen)
-            reads += [TableRead(entries, source, parts.byte, steps)] if entries else []
+            reads += [ByteRead(entries, source, parts.byte, steps)] if entries else []
     return reads
 
 
