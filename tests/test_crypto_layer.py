@@ -8,6 +8,7 @@ import pytest
 from dse.build.api_sizes import open_catalog
 from dse.export.layer.building import Layer
 from dse.export.shipment import load_shipment
+from dse.tools.runner import write_files
 from dse.workers.workspace import Workspace
 from tests.support import replace_in, run, run_dse, write_toy_kernel
 
@@ -162,6 +163,31 @@ def test_a_kernel_that_fails_through_the_layer_is_left_out_with_the_reason(dse, 
     assert "leaves out seal" in done.stderr and "wrong output" in done.stderr
     header = (tmp_path / "out/sw/dse_crypto.h").read_text()
     assert "seal is only in kernels.h" in header and "dse_seal_encrypt" not in header
+
+
+ROTATING_SUM = """
+#include <stddef.h>
+#include <stdint.h>
+void sum_hash(uint8_t *out, const uint8_t *in, size_t length) { for (*out = 0; length--;) *out += *in++; }
+void sum_init(uint32_t *state) { *state = *state << 3 | *state >> 29; }
+void sum_compress(uint32_t *state, const uint8_t *block) {}
+void sum_digest(const uint32_t *state, uint8_t *out) {}
+"""
+SUM_MANIFEST = """
+kind = "iterated-hash"
+constants = { digest_bytes = 1, block_bytes = 16 }
+sources = { "sum.c" = true }
+knobs.ise.values = ["base", "bitmanip"]
+"""
+
+
+def test_a_hash_gets_no_steps_that_need_instructions_which_the_hardware_lacks(dse, tmp_path):
+    write_files(tmp_path / "sum", {"kernel.toml": SUM_MANIFEST, "sum.c": ROTATING_SUM})
+    record = dse("eval", "./sum", "--ops", "hash", "--set", "ise=bitmanip").json
+    dse("export", record["id"], "--out", "out")
+    header = (tmp_path / "out/sw/dse_crypto.h").read_text()
+    assert record["units"] == [] and "that needs bitperm:" in header
+    assert "dse_sum_hash(" in header and "dse_sum_update" not in header
 
 
 def every_operation(name):
