@@ -88,6 +88,7 @@ def test_another_rung_says_that_it_is_not_the_choice_and_shows_its_leaks(home, p
         home, picked["ladder"][-1]["id"]
     )
     sheet = data_sheet(home, picked["base"]["id"])
+    assert "**Caution:** Some of this code is not constant-time" in sheet
     assert "Add no instructions" in sheet and "breaks the limit" not in sheet
     assert re.search(r"\| no \| An address depends on a secret \| aes128_encrypt \|", sheet)
 

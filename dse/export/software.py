@@ -65,7 +65,8 @@ class Software:
             name = re.sub(r"(\.[cS])?\.s$", ".S", name)
             text = for_preprocessor(text)
             if mnemonics.assembler_macros(mnemonics.mentioned(self._table, [source.text])):
-                text = f'    .include "{MNEMONICS}"\n\n{text}'
+                # It shares the first line, so that the lines which leaks name keep their numbers.
+                text = f'.include "{MNEMONICS}"; {text}'
         texts = {header: content for header, content in source.headers.items() if header != INTRINSICS}
         folder = self._folder_for(root, name, texts | {name: text})
         flags = [_RELATIVE_FOLDER.sub(rf"\g<0>{folder}/", flag) for flag in source.flags]

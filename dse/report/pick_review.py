@@ -6,6 +6,7 @@ from dse.design.figures import FIGURES
 from dse.report import pick_tables
 from dse.report.pick_tables import change_from, unit_names
 from dse.report.review import (
+    LEAK_CAUTION,
     Review,
     Topic,
     job_name,
@@ -61,6 +62,8 @@ def review_pick(pick: Pick) -> Review:
     topics.append(leaks_topic(pick.records, [job.constant_time for job in pick.jobs]))
     topics.append(Topic("uncovered", "What is not covered", items=_not_covered(pick)))
     cautions = [pick_tables.caveat(pick), *map(sentence, pick_tables.warnings(pick))]
+    if pick.constant_time is False:
+        cautions.append(LEAK_CAUTION)
     return Review((added, _gain(pick), _obstacle(pick)), list(filter(None, cautions)), topics)
 
 
@@ -156,10 +159,9 @@ def _cycles_topic(pick: Pick) -> Topic:
             )
         else:
             sentences.append("No code keeps the limits on the core without units, so that column breaks one.")
-        sentences += [
-            f"Job {each.job} can use no unit: {each.reason}." for each in explanation.jobs_without_units
-        ]
-    return Topic("cycles", "Where the cycles go", sentences, Table(rows))
+    without_units = pick.explanation.jobs_without_units if pick.explanation else ()
+    items = [f"Job {each.job} uses no unit: {each.reason}." for each in without_units]
+    return Topic("cycles", "Where the cycles go", sentences, Table(rows), items)
 
 
 def _ladder_topic(pick: Pick) -> Topic:

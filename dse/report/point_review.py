@@ -6,7 +6,7 @@ from dse.catalog.knobs import spell_all
 from dse.design.hardware import core_knobs
 from dse.measure.record import Record
 from dse.report.fronts import Conditions
-from dse.report.review import Review, Topic, job_name, leaks_topic, not_covered, what_to_add
+from dse.report.review import LEAK_CAUTION, Review, Topic, job_name, leaks_topic, not_covered, what_to_add
 from dse.report.tables import Table, show
 
 
@@ -30,7 +30,7 @@ def review_point(record: Record, stored: Iterable[Record]) -> Review:
             items=not_covered([record], core, record.knobs, record.library),
         ),
     ]
-    return Review(decision, (), topics)
+    return Review(decision, [LEAK_CAUTION] if record.constant_time is False else [], topics)
 
 
 def _is_baseline_for(record: Record, other: Record) -> bool:

@@ -9,6 +9,7 @@ from dse.design.technology import GENERIC_LIBRARY
 from dse.measure.record import Record
 from dse.report.tables import Table, show
 
+LEAK_CAUTION = "Some of this code is not constant-time; the section on leaks says where."
 LEAK_KINDS = {
     "branch": "A branch depends on a secret",
     "address": "An address depends on a secret",
@@ -75,9 +76,7 @@ def leaks_topic(records: Sequence[Record], verdicts: Sequence[bool | None]) -> T
     elif False in verdicts:
         summary = "Some code here is not constant-time, so its timing or its addresses can reveal a secret."
     else:
-        summary = (
-            "No leak was found, but a job without a verdict has no secret input, or was too long to test."
-        )
+        summary = "No leak was found, but a job without a verdict has no input that is marked secret."
     return Topic("leaks", "Leaks", [summary], Table(rows))
 
 
@@ -94,7 +93,7 @@ def not_covered(records: Sequence[Record], core: str, knobs: Values, library: st
         "without wiping. An export's data sheet gives them through dse_crypto.h too.",
         f"Layout and clock. The area counts {cells}, without memories, clock tree or wires. Delay is only "
         "counted in gate levels.",
-        "Power and fault attacks. The test for constant time is no proof, and covers neither.",
+        "Power and fault attacks. The verdict on constant time covers neither.",
     ]
     if unverified:
         items.append(
