@@ -87,7 +87,7 @@ def _files_of(build: Build) -> Sequence[ImageFile]:
         is_as_compiled = is_from_gcc and build.compiled.get(name) == text
         symbols = global_symbols(path)
         is_library = name in runtime and symbols.weak == symbols.defined
-        files.append(
-            ImageFile(sources[name] if is_as_compiled else Source(name, text, {}), text, path, is_library)
-        )
+        is_start_up = name in runtime and build.kernel.interface.is_whole_program and not is_library
+        source = sources[name] if is_as_compiled else Source(name, text, {})
+        files.append(ImageFile(source, text, path, is_library, is_start_up))
     return files

@@ -27,6 +27,7 @@ class ImageFile:
     assembly: str
     path: Path  # of the object file, before any renaming
     is_library: bool = False  # it supplies what the C library leaves to the system, to all programs alike
+    is_start_up: bool = False  # it runs a whole program on the test bench
     identity: str = ""  # files with the same one are linked once
     renaming: Mapping[str, str] = field(default_factory=dict)
 

@@ -7,6 +7,7 @@ from typing import Any
 from dse import names
 from dse.catalog.kernels import Kernel
 from dse.catalog.operations import Interface, Operation
+from dse.catalog.programs import MAIN
 from dse.errors import InputError
 
 MAX_MESSAGE_BYTES = 1 << 20
@@ -26,6 +27,8 @@ class Job:
         return {"ops": list(self.ops), "bytes": self.bytes, "ad_bytes": self.ad_bytes}
 
     def __str__(self) -> str:
+        if self == Job((MAIN,), 0):  # a whole program has no message
+            return MAIN
         associated = f", {self.ad_bytes} B of AD" if self.ad_bytes else ""
         return f"{'+'.join(self.ops)}, {self.bytes} B{associated}"
 

@@ -36,7 +36,10 @@ def _title(shipment: Shipment, job: JobScripts) -> str:
 
 def _heading(shipment: Shipment, job: JobScripts) -> Iterator[str]:
     source = "known answers" if job.bench.has_known_answers else "answers from the host build"
-    yield from ("turn 0", f"job {_title(shipment, job)}", f"answers {job.known_answer_count} {source}")
+    answers = f"{job.known_answer_count} {source}"
+    if job.bench.kernel.interface.is_whole_program:
+        answers = "main returns 0, and prints what the base point prints"
+    yield from ("turn 0", f"job {_title(shipment, job)}", f"answers {answers}")
     if shipment.pick is None:
         yield f"recorded {shipment.records[job.index].cycles}"
     else:

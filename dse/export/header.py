@@ -27,6 +27,8 @@ def declarations(shipment: Shipment) -> list[Declarations]:
     found: dict[str, Declarations] = {}
     for bench, symbols in zip(shipment.benches, shipment.image.functions, strict=True):
         kernel = bench.kernel
+        if kernel.interface.is_whole_program:
+            continue
         sizes = {
             name: int(value) for name, value in kernel.constants.items() if re.fullmatch(r"\w+_bytes", name)
         }

@@ -18,7 +18,7 @@ TEST_BENCH = "sim"
 INTRINSICS = "intrinsics.h"
 MNEMONICS = "mnemonics.inc"
 
-_RELATIVE_FOLDER = re.compile(r"^(-I|-idirafter|-fmacro-prefix-map=)(?=[^/])")
+_RELATIVE_FOLDER = re.compile(r"^(-I|-idirafter|-isystem|-iquote|-fmacro-prefix-map=)(?=[^/])")
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ class Software:
         self._folders: dict[str, dict[str, str]] = {}
         for file in shipment.image.files:
             # Stand-ins for a system's functions, such as a `randombytes` that repeats, must reach no product.
-            self._add(TEST_BENCH if file.is_library else FOLDER, file.source, file.renaming)
+            self._add(
+                TEST_BENCH if file.is_library or file.is_start_up else FOLDER, file.source, file.renaming
+            )
 
         self.files = {f"{FOLDER}/{INTRINSICS}": _intrinsics(hardware.instructions, hardware)}
         if macros:

@@ -86,7 +86,8 @@ def not_covered(records: Sequence[Record], core: str, knobs: Values, library: st
     if code_wait or data_wait:
         waits = f"{code_wait} (code) and {data_wait} (data) wait states"
     cells = "generic gates" if library == GENERIC_LIBRARY else f"the cells of {library}"
-    unverified = sorted({record.algorithm for record in records if record.known_answers != "vectors"})
+    unverified = sorted({record.algorithm for record in records if record.known_answers == "host build"})
+    programs = sorted({record.algorithm for record in records if record.known_answers == "base point"})
     items = [
         f"Your core. The cycles are those of {core}, with {waits}, and without caches or interrupts.",
         "A safe interface. The cycles are those of the bare kernels, on aligned buffers and "
@@ -99,6 +100,11 @@ def not_covered(records: Sequence[Record], core: str, knobs: Values, library: st
         items.append(
             f"Whether {', '.join(unverified)} is right. It has no known answers, so it was only "
             "compared with its own code on the host."
+        )
+    if programs:
+        items.append(
+            f"What {', '.join(programs)} does on other inputs. A program is checked, timed and judged "
+            "on the one run of its main."
         )
     return items
 

@@ -90,7 +90,8 @@ class Layer:
 
         jobs: dict[str, list[int]] = {}
         for index, bench in enumerate(shipment.benches):
-            jobs.setdefault(bench.kernel.name, []).append(index)
+            if not bench.kernel.interface.is_whole_program:  # it has no function for a product to call
+                jobs.setdefault(bench.kernel.name, []).append(index)
         for algorithm, indices in jobs.items():
             try:
                 self._add_best_part(indices)
