@@ -21,10 +21,10 @@ def leaking_sites(calls: Sequence[Call]) -> set[SteeredSite]:
     sites: set[SteeredSite] = set()
     for name in {call.op.name for call in calls}:
         same = [call for call in calls if call.op.name == name]
-        sites |= _beyond_validity(
-            genuine=[call for call in same if not call.vector.rejected],
-            forged=[call for call in same if call.vector.rejected],
-        )
+        if forged := [call for call in same if call.vector.rejected]:
+            sites |= _beyond_validity([call for call in same if not call.vector.rejected], forged)
+        else:
+            sites |= {steered.site for call in same for steered in call.reply.steered}
     return sites
 
 
