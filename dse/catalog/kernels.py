@@ -10,6 +10,7 @@ from dse.catalog.expressions import Expression
 from dse.catalog.files import Files
 from dse.catalog.knobs import Knob, Rule, Value, Values
 from dse.catalog.operations import Interface
+from dse.catalog.signatures import Signature
 from dse.catalog.vectors import Vector, parse_vectors, varied_sample, vectors_json
 
 CORE_VARIABLES = ("core", "xlen", "m", "c")
@@ -27,6 +28,7 @@ class Kernel:
     interface: Interface
     fingerprint: str  # of all that its folders hold
     aliases: tuple[str, ...] = ()
+    signatures: tuple[Signature, ...] = ()
     rules: tuple[Rule, ...] = ()
     public_functions: tuple[str, ...] = ()  # their leaks are accepted
     unit_conditions: tuple[tuple[str, Expression], ...] = ()  # when each unit's own knobs apply

@@ -12,11 +12,12 @@ from dse.catalog.knobs import Knob, Rule, Value, Values, read_knobs
 from dse.catalog.known_answers import with_kernel_answers
 from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
+from dse.catalog.signatures import read_signatures
 from dse.catalog.units import folder_name
 from dse.catalog.uses import Use, inherited, read_uses
 
 # These keys say which variants there are, and what people call them. None changes a variant that stays.
-_KEYS_OF_THE_SPACE = ("description", "aliases", "knobs", "rules", "sources", "units", "long", "uses")
+_KEYS_OF_THE_SPACE = ("description", "aliases", "signatures", "knobs", "rules", "sources", "units", "long", "uses")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +63,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
         name=name,
         description=table.get("description", str, ""),
         aliases=tuple(table.items("aliases", str)),
+        signatures=read_signatures(table.table("signatures")),
         family=next((use.kernel.family for use in uses.values()), family or name),
         files=files,
         constants=constants,

@@ -26,6 +26,7 @@ COMMANDS = {
     "propose": "Discover, build and measure new instructions.",
     "pick": "Choose the hardware and code for a workload.",
     "export": "Write a point or a pick as a folder that stands alone.",
+    "cc": "Launch a C compiler, and apply the instructions of a point or a pick.",
     "new": "Write a working kernel, unit, space or workload to start from.",
     "cache": "Show or trim the cache.",
     "doctor": "Check the tools.",

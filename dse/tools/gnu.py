@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from dse.errors import PointFailure
 from dse.tools.cache import cached, cached_json
@@ -34,6 +35,11 @@ class SourceFrame:
     function: str
     path: str
     line: int
+
+
+class Disassembled(NamedTuple):
+    mnemonic: str
+    operands: list[str]
 
 
 @dataclass(frozen=True)
@@ -187,11 +193,11 @@ def link(
     run([toolchain.program("ld"), *options, *required, "-T", script, "-o", output, *objects, *libraries])
 
 
-def disassemble(toolchain: Toolchain, program: Path) -> dict[int, str]:
-    """The mnemonic at each address, as far as binutils knows them."""
+def disassemble(toolchain: Toolchain, program: Path) -> dict[int, Disassembled]:
+    """The instruction at each address, as far as binutils knows them."""
     text = run([toolchain.program("objdump"), "--disassemble", "--no-show-raw-insn", "-Mno-aliases", program])
-    rows = re.findall(r"^\s*([0-9a-f]+):\s+(\S+)", text, re.MULTILINE)
-    return {int(address, 16): mnemonic for address, mnemonic in rows}
+    rows = re.findall(r"^\s*([0-9a-f]+):\s+(\S+)[ \t]*(\S*)", text, re.MULTILINE)
+    return {int(address, 16): Disassembled(mnemonic, rest.split(",")) for address, mnemonic, rest in rows}
 
 
 def source_frames(

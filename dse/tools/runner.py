@@ -76,6 +76,12 @@ def side_by_side(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(threads.map(work, items))
 
 
+def run_in_foreground(command: Sequence[str]) -> int:
+    """Runs a user's own command with our streams and environment, and gives its status as a shell would."""
+    status = subprocess.call(command)
+    return 128 - status if status < 0 else status
+
+
 def write_files(folder: Path, texts: Mapping[str, str]) -> None:
     for name, text in texts.items():
         path = folder / name
