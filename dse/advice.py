@@ -80,7 +80,9 @@ def _points_to_show(workspace: Workspace, kernel: Kernel, profiled: Point) -> li
     points, job = [], JobChoice().for_kernel(kernel)
     for value in (ise.default, *ratified[-1:]):
         try:
-            points.append(variants.one_point(kernel, workspace.catalog.platform, core | {"ise": [value]}, job))
+            points.append(
+                variants.one_point(kernel, workspace.catalog.platform, core | {"ise": [value]}, job)
+            )
         except InputError:  # the kernel has no such variant for this core
             continue
     return points
@@ -90,6 +92,8 @@ def _how_to_link(kernel: Kernel, own: Kernel) -> str:
     role = names.identifier(kernel.name)
     table = f"[uses.{kernel.name}]"
     manifest = "program.toml" if own.interface.is_whole_program else "a program.toml or kernel.toml"
-    functions = ", ".join(kernel.function(name) for name, op in kernel.interface.ops.items() if not op.part_of)
+    functions = ", ".join(
+        kernel.function(name) for name, op in kernel.interface.ops.items() if not op.part_of
+    )
     knob = f"; the knob {role}_ise then chooses its instructions" if own.interface.is_whole_program else ""
     return f"add {table} to {manifest}, and call {functions}{knob}"

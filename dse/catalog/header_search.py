@@ -33,7 +33,7 @@ class _Directives:
     files: tuple[str, ...]
     binaries: tuple[str, ...]
     macros: frozenset[str]  # those of `#include MACRO`
-    definitions: tuple[tuple[str, str], ...]
+    definitions: dict[str, list[str]]  # each macro's values, on either side of an #if
 
 
 class HeaderSearch:
@@ -44,6 +44,7 @@ class HeaderSearch:
         self.binaries: dict[Path, bytes] = {}
         self._directives: dict[Path, _Directives] = {}
         self._matches = cache(_matches)
+        self._named_in = cache(self._find_named)
         self._headers_below = cache(_headers_below)
 
     def reachable(self, source: Path, options: COptions) -> set[Path]:
@@ -52,25 +53,29 @@ class HeaderSearch:
         waiting, folders = {source, *options.forced_headers}, options.folders
         while waiting:
             reached |= waiting
-            named = {found for path in waiting for found in self._named_in(path, folders)}
+            named = set[Path]().union(*(self._named_in(path, folders) for path in waiting))
             waiting = (named - reached) or (set(self._named_by_macros(reached, options)) - reached)
         return reached
 
-    def _named_in(self, path: Path, folders: tuple[Path, ...]) -> Iterator[Path]:
+    def _find_named(self, path: Path, folders: tuple[Path, ...]) -> set[Path]:
         directives, places = self._read(path), (path.parent, *folders)
         for spelling in directives.binaries:
             self.binaries |= {found: read_bytes(found) for found in self._matches(spelling, places)}
-        for spelling in directives.files:
-            yield from self._matches(spelling, places)
+        return {found for spelling in directives.files for found in self._matches(spelling, places)}
 
     def _named_by_macros(self, files: set[Path], options: COptions) -> Iterator[Path]:
         includers = {path: macros for path in files if (macros := self._directives[path].macros)}
         if not includers:
             return
-        wanted = frozenset().union(*includers.values())
+        wanted = frozenset[str]().union(*includers.values())
         places = (*sorted({path.parent for path in includers}), *options.folders)
         given = (match.groups() for match in map(_DEFINING_FLAG.fullmatch, options.flags) if match)
-        written = (pair for path in files for pair in self._directives[path].definitions)
+        written = (
+            (name, value)
+            for path in files
+            for name in wanted
+            for value in self._directives[path].definitions.get(name, ())
+        )
         for value in {value for name, value in (*given, *written) if name in wanted}:
             if literal := _LITERAL.match(value):
                 yield from self._matches(literal[1], places)
@@ -82,11 +87,14 @@ class HeaderSearch:
             if len(self.texts) >= MAX_FILES:
                 raise InputError(f"{path}: the program has more than {MAX_FILES} files; name fewer folders")
             text = self.texts[path] = decode(read_bytes(path), C_ESCAPES).rstrip(_DOS_END_OF_FILE)
+            definitions: dict[str, list[str]] = {}
+            for name, value in _DEFINITION.findall(text):
+                definitions.setdefault(name, []).append(value)
             self._directives[path] = _Directives(
                 tuple(NAMED_FILE.findall(text)),
                 tuple(_BINARY_FILE.findall(text)),
                 frozenset(_INCLUDED_MACRO.findall(text)),
-                tuple(_DEFINITION.findall(text)),
+                definitions,
             )
         return self._directives[path]
 

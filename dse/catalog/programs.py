@@ -124,7 +124,7 @@ class _Copies:
     home: str
 
     def name(self, path: Path) -> str:
-        return (self.home / path.relative_to(self.root)).as_posix()
+        return f"{self.home}/{str(path).removeprefix(str(self.root)).lstrip('/')}".rstrip("/")
 
     def files(self, texts: Mapping[Path, str], binaries: Mapping[Path, bytes]) -> Files:
         return Files(

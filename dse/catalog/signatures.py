@@ -21,7 +21,11 @@ def read_signatures(table: TomlTable) -> tuple[Signature, ...]:
     for name in table:
         words = table.get(name, str).split()
         width = len(words[0]) // 2 if words else 0
-        if width not in WIDTHS or not all(re.fullmatch(rf"[0-9a-fA-F]{{{2 * width}}}", word) for word in words):
-            raise table.error(name, 'write numbers that all have 2, 4, 8 or 16 hex digits, as in "63 7c 77 7b"')
+        if width not in WIDTHS or not all(
+            re.fullmatch(rf"[0-9a-fA-F]{{{2 * width}}}", word) for word in words
+        ):
+            raise table.error(
+                name, 'write numbers that all have 2, 4, 8 or 16 hex digits, as in "63 7c 77 7b"'
+            )
         signatures.append(Signature(name, width, tuple(int(word, 16) for word in words)))
     return tuple(signatures)

@@ -64,7 +64,10 @@ def command(
             record = workspace.keep(record)
         if given and record.ok:
             record = _checked(record, request, given)
-    emit(output, record.to_json(), Table(detail_rows(record)), csv=Table([flat_row(record)]))
+    printed = Bench(request).reference.printed if record.ok else None
+    data = record.to_json() | ({} if printed is None else {"printed": printed})
+    lines = Table([{"line": line} for line in (printed or "").splitlines()], "The program printed")
+    emit(output, data, Table(detail_rows(record)), lines, csv=Table([flat_row(record)]))
     for caveat in caveats(name for name in FIGURES if getattr(record, name) is not None):
         remark(caveat)
     if not record.ok:

@@ -1,5 +1,6 @@
 from dataclasses import asdict
 
+from dse.advice import Advice, advise, known_signatures
 from dse.cli import options as flag
 from dse.cli.output import emit
 from dse.design.job import JobChoice
@@ -27,7 +28,10 @@ def command(
     point = flag.chosen_point(
         workspace, name, point_id, settings, JobChoice(flag.split(ops), length, ad_length)
     )
-    found = profile(workspace.request(point))
+    request = workspace.request(point)
+    found = profile(request, known_signatures(workspace, request.kernel))
+    with workspace:
+        advice = [advise(workspace, point, each) for each in found.recognized]
     shares = {
         "region": [asdict(share) for share in found.by_region],
         "function": [asdict(share) for share in found.by_function],
@@ -50,7 +54,24 @@ def command(
             views.append(Table(leaks, title))
     emit(
         output,
-        head | asdict(found),
+        head | asdict(found) | {"recognized": list(map(asdict, advice))},
         *views,
+        *_advice_views(advice, found.cycles),
         csv=Table([{"by": by, **row} for by in rows for row in rows[by]]),
     )
+
+
+def _advice_views(advice: list[Advice], cycles: int) -> list[Table]:
+    shares = [
+        {
+            "algorithm": each.algorithm,
+            "cycles": each.cycles,
+            "percent": round(100 * each.cycles / cycles, 1),
+            "found_by": ", ".join(each.found_by),
+            "functions": ", ".join(each.functions),
+        }
+        for each in advice
+    ]
+    costs = [{"algorithm": each.algorithm, **asdict(cost)} for each in advice for cost in each.built_in]
+    steps = [{"algorithm": each.algorithm, "how_to_link": each.how_to_link} for each in advice]
+    return [Table(shares, "Recognized algorithms"), Table(costs, "Their built-in kernels"), Table(steps)]

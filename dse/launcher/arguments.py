@@ -12,7 +12,15 @@ C_SUFFIXES = {".c": "c", ".i": "cpp-output"}
 _TAKES_THE_NEXT_WORD = {
     *("-o", "-x", "-B", "-D", "-I", "-L", "-T", "-U", "-e", "-l", "-u", "-z", "-MF", "-MJ", "-MQ", "-MT"),
     *("-idirafter", "-imacros", "-imultilib", "-include", "-include-pch", "-iprefix", "-iquote", "-isysroot"),
-    *("-isystem", "-iwithprefix", "-iwithprefixbefore", "-Xassembler", "-Xclang", "-Xlinker", "-Xpreprocessor"),
+    *(
+        "-isystem",
+        "-iwithprefix",
+        "-iwithprefixbefore",
+        "-Xassembler",
+        "-Xclang",
+        "-Xlinker",
+        "-Xpreprocessor",
+    ),
     *("--config", "--param", "--specs", "--sysroot", "-aux-info", "-dumpbase", "-dumpbase-ext", "-dumpdir"),
     *("-mllvm", "-specs", "-target", "-wrapper"),
 }
@@ -89,7 +97,12 @@ class CompilerCall:
     def compiling_flags(self, *, dependencies: bool = True) -> list[str]:
         """All but those that say at which stage to stop."""
         kept = [flag for flag in self.flags if flag not in (("-c",), ("-S",))]
-        return [word for flag in kept if dependencies or not flag[0].startswith(_DEPENDENCY_FLAGS) for word in flag]
+        return [
+            word
+            for flag in kept
+            if dependencies or not flag[0].startswith(_DEPENDENCY_FLAGS)
+            for word in flag
+        ]
 
     def output_of(self, file: InputFile) -> Path:
         """Where the compiler would write what it makes of this file."""

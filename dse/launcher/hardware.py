@@ -47,5 +47,7 @@ def _stored_hardware(workspace: Workspace, stored_id: str) -> Hardware:
         knobs, groups = record.changes, frozenset(groups_from_json(record.groups))
     hardware = hardware_of(workspace, knobs, groups)
     if gone := {unit for unit, _ in groups} - hardware.platform.units.keys():
-        raise InputError(f"the folder of the unit {min(gone)} is gone; put it back, or measure {stored_id} again")
+        raise InputError(
+            f"the folder of the unit {min(gone)} is gone; put it back, or measure {stored_id} again"
+        )
     return hardware

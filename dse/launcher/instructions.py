@@ -31,11 +31,15 @@ class AddedInstructions:
         return flags
 
     def for_any_assembler(self, assembly: str) -> str:
-        """Lets the assembler take just these instructions, so that it still refuses what the hardware lacks."""
+        """Lets the assembler take just these instructions, so it still refuses what the hardware lacks."""
 
         def allowed(line: re.Match[str]) -> str:
             extension = self.singles.get(line[1])
-            return f"\t.option push\n\t.option arch, +{extension}\n{line[0]}\n\t.option pop" if extension else line[0]
+            return (
+                f"\t.option push\n\t.option arch, +{extension}\n{line[0]}\n\t.option pop"
+                if extension
+                else line[0]
+            )
 
         head = "".join(f"\t.option arch, +{name}\n" for name in self.for_the_assembler) + self.macros
         text = _FIRST_WORD.sub(allowed, assembly)

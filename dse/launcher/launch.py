@@ -37,9 +37,11 @@ def launch(call: CompilerCall, results: Path, stored_id: str, remark: Callable[[
 
 
 def _predefined_macros(call: CompilerCall) -> dict[str, str]:
-    """They tell the compiler and its target, whatever it is called. If it refuses the flags, there are none."""
+    """They tell which compiler it is, and its target. If it refuses the flags, there are none."""
     try:
-        listing = run([*call.program, *call.compiling_flags(dependencies=False), "-w", "-dM", "-E", "-xc", "-"])
+        listing = run(
+            [*call.program, *call.compiling_flags(dependencies=False), "-w", "-dM", "-E", "-xc", "-"]
+        )
     except ToolFailure:
         return {}
     return dict(_MACRO.findall(listing))
@@ -81,7 +83,9 @@ class _Compilation:
 
     def _rewritten(self, file: InputFile, assembly: str) -> str:
         if "__riscv_32e" in self.defined or self.call.last_value("-ffixed-"):
-            self.remark(f"{file.path} is not rewritten: rewriting may use any register, and the flags forbid some")
+            self.remark(
+                f"{file.path} is not rewritten: rewriting may use any register, and the flags forbid some"
+            )
             return assembly
         rewritten = self.instructions.rewriter.one_file(assembly)
         for sentence in rewritten.unproved:

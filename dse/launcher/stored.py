@@ -15,7 +15,9 @@ def stored_instructions(results: Path, stored_id: str) -> AddedInstructions:
     """The cache spares each compilation the imports, the catalog and the store."""
     store = (results / STORE_FILE).absolute()
     if not store.is_file():
-        raise InputError(f"{store}: no such file; a build runs in many folders, so give --results as a whole path")
+        raise InputError(
+            f"{store}: no such file; a build runs in many folders, so give --results as a whole path"
+        )
 
     def build(folder: Path) -> list[str]:
         from dse.launcher.hardware import read_instructions

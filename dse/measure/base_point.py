@@ -15,12 +15,13 @@ from dse.design.job import Job, JobChoice
 from dse.errors import PointFailure, WrongAnswer
 from dse.measure import printed
 from dse.measure.design import Design
-from dse.measure.fingerprints import hardware_fingerprints
+from dse.measure.fingerprints import catalog_digest, hardware_fingerprints
 from dse.measure.locate import naming_the_line
 from dse.measure.script import Script
 from dse.measure.simulator import Simulator
 from dse.render.data_files import WHOLE_FOLDER
 from dse.render.source import files_read
+from dse.text import decode
 from dse.tools.cache import cached_json
 
 
@@ -38,6 +39,10 @@ class BasePoint:
             return files_read(self._build.sources)
         except PointFailure:
             return {WHOLE_FOLDER}
+
+    @property
+    def printed(self) -> str:
+        return decode(self._output)
 
     def sample(self, op: Operation, job: Job, secret: int = 0) -> Vector:
         """A program brings its own inputs, so there is only one sample."""
@@ -87,3 +92,15 @@ class BasePoint:
         if count > room:
             raise PointFailure(f"the program prints {count:,} bytes, and the limit is {room:,}; print a hash")
         return text
+
+
+_base_points: dict[object, BasePoint] = {}
+
+
+def base_point_for(subject: Subject, builder: Builder, max_cycles: int) -> BasePoint:
+    """The points of a program on one core share it."""
+    kernel, hardware = subject.kernel, builder.hardware
+    core = (hardware.core.name, *hardware.core_values.values())
+    catalog = catalog_digest(kernel, hardware.platform, builder.toolchain)
+    key = (kernel.folder, catalog, core, builder.toolchain, max_cycles)
+    return _base_points.setdefault(key, BasePoint(subject, builder, max_cycles))

@@ -30,7 +30,9 @@ class CodeSurvey:
 
 def survey(elf: Elf, listing: Mapping[int, Disassembled], ran: Mapping[int, tuple[int, int]]) -> CodeSurvey:
     """`ran` has the count and the cycles of each instruction that ran."""
-    code = CodeSurvey({0: "", **{symbol.address: symbol.name for symbol in elf.symbols if symbol.is_function}})
+    code = CodeSurvey(
+        {0: "", **{symbol.address: symbol.name for symbol in elf.symbols if symbol.is_function}}
+    )
     starts = sorted(code.names)
     upper: dict[tuple[int, str], int] = {}  # what a function last put into the upper bits of a register
     for address in sorted(ran.keys() & listing.keys()):

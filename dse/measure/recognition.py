@@ -65,8 +65,14 @@ def _tables(signature: Signature, elf: Elf) -> Iterator[range]:
         for section in elf.sections:
             for match in re.finditer(pattern, section.data, re.DOTALL):
                 start, end = section.address + match.start(), section.address + match.end()
-                around = [s for s in elf.symbols if s.address <= start < s.address + s.size and not s.is_function]
-                yield range(around[0].address, around[0].address + around[0].size) if around else range(start, end)
+                around = [
+                    s for s in elf.symbols if s.address <= start < s.address + s.size and not s.is_function
+                ]
+                yield (
+                    range(around[0].address, around[0].address + around[0].size)
+                    if around
+                    else range(start, end)
+                )
 
 
 def _layouts(signature: Signature) -> set[bytes]:
@@ -74,7 +80,9 @@ def _layouts(signature: Signature) -> set[bytes]:
     width = signature.width
     strides = [stride for stride in WIDTHS if stride >= width] if width < WORD_BYTES else [width]
     return {
-        (b"." * (stride - width)).join(re.escape(number.to_bytes(width, order)) for number in signature.numbers)
+        (b"." * (stride - width)).join(
+            re.escape(number.to_bytes(width, order)) for number in signature.numbers
+        )
         for stride in strides
         for order in _BYTE_ORDERS
     }
@@ -101,6 +109,10 @@ def _completed(users: set[int], foreign: set[int], code: CodeSurvey) -> set[int]
     members = set(users)
     while more := {up for f in members for up in callers[f] if is_step_of(f, up)} - members - foreign:
         members |= more
-    while more := {callee for callee, above in callers.items() if above and above <= members} - members - foreign:
+    while (
+        more := {callee for callee, above in callers.items() if above and above <= members}
+        - members
+        - foreign
+    ):
         members |= more
     return members

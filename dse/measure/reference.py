@@ -23,6 +23,8 @@ SAMPLES_FILE = "samples.py"
 class Reference:
     """Where the host cannot answer, as for a submission with assembly, `builder`'s hardware may."""
 
+    printed = None  # only a whole program's output is kept
+
     def __init__(self, subject: Subject, builder: Builder) -> None:
         self.subject, self.kernel = subject, subject.kernel
         self.oracle: Oracle = HostBuild(subject, builder.hardware.platform)
