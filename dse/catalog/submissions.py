@@ -109,7 +109,7 @@ def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
 
 def _registered_names(folder: Path) -> dict[str, str]:
     """In NIST's benchmark, lwc_crypto_KIND.c fills a structure whose last members are the entry points."""
-    renamed = {}
+    renamed: dict[str, str] = {}
     for kind, functions in ENTRY_POINTS.items():
         file = folder / f"lwc_crypto_{kind}.c"
         if file.is_file() and (registration := _REGISTRATION.search(code_of(read_source(file)))):

@@ -8,9 +8,13 @@ from dataclasses import dataclass, field
 from dse.tools.elf import Elf
 from dse.tools.gnu import Disassembled
 
+_WORD_BITS = 32
 _WORD_MASK = 0xFFFFFFFF
 _UPPER_SHIFT = 12
 _ADDING = ("addi", "addiw", "c.addi", "c.addiw")
+_LEFT_SHIFTS = ("slli", "slliw", "c.slli")
+_RIGHT_SHIFTS = ("srli", "srliw", "c.srli")
+_ROTATIONS = ("rori", "roriw")
 _JUMPS = ("jal", "c.jal", "c.j")
 
 
@@ -26,6 +30,12 @@ class CodeSurvey:
     constants: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     # Each of these is a constant by itself only if the linker or the compiler had no lower bits to add.
     upper_parts: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    # Both by the rotation to the left that the shift could be one half of.
+    left_shifts: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    right_shifts: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+
+    def rotations(self, function: int) -> set[int]:
+        return self.left_shifts[function] & self.right_shifts[function]
 
 
 def survey(elf: Elf, listing: Mapping[int, Disassembled], ran: Mapping[int, tuple[int, int]]) -> CodeSurvey:
@@ -51,4 +61,10 @@ def survey(elf: Elf, listing: Mapping[int, Disassembled], ran: Mapping[int, tupl
                 del upper[function, operands[0]]
         elif mnemonic in _JUMPS and (target := int(operands[-1], 16)) in code.names and target != function:
             code.calls[function, target] += count
+        if mnemonic in _LEFT_SHIFTS:
+            code.left_shifts[function].add(int(operands[-1], 0))
+        if mnemonic in (*_RIGHT_SHIFTS, *_ROTATIONS):
+            code.right_shifts[function].add(_WORD_BITS - int(operands[-1], 0))
+        if mnemonic in _ROTATIONS:
+            code.left_shifts[function].add(_WORD_BITS - int(operands[-1], 0))
     return code

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from dse.catalog.signatures import WIDTHS, Signature
+from dse.catalog.signatures import WIDTHS, RotationSignature, Signature, TableSignature
 from dse.measure.code_survey import CodeSurvey
 from dse.tools.elf import Elf
 
 WORD_BYTES = 4
 WORD_MASK = 0xFFFFFFFF
+WHOLE_BYTES = {8, 16, 24}
 SMALLEST_TELLING_WORD = 0x1000  # any code has smaller ones
 # A function is one step of a round, such as SubBytes, if it is this short and its caller runs it this often.
 LONGEST_STEP = 500  # instructions
@@ -31,7 +32,9 @@ class Recognized:
 def recognize(known: Mapping[str, Sequence[Signature]], elf: Elf, code: CodeSurvey) -> list[Recognized]:
     """Only algorithms whose constants some function uses that ran in the timed calls, the costliest first."""
     every = [signature for signatures in known.values() for signature in signatures]
-    users = {signature: _users(signature, every, elf, code) for signature in every}
+    tables = [signature for signature in every if isinstance(signature, TableSignature)]
+    users: dict[Signature, set[int]] = {table: _table_users(table, tables, elf, code) for table in tables}
+    users |= {each: _rotating(each, code) for each in every if isinstance(each, RotationSignature)}
     all_users = {function for functions in users.values() for function in functions}
     found = []
     for algorithm, signatures in known.items():
@@ -43,7 +46,15 @@ def recognize(known: Mapping[str, Sequence[Signature]], elf: Elf, code: CodeSurv
     return sorted(found, key=lambda each: -each.cycles)
 
 
-def _users(signature: Signature, every: Sequence[Signature], elf: Elf, code: CodeSurvey) -> set[int]:
+def _rotating(signature: RotationSignature, code: CodeSurvey) -> set[int]:
+    """The functions that rotate by these amounts and by no others, apart from moving whole bytes."""
+    allowed = signature.amounts | WHOLE_BYTES
+    return {function for function in code.cycles if signature.amounts <= code.rotations(function) <= allowed}
+
+
+def _table_users(
+    signature: TableSignature, every: Sequence[TableSignature], elf: Elf, code: CodeSurvey
+) -> set[int]:
     """The functions that form an address within the table, or that have the constants as immediates."""
     tables, words = list(_tables(signature, elf)), _words(signature)
     # The constants of SHA-512 contain those of SHA-256.
@@ -59,7 +70,7 @@ def _users(signature: Signature, every: Sequence[Signature], elf: Elf, code: Cod
     return set(filter(uses_it, code.cycles))
 
 
-def _tables(signature: Signature, elf: Elf) -> Iterator[range]:
+def _tables(signature: TableSignature, elf: Elf) -> Iterator[range]:
     """The addresses of each variable that holds the numbers."""
     for pattern in _layouts(signature):
         for section in elf.sections:
@@ -75,7 +86,7 @@ def _tables(signature: Signature, elf: Elf) -> Iterator[range]:
                 )
 
 
-def _layouts(signature: Signature) -> set[bytes]:
+def _layouts(signature: TableSignature) -> set[bytes]:
     """Small numbers may lie in wider entries, as an S-box does in each table that also mixes columns."""
     width = signature.width
     strides = [stride for stride in WIDTHS if stride >= width] if width < WORD_BYTES else [width]
@@ -88,7 +99,7 @@ def _layouts(signature: Signature) -> set[bytes]:
     }
 
 
-def _words(signature: Signature) -> set[int]:
+def _words(signature: TableSignature) -> set[int]:
     """What unrolled code would have as immediates in place of the table."""
     if signature.width < WORD_BYTES:
         return set()
