@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dse.build.builder import Assemblies
+from dse.build.offering import use_offered
 from dse.build.point_build import Build
 from dse.errors import PointFailure
 from dse.render.source import real_folders
@@ -55,10 +56,11 @@ def _with_line_tables(build: Build, folder: Path) -> tuple[Elf, Mapping[str, str
     Code that proposals have rewritten no longer follows its sources, so its lines are those of the assembly.
     So are the lines of code that does not build, or builds differently, with debugging information.
     """
-    if build.assemblies == build.compiled:
+    if build.assemblies == build.with_offered.texts:
         sources = [replace(source, flags=(*source.flags, LINE_TABLES)) for source in build.sources]
         with suppress(PointFailure):
-            program = _link(build.builder.compile(sources), build, folder)
+            rewritten = use_offered(build.builder.compile(sources), sources, build.builder.hardware)
+            program = _link(rewritten.texts, build, folder)
             if program.sections == Elf(build.program.path).sections:
                 return program, _originals(build)
     with suppress(PointFailure):
