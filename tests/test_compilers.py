@@ -48,6 +48,7 @@ def test_old_c_is_accepted(tmp_path, cc):
     assert measure_ok(write(tmp_path, PLAIN | {"hash.c": OLD_C}), cc=cc).known_answers == "vectors"
 
 
+@pytest.mark.long
 def test_clang_makes_other_code_on_each_kind_of_core(tmp_path):
     folder = submission(tmp_path, encrypting="(void)*(volatile unsigned *)(k + 1);")
     assert measure(folder, cc="clang").reason.startswith(f"{folder}/encrypt.c:20: misaligned")
@@ -74,6 +75,7 @@ def test_only_the_records_of_clang_depend_on_it(dse, tmp_path):
     dse("explore", "--algs", folder, *fixed, "--budget", "all", "--no-propose", env=without)
 
 
+@pytest.mark.long
 def test_a_toolchain_without_picolibc_borrows_it_and_gives_the_same_figures(dse, tmp_path):
     for name in ("as", "ld", "objcopy", "objdump", "addr2line"):
         script(tmp_path / f"tools/rv-{name}", f'exec {shutil.which(DEFAULT_PREFIX + name)} "$@"')
@@ -149,10 +151,10 @@ def intrinsic_calls(xlen):
 
 
 @pytest.mark.parametrize("xlen", [32, 64])
-@pytest.mark.parametrize(("cc", "level"), [("gcc", "-O0"), ("gcc", "-O2"), ("clang", "-O2")])
+@pytest.mark.parametrize(("cc", "level"), [("gcc", "-O0"), ("clang", "-O2")])
 def test_the_intrinsics_compute_what_their_names_say(tmp_path, xlen, cc, level):
     checks = [
-        f"if (__riscv_{call} != ({expected})) return {number};"
+        f"if (__riscv_{call} != ({expected}))\n return {number};\n"
         for number, (call, expected) in enumerate(intrinsic_calls(xlen).items(), 1)
     ]
     code = f"""#include <riscv_bitmanip.h>

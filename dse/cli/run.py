@@ -14,6 +14,7 @@ from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.simulator import DEFAULT_MAX_CYCLES, Simulator, check_program
 from dse.report.tables import Table
+from dse.workers.picks import hardware_of_pick, stored_pick
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
@@ -67,6 +68,10 @@ def command(
 def _design(workspace: Workspace, isa: str | None, point_id: str | None, flags: list[str] | None) -> Design:
     if isa and point_id:
         raise InputError("--isa and --point each name the hardware; give one of them")
+    if point_id and (pick := stored_pick(workspace, point_id)):
+        if flags:
+            raise InputError(f"--set cannot change the pick {pick.id}; describe other hardware with --isa")
+        return Design(hardware_of_pick(workspace, pick))
     if point_id:
         point = flag.chosen_point(workspace, None, point_id, flags, JobChoice([]))
         return Bench(workspace.request(point)).design

@@ -12,7 +12,7 @@ from dse.render.features import feature_macros
 from dse.render.mnemonics import assembler_macros
 from dse.render.source import COMPILER_EXTENSIONS
 from dse.rewrite.apply import rewriter
-from dse.workers.picks import hardware_of, stored_pick
+from dse.workers.picks import hardware_of, hardware_of_pick, stored_pick
 from dse.workers.workspace import Workspace
 
 
@@ -35,17 +35,13 @@ def read_instructions(results: Path, stored_id: str) -> AddedInstructions:
 
 def _stored_hardware(workspace: Workspace, stored_id: str) -> Hardware:
     if pick := stored_pick(workspace, stored_id):
-        for record in pick.records:
-            workspace.include_folders(record)
-        for folder in filter(Path.is_dir, map(Path, pick.folders)):
-            workspace.catalog.include(folder)
-        knobs, groups = pick.selection.knobs, pick.selection.groups
+        hardware, groups = hardware_of_pick(workspace, pick), pick.selection.groups
     else:
         record = workspace.stored(stored_id)
         if not record.ok:
             raise InputError(f"the point {record.id} is {record.status}; name one that is ok")
-        knobs, groups = record.changes, frozenset(groups_from_json(record.groups))
-    hardware = hardware_of(workspace, knobs, groups)
+        groups = frozenset(groups_from_json(record.groups))
+        hardware = hardware_of(workspace, record.changes, groups)
     if gone := {unit for unit, _ in groups} - hardware.platform.units.keys():
         raise InputError(
             f"the folder of the unit {min(gone)} is gone; put it back, or measure {stored_id} again"

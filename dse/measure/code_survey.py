@@ -34,6 +34,17 @@ class CodeSurvey:
     left_shifts: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     right_shifts: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
 
+    def instructions_per_call(self, function: int, callers: tuple[int, ...] = ()) -> float:
+        """With those of the functions that it calls, unless they call it back."""
+        path = (*callers, function)
+        callees = [(callee, count) for (caller, callee), count in self.calls.items() if caller == function]
+        below = sum(
+            count * self.instructions_per_call(callee, path)
+            for callee, count in callees
+            if callee not in path
+        )
+        return (self.instructions[function] + below) / max(self.entries[function], 1)
+
     def rotations(self, function: int) -> set[int]:
         return self.left_shifts[function] & self.right_shifts[function]
 

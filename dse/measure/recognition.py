@@ -114,7 +114,7 @@ def _completed(users: set[int], foreign: set[int], code: CodeSurvey) -> set[int]
         callers[callee].add(caller)
 
     def is_step_of(function: int, caller: int) -> bool:
-        is_short = code.instructions[function] < LONGEST_STEP * code.entries[function]
+        is_short = code.instructions_per_call(function) < LONGEST_STEP
         return is_short and code.calls[caller, function] >= FEWEST_ROUNDS * code.entries[caller]
 
     members = set(users)

@@ -37,6 +37,15 @@ def hardware_of(workspace: Workspace, knobs: Values, groups: Iterable[Group]) ->
     return Hardware(platform, knobs).with_groups(groups)
 
 
+def hardware_of_pick(workspace: Workspace, pick: Pick) -> Hardware:
+    """Whether or not its code has changed since. The folders of its units join the catalog."""
+    for record in pick.records:
+        workspace.include_folders(record)
+    for folder in filter(Path.is_dir, map(Path, pick.folders)):
+        workspace.catalog.include(folder)
+    return hardware_of(workspace, pick.selection.knobs, pick.selection.groups)
+
+
 def image_of(workspace: Workspace, selection: Selection) -> Image:
     builds = [workspace.request(point).build() for point in selection.points]
     return Image(hardware_of(workspace, selection.knobs, selection.groups), builds)
