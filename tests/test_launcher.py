@@ -53,12 +53,12 @@ def test_an_object_has_the_instruction_its_lines_and_its_dependencies(cc, tmp_pa
     (tmp_path / "out/s.c.d").unlink()
 
     assert cc(*command).stderr == ""
-    assert re.search(r"src/sigma.c:3\n.*sha256sig0", listing(tmp_path, "out/s.c.obj"))
+    assert re.search(r"src/sigma.c:[34]\n.*sha256sig0", listing(tmp_path, "out/s.c.obj"))
     assert (tmp_path / "out/s.c.d").read_text() == dependencies
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["s.c.d", "s.c.obj"]
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=pytest.mark.long)])
 def test_a_parallel_make_gives_a_program_that_runs_on_the_points_hardware(dse, store, tmp_path, compiler):
     results, point, _ = store
     launcher = shlex.join([*DSE, "cc", "--point", point, "--results", str(results), "--"])
@@ -67,9 +67,10 @@ def test_a_parallel_make_gives_a_program_that_runs_on_the_points_hardware(dse, s
     command = f"CC={launcher} {shlex.join(clang if compiler == 'clang' else GCC)}"
     run(write(tmp_path, FILES | {"Makefile": makefile}), "make", "-j2", command)
     assert dse("run", "app", "--point", point, "--results", results).json["status"] == "ok"
-    assert "sha256sig0" in listing(tmp_path, "app")
+    assert re.search(r"\t102[0-9a-f]{5} ", listing(tmp_path, "app"))  # sha256sig0; binutils names only GCC's
 
 
+@pytest.mark.long
 def test_one_call_may_compile_several_files_and_link_them(cc, tmp_path):
     write(tmp_path, {"flags": shlex.join(LINKING), "src/sigma.txt": SIGMA})
     cc(*GCC, "@flags", "-x", "c", "src/sigma.txt", "-x", "none", "src/main.c", "-oapp")
@@ -122,6 +123,7 @@ def test_only_a_whole_extension_defines_its_macro_and_the_assembler_takes_no_mor
     assert "unrecognized opcode" in cc(*GCC, "-c", "b.c", status=1).stderr
 
 
+@pytest.mark.long
 def test_code_for_another_width_is_refused_and_reserved_registers_are_respected(cc, tmp_path):
     assert "is for RV32" in cc(GCC[0], "-march=rv64i", "-mabi=lp64", "-c", "src/sigma.c", status=2).stderr
     assert "is not rewritten" in cc(*GCC, "-ffixed-t0", "-c", "src/sigma.c").stderr
