@@ -92,9 +92,9 @@ SIGNED = [
     if "[signatures]" in path.read_text()
 ]
 # The default variants of these do without the constants that other people's code has.
-WITH_THE_CONSTANTS = {"hight": {"deltas": "table"}, "ghash": {"window": 4}}
+WITH_THE_CONSTANTS = {"hight": {"deltas": "table"}}
 # These kernels keep their constants in a layout of their own.
-REARRANGED = {"ascon-aead128", "tdea"}
+REARRANGED = {"ascon-aead128", "ghash", "tdea"}
 
 
 @pytest.mark.long

@@ -135,7 +135,7 @@ def test_only_a_table_that_the_file_proves_constant_is_replaced(dse, tmp_path):
     examples.write_program(tmp_path / "boot")
     point = dse("eval", "aes128", "--set", "ise=zkn").json["id"]
     tables, code = ((tmp_path / f"boot/lib/src/{name}.c").read_text() for name in ("aes_tables", "aes"))
-    writable = (tables + code).replace('#include "aes_tables.h"', "").replace("\nconst uint", "\nuint")
+    writable = (tables + code).replace('"aes_tables.h"', "<stdint.h>").replace("\nconst uint", "\nuint")
     flags = [*GCC, "--specs=picolibc.specs", "-Iboot/lib/include", "-Iboot/lib/src", "-c", "a.c"]
     for text, is_replaced in ((tables + code, True), (code, False), (writable, False)):
         write(tmp_path, {"a.c": text})
