@@ -1,12 +1,12 @@
 """The hardware's side of the integer program: which features a choice has, and a bound on what they cost."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 
-from dse.pick.candidates import Domain, Variant, needs_of
+from dse.pick.candidates import Variant, needs_of
 from dse.pick.features import Feature, Features, as_settings, in_order
 from dse.pick.integer_program import IntegerProgram, Linear, all_of, total
 from dse.pick.subsets import EXCESS_DEPTH, Subsets
+from dse.pick.variant_flags import VariantFlags
 
 TYPICAL_UNIT_GE, TYPICAL_DEPTH = 1000, 50
 
@@ -17,15 +17,9 @@ class HardwareModel:
     So the bound is `Subsets.summed` once a choice's very units are synthesized, and lower before.
     """
 
-    def __init__(
-        self,
-        program: IntegerProgram,
-        domains: Sequence[Domain],
-        chosen: Mapping[Variant, Linear],
-        subsets: Subsets,
-    ) -> None:
-        self._program, self._domains, self._chosen, self._subsets = program, domains, chosen, subsets
-        self._present = {feature: self._present_flag(feature) for feature in in_order(needs_of(chosen))}
+    def __init__(self, program: IntegerProgram, flags: VariantFlags, subsets: Subsets) -> None:
+        self._program, self._flags, self._subsets = program, flags, subsets
+        self._present = {each: self._present_flag(each) for each in in_order(needs_of(flags.variants))}
         self._built = {feature: self._built_flag(feature) for feature in self._present}
         self._forbid_two_values_of_a_knob()
         self.has_units = program.largest(
@@ -37,9 +31,9 @@ class HardwareModel:
         self._has_result = {unit: program.amount(1) for unit in units}
         self._depth = program.amount(TYPICAL_DEPTH)
         self._learned: set[Features] = set()
-        subsets.synthesize_units(variant.needs for variant in chosen if not variant.untried)
+        subsets.synthesize_units(variant.needs for variant in flags.variants if not variant.untried)
         self.learn_units()
-        self._bound_areas_by_variant()
+        self._bound_areas_in_steps()
         self._area = total(
             [
                 *self._areas.values(),
@@ -85,7 +79,7 @@ class HardwareModel:
 
     def _present_flag(self, feature: Feature) -> Linear:
         flag = self._program.flag(feature)
-        uses = [total(self._chosen[v] for v in domain if feature in v.needs) for domain in self._domains]
+        uses = self._flags.uses(variant for variant in self._flags.variants if feature in variant.needs)
         for use in uses:
             self._program.at_most(use - flag, 0)
         self._program.at_most(flag - total(uses), 0)
@@ -109,19 +103,18 @@ class HardwareModel:
         for flags in values.values():
             self._program.at_most(total(flags), 1)
 
-    def _bound_areas_by_variant(self) -> None:
-        """These rows rule out no choice. They spare the solver from trying fractions of variants."""
+    def _bound_areas_in_steps(self) -> None:
+        """These rows rule out no choice. They keep the solver from paying for a fraction of a unit."""
         costs = self._subsets.unit_costs
-        for domain in self._domains:
-            areas = defaultdict(list)
-            for variant in domain:
-                for unit in self._subsets.units(variant.needs):
-                    is_always_built = all(self._built[feature] is self._present[feature] for feature in unit)
-                    has_its_form = as_settings(unit) or not self._settings_of(_name_of(unit))
-                    if unit in costs and is_always_built and has_its_form:
-                        areas[_name_of(unit)].append(self._chosen[variant] * costs[unit].area_ge)
-            for name, parts in areas.items():
-                self._program.at_most(total(parts) - self._areas[name], 0)
+        sizes: dict[str, dict[Variant, float]] = defaultdict(dict)
+        for variant in self._flags.variants:
+            for unit in self._subsets.units(variant.needs):
+                is_always_built = all(self._built[feature] is self._present[feature] for feature in unit)
+                has_its_form = as_settings(unit) or not self._settings_of(_name_of(unit))
+                if unit in costs and is_always_built and has_its_form:
+                    sizes[_name_of(unit)][variant] = costs[unit].area_ge
+        for name, size_of in sizes.items():
+            self._program.at_most(self._flags.sum_of_largest([size_of]) - self._areas[name], 0)
 
     def _multiplexer_inputs(self) -> Linear:
         """Counts the units with a result. One such unit alone needs no multiplexer, and counts as none."""

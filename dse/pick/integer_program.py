@@ -15,7 +15,21 @@ from dse.errors import MachineFault
 OBJECTIVE_SCALE = 1e6
 TIE_BREAK = 1e-5  # in those units: enough for HiGHS to notice, and too little to outweigh a real difference
 ROUNDING = 1e-12  # a sum of floats depends on the order of its terms
-OPTIONS: dict[str, bool | int | float] = {"output_flag": False, "mip_rel_gap": 0.0, "threads": 1}
+OPTIONS: dict[str, bool | int | float] = {
+    "output_flag": False,
+    "threads": 1,
+    "mip_rel_gap": 0.0,
+    # These programs are small, and branching solves them sooner than the aids that are meant for large ones.
+    "mip_allow_restart": False,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_detect_symmetry": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pool_soft_limit": 1,
+    "mip_pscost_minreliable": 0,
+}
 
 Variable = Hashable
 

@@ -6,8 +6,8 @@ or an estimate of what they give together. The search checks each answer with th
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from dse.pick.candidates import Domain, Variant
 from dse.pick.choice import AREA, SUMMED_AREA, Measurements, in_decimal
@@ -15,6 +15,7 @@ from dse.pick.hardware_model import HardwareModel
 from dse.pick.integer_program import IntegerProgram, Linear, all_of, total
 from dse.pick.replays import REPLAYED_FIGURES, Activity
 from dse.pick.subsets import HARDWARE_FIGURES
+from dse.pick.variant_flags import VariantFlags
 from dse.pick.workload import Limit
 
 REPLAY_NOISE = 0.01  # through synthesis, a module with more features can switch this much less
@@ -24,10 +25,8 @@ class ChoiceModel:
     def __init__(self, domains: Sequence[Domain], measurements: Measurements) -> None:
         self._domains, self._measurements = domains, measurements
         self._program = program = IntegerProgram()
-        self._chosen = {variant: program.flag(variant) for variant in chain(*domains)}
-        for domain in domains:
-            program.exactly_one([self._chosen[variant] for variant in domain])
-        self.hardware = HardwareModel(program, domains, self._chosen, measurements.subsets)
+        self._chosen = VariantFlags(program, domains)
+        self.hardware = HardwareModel(program, self._chosen, measurements.subsets)
         self._expressions: dict[Limit, Linear] = {}
         self._module_amounts: dict[tuple[str, str, str], Linear] = {}  # by figure, algorithm and module
 
@@ -37,7 +36,7 @@ class ChoiceModel:
         values = self._program.minimize(expression, ties=self._rank_among_equally_fast())
         if values is None:
             return None
-        return tuple(variant for variant in self._chosen if values[variant]), in_decimal(
+        return tuple(variant for variant in self._chosen.variants if values[variant]), in_decimal(
             expression.at(values)
         )
 
@@ -66,11 +65,11 @@ class ChoiceModel:
         if limit.job is not None:
             runs = (
                 (variant, record)
-                for variant in self._chosen
+                for variant in self._chosen.variants
                 for job, record in variant.runs
                 if job.index == limit.job
             )
-            return self._weighted({variant: record.figure("cycles") for variant, record in runs})
+            return self._chosen.sum_of({variant: record.figure("cycles") for variant, record in runs})
         if limit == SUMMED_AREA:
             return self.hardware.figure(AREA.name)
         if limit.name in HARDWARE_FIGURES:
@@ -80,30 +79,18 @@ class ChoiceModel:
         return self._figure_of_contents(limit.name)
 
     def _figure_of_contents(self, figure: str) -> Linear:
-        """What only one algorithm can bring adds up. Of what several can bring, the largest counts once."""
-        footprints = self._measurements.footprints
-        footprints.prepare(self._chosen, figure)
-        sizes: dict[str, dict[str, dict[Variant, float]]] = defaultdict(lambda: defaultdict(dict))
-        for variant in self._chosen:
+        footprints, variants = self._measurements.footprints, self._chosen.variants
+        footprints.prepare(variants, figure)
+        sizes: dict[str, dict[Variant, float]] = defaultdict(dict)
+        for variant in variants:
             for name, size in footprints.contents(variant, figure).items():
-                sizes[name][variant.algorithm][variant] = size
-        own, shared = dict.fromkeys(self._chosen, 0.0), []
-        for by_algorithm in sizes.values():
-            rows = list(by_algorithm.values())
-            if len(rows) > 1:
-                shared.append(self._program.largest([self._weighted(row) for row in rows]))
-            else:
-                for variant, size in rows[0].items():
-                    own[variant] += size
-        # Each algorithm's least amount becomes a constant, so that the solver sees only the differences.
-        least = {domain: min(own[variant] for variant in domain) for domain in self._domains}
-        beyond = {variant: own[variant] - least[domain] for domain in self._domains for variant in domain}
-        return total([self._weighted(beyond), *shared]) + sum(least.values())
+                sizes[name][variant] = size
+        return self._chosen.sum_of_largest(sizes.values())
 
     def _replayed_figure(self, figure: str) -> Linear:
         """Adds up an amount for each algorithm and module. The records give the first bounds on those."""
         replays = self._measurements.replays(figure)
-        recorded = {variant: replays.recorded(variant) for variant in self._chosen}
+        recorded = {variant: replays.recorded(variant) for variant in self._chosen.variants}
         modules = sorted({name for activity in recorded.values() for name in activity})
         amounts = []
         for domain in self._domains:
@@ -115,14 +102,10 @@ class ChoiceModel:
                 own = {
                     variant: recorded[variant][name].amount for variant in domain if name in recorded[variant]
                 }
-                self._program.at_most(self._weighted(own) * (1 - REPLAY_NOISE) - amount, 0)
+                self._program.at_most(self._chosen.sum_of(own) * (1 - REPLAY_NOISE) - amount, 0)
                 amounts.append(amount)
         return total(amounts)
 
     def _rank_among_equally_fast(self) -> Linear:
         equals = (group for domain in self._domains for _, group in groupby(domain, key=lambda v: v.cycles))
-        return self._weighted({variant: rank for group in equals for rank, variant in enumerate(group)})
-
-    def _weighted(self, amounts: Mapping[Variant, float]) -> Linear:
-        """Gives the sum of the chosen variants' amounts."""
-        return total(self._chosen[variant] * amount for variant, amount in amounts.items())
+        return self._chosen.sum_of({variant: rank for group in equals for rank, variant in enumerate(group)})
