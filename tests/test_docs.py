@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from dse.cli import application
+from dse.cli.commands import application
 from tests.support import ROOT
 
 README = ROOT / "README.md"

@@ -1,41 +1,18 @@
-"""The command line. Each command is the function `command` of the module of its name."""
+"""The command line."""
 
-import importlib
-import importlib.metadata
 import os
 import sys
+from pathlib import Path
 
-import typer
-
-from dse import names
 from dse.errors import DseError
+from dse.launcher.entry import run_compiler
 
 INTERRUPTED = 130
-
-COMMANDS = {
-    "explore": "Search for the best combinations of code and hardware.",
-    "pareto": "Show the fronts of the stored results.",
-    "eval": "Measure one point.",
-    "refresh": "Measure stale records again.",
-    "compare": "Put points side by side.",
-    "list": "List algorithms, units, cores, instructions, papers or knobs.",
-    "run": "Run an ELF program on the RTL.",
-    "synth": "Synthesize a unit, a core or a point.",
-    "profile": "Show where a point's cycles go.",
-    "reproduce": "Measure a paper's tables beside its published figures.",
-    "propose": "Discover, build and measure new instructions.",
-    "pick": "Choose the hardware and code for a workload.",
-    "export": "Write a point or a pick as a folder that stands alone.",
-    "cc": "Launch a C compiler, and apply the instructions of a point or a pick.",
-    "new": "Write a working kernel, unit, space or workload to start from.",
-    "cache": "Show or trim the cache.",
-    "doctor": "Check the tools.",
-}
 
 
 def main() -> None:
     try:
-        application(sys.argv[1] if len(sys.argv) > 1 else "-")(prog_name="dse")
+        _run(sys.argv[1:])
     except DseError as error:
         print(f"dse: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
@@ -51,33 +28,12 @@ def main() -> None:
         sys.exit(1)
 
 
-def application(chosen: str) -> typer.Typer:
-    """Imports the chosen command alone, so that the others' libraries cost no time."""
-    if not chosen.startswith("-") and chosen not in COMMANDS:
-        raise names.unknown(chosen, COMMANDS, "command")
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    )
-    app.callback()(_top)
-    for name, summary in COMMANDS.items():
-        command = importlib.import_module(f"dse.cli.{name}").command if name == chosen else lambda: None
-        app.command(name, short_help=summary)(command)
-    return app
+def _run(arguments: list[str]) -> None:
+    """A build starts `dse cc` for each file, so its usual form does without typer, which is slow to load."""
+    match arguments:
+        case ["cc", "--point", stored_id, "--results", results, "--", compiler, *words]:
+            run_compiler([compiler, *words], stored_id, Path(results))
+        case _:
+            from dse.cli.commands import application
 
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"dse {importlib.metadata.version('dse')}")
-        raise typer.Exit
-
-
-def _top(
-    version: bool = typer.Option(
-        False, "--version", help="Show the version.", callback=_show_version, is_eager=True
-    ),
-) -> None:
-    """Find out which instructions a RISC-V product should add for its cryptography."""
+            application(arguments[0] if arguments else "-")(prog_name="dse")

@@ -15,7 +15,6 @@ from dse.rewrite.offered.program import RewrittenProgram, rewrite_program
 from dse.rewrite.offered.repertoire import repertoire_of
 from dse.rewrite.one_file import with_proposals
 from dse.rewrite.proposal import Proposal
-from dse.rewrite.unit.proof import prove
 
 Texts = tuple[tuple[str, str], ...]  # each file's name and assembly
 
@@ -58,6 +57,8 @@ class Rewriter:
         return FileRewrite(text, tuple(unproved))
 
     def _prove(self, claims: Sequence[Claim]) -> None:
+        from dse.rewrite.unit.proof import prove  # it loads Jinja, which `dse cc` seldom needs
+
         for proposal in self.proposals:
             prove(proposal, [claim for claim in claims if claim.use.proposal == proposal])
 
