@@ -46,6 +46,11 @@ def test_a_layout_changes_no_figure(tmp_path, plain, layout):
     assert (record.build, record.cycles, record.timed_answer) == (plain.build, plain.cycles, "host build")
 
 
+def test_a_registration_is_not_built(tmp_path):
+    folder = write(tmp_path, PLAIN | LAYOUTS["a registration under another name"])
+    assert open_catalog().kernel(str(folder)).tree.compiled == ("hash.c", "mix.c")
+
+
 def test_a_primitive_of_the_same_tree_is_linked_and_watched(tmp_path):
     hashing = """#include "crypto_hashblocks_toy.h"
         int crypto_hash(unsigned char *out, const unsigned char *in, unsigned long long length) {

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dse import names, paths
@@ -24,6 +24,7 @@ SIZES = {
     "aead": {"key_bytes": "CRYPTO_KEYBYTES", "nonce_bytes": "CRYPTO_NPUBBYTES", "tag_bytes": "CRYPTO_ABYTES"},
     "hash": {"digest_bytes": "CRYPTO_BYTES"},
 }
+REGISTRATION_FILES = {"aead": "lwc_crypto_aead.c", "hash": "lwc_crypto_hash.c"}
 MAX_SIZE = 1 << 20
 _IMPLEMENTATION_NAME = re.compile(r"ref(erence)?|opt\d*|src|c", re.IGNORECASE)
 _REGISTRATION = re.compile(r"\b(?:aead|hash)_ctx\s+\w+\s*=\s*\{([^{}]*)\}")
@@ -72,7 +73,7 @@ def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
     files = Files.read(templates / "supercop") | Files.read(templates / "supercop/include", "include/")
     renamed = _registered_names(folder)
     entry_points = {renamed.get(name, name) for group in ENTRY_POINTS.values() for name in group}
-    tree = read_source_tree(folder, entry_points)
+    tree = _without_registrations(read_source_tree(folder, entry_points))
     if not tree.compiled:
         raise InputError(
             f"{folder}: has an {API_HEADER}, but no source to build; only .c, .S and .s files are"
@@ -111,11 +112,17 @@ def _registered_names(folder: Path) -> dict[str, str]:
     """In NIST's benchmark, lwc_crypto_KIND.c fills a structure whose last members are the entry points."""
     renamed: dict[str, str] = {}
     for kind, functions in ENTRY_POINTS.items():
-        file = folder / f"lwc_crypto_{kind}.c"
+        file = folder / REGISTRATION_FILES[kind]
         if file.is_file() and (registration := _REGISTRATION.search(code_of(read_source(file)))):
             members = re.findall(r"(\w+)\s*(?:,|$)", registration[1])[-len(functions) :]
             renamed |= {usual: own for usual, own in zip(functions, members, strict=False) if own != usual}
     return renamed
+
+
+def _without_registrations(tree: SourceTree) -> SourceTree:
+    """They are the benchmark's, and must count in no size, unless they also hold code that is needed."""
+    unneeded = {name for name in tree.spare if Path(name).name in REGISTRATION_FILES.values()}
+    return replace(tree, compiled=tuple(name for name in tree.compiled if name not in unneeded))
 
 
 def _api_sizes(folder: Path, tree: SourceTree, files: Files, read_sizes: SizeReader) -> dict[str, int]:
