@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -246,6 +248,20 @@ def test_an_edit_compiles_and_outdates_only_what_it_reaches(app, tmp_path, monke
     assert after("program.toml", '\ndescription = "new"\n') == (False, [])
     assert after("inc/stddef.h", "/* It hides the C library's. */") == (True, ["app/main.c"])
     assert after("program.toml", 'timed = ["main", "f1"]\n') == (True, ["app/part1.c"])
+
+
+@pytest.mark.long
+def test_a_failed_record_stays_current_in_another_process_until_a_header_appears(dse, app):
+    write(app, main_c='#include "late.h"\nint main(void) { return 0; }')
+    assert f"{app}/main.c:1" in dse("eval", app, status=1, env={"PYTHONHASHSEED": 0}).json["reason"]
+    fingerprint = (
+        "from dse.build.api_sizes import open_catalog; print(open_catalog().kernel('./app').fingerprint)"
+    )
+    environments = ({**os.environ, "PYTHONHASHSEED": str(seed)} for seed in range(4))
+    assert len({run(app.parent, sys.executable, "-c", fingerprint, env=env) for env in environments}) == 1
+    assert [record["stale"] for record in dse("pareto", "--all").json] == [False]
+    (app / "late.h").touch()
+    assert [record["stale"] for record in dse("pareto", "--all").json] == [True]
 
 
 def test_a_compilation_database_gives_each_file_its_own_options(app, tmp_path):

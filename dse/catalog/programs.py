@@ -108,7 +108,7 @@ def read_program(folder: Path, find_kernel: Callable[[str], Kernel]) -> Firmware
         interface=interface.timing_only(tuple(timed or [MAIN])),
         secret_variables=tuple(secret),
         public_functions=tuple(public),
-        fingerprint=names.digest(files.digest, repr(units), repr(knobs), timed, secret, public, used),
+        fingerprint=names.digest(files.digest, repr(units), timed, secret, public, used),
         folder=str(folder),
         root=str(root),
         units=units,

@@ -22,7 +22,7 @@ def program_runtime(program: Firmware) -> list[Source]:
         "function": program.function(MAIN),
         "spare_bytes": program.interface.ops[MAIN].spare_bytes,
     }
-    read: set[str] = set()
+    read = {"interface.toml"}
     text = render(START_UP, program.files, variables, read=read)
     start_up = Source(f"{program.prefix}-start.c", text, {}, OWN_FLAGS, files_read=frozenset(read))
     return [start_up, supplied_runtime(program.files)]
