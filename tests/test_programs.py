@@ -261,7 +261,7 @@ def test_a_failed_record_stays_current_in_another_process_until_a_header_appears
     assert len({run(app.parent, sys.executable, "-c", fingerprint, env=env) for env in environments}) == 1
     assert [record["stale"] for record in dse("pareto", "--all").json] == [False]
     (app / "late.h").touch()
-    assert [record["stale"] for record in dse("pareto", "--all").json] == [True]
+    assert dse("pareto", "--all").json == []
 
 
 def test_a_compilation_database_gives_each_file_its_own_options(app, tmp_path):

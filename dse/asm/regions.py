@@ -10,6 +10,8 @@ from dse.asm.syntax import Statement, lines_of, parse, parse_line
 
 REGION_SYMBOL = "dse.region."
 _TAG = re.compile(r"#\s*@([\w-]+)$")
+# A symbol between these would be defined several times.
+_REPETITION = {".macro": 1, ".rept": 1, ".irp": 1, ".irpc": 1, ".endm": -1, ".endr": -1}
 
 
 def tag_region(name: str, text: str) -> str:
@@ -26,11 +28,12 @@ def tag_region(name: str, text: str) -> str:
 def with_region_symbols(text: str) -> str:
     """Adds a symbol `dse.region.N.NAME` wherever the region changes. NAME is empty outside any region."""
     marked: list[Statement] = []
-    current = None
+    current, depth = None, 0
     for number, statement in enumerate(parse(text)):
         if statement.label or statement.mnemonic in (".section", ".text"):
             current = None
-        if statement.is_instruction and (region := _region_of(statement)) != current:
+        depth += _REPETITION.get(statement.mnemonic or "", 0)
+        if statement.is_instruction and not depth and (region := _region_of(statement)) != current:
             marked.append(Statement(label=f'"{REGION_SYMBOL}{number}.{region}"'))
             current = region
         marked.append(statement)
