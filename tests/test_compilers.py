@@ -202,3 +202,13 @@ def test_run_installs_clang_only_when_it_is_asked_for(tmp_path, words, installs)
     said = run(tmp_path, ROOT / "run", *words, env={"PATH": os.fspath(tmp_path / "bin")}, fails=True)
     assert "install these programs" in said
     assert ("clang" in said) is installs
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_an_export_with_intrinsics_builds_with_gcc_alone_in_the_recorded_cycles(dse, tmp_path, cc):
+    folder = write(tmp_path / "ref", UNCHECKED | {"mix.c": ASKING})
+    record = dse("eval", folder, "--set", f"cc={cc}", "--set", "units=zknh").json
+    dse("export", record["id"], "--out", "out")
+    assert "clang" not in run(tmp_path / "out", "make", "--dry-run")
+    assert "PASS" in run(tmp_path / "out", "make", "-s", "test")
