@@ -8,7 +8,7 @@ from dse.rewrite.algebra.matrices import Matrix
 from dse.rewrite.offered.cones import whole_matches
 from dse.rewrite.offered.emission import crowded_lines, emit
 from dse.rewrite.offered.lookups import chains_for
-from dse.rewrite.offered.network import Alternative, Network, Value
+from dse.rewrite.offered.network import Substitute, Network, Value
 from dse.rewrite.offered.proof import is_proved
 from dse.rewrite.offered.repertoire import Repertoire
 from dse.rewrite.offered.spelling import field_place, spelled_sum
@@ -56,7 +56,7 @@ class _Search:
             if root in self.network.values:
                 self._take_best(root, self._small_functions)
 
-    def _take_best(self, root: Value, candidates: Callable[[Value], Iterator[Alternative | None]]) -> None:
+    def _take_best(self, root: Value, candidates: Callable[[Value], Iterator[Substitute | None]]) -> None:
         if root.formula is None or root.is_known or not root.uses or root.place[0] in self.spared:
             return
         useful = [each for each in candidates(root) if each and each.gain > 0 and self._adds_offered(each)]
@@ -67,11 +67,11 @@ class _Search:
                 return
             self.unproved.append("; ".join(_mnemonics(replacement)))
 
-    def _adds_offered(self, replacement: Alternative) -> bool:
+    def _adds_offered(self, replacement: Substitute) -> bool:
         """A mere tidying of the compiler's code would be taken for the instructions' gain."""
         return not self.repertoire.mnemonics.isdisjoint(_mnemonics(replacement))
 
-    def _large_functions(self, root: Value) -> Iterator[Alternative | None]:
+    def _large_functions(self, root: Value) -> Iterator[Substitute | None]:
         """Sums with table reads, or with functions of three shifts or more."""
         if not root.is_load and linear_form(root) is None:
             return
@@ -85,7 +85,7 @@ class _Search:
         if len(found) > 1:
             yield from (self._spelled(root, whole, [value]) for value in found if not value.is_load)
 
-    def _small_functions(self, root: Value) -> Iterator[Alternative | None]:
+    def _small_functions(self, root: Value) -> Iterator[Substitute | None]:
         """Rotations, packing and logic."""
         yield from whole_matches(root, self.repertoire)
         if linear_form(root) is None:
@@ -134,7 +134,7 @@ class _Search:
 
     def _spelled(
         self, root: Value, whole: Sum, found: list[Value], *, looks_up: bool = False
-    ) -> Alternative | None:
+    ) -> Substitute | None:
         """Opens no more of the sum than leads to the values found."""
         needed = whole.leading_to(found)
         narrow = sum_of(root, lambda value, _: value not in needed)
@@ -143,5 +143,5 @@ class _Search:
         return spelled_sum(root, narrow, chains, self.network, self.repertoire)
 
 
-def _mnemonics(replacement: Alternative) -> list[str]:
+def _mnemonics(replacement: Substitute) -> list[str]:
     return [value.instruction.mnemonic for value in replacement.added if value.instruction]

@@ -6,18 +6,18 @@ from itertools import permutations
 from dse.rewrite.algebra import words
 from dse.rewrite.algebra.semantics import evaluated
 from dse.rewrite.algebra.words import REGISTERS, Word
-from dse.rewrite.offered.network import Alternative, Value, new_value
+from dse.rewrite.offered.network import Substitute, Value, new_value
 from dse.rewrite.offered.repertoire import Repertoire
 
 MAX_INSTRUCTIONS = 6
 MAX_CONES = 24  # tried for one value
 
 
-def whole_matches(root: Value, repertoire: Repertoire) -> Iterator[Alternative]:
+def whole_matches(root: Value, repertoire: Repertoire) -> Iterator[Substitute]:
     for cone, leaves in _cones(root) if repertoire.others else ():
         for sources in permutations(leaves) if len(leaves) == len(REGISTERS) and len(cone) > 1 else ():
             if operation := repertoire.others.get(_word(root, sources)):
-                yield Alternative(root, new_value(operation, repertoire.xlen, *sources), set(cone))
+                yield Substitute(root, new_value(operation, repertoire.xlen, *sources), set(cone))
 
 
 def _cones(root: Value) -> list[tuple[frozenset[Value], list[Value]]]:

@@ -76,7 +76,7 @@ def new_value(operation: Opcode, xlen: int, *operands: Value) -> Value:
 
 
 @dataclass
-class Alternative:
+class Substitute:
     """Another way to compute `root`."""
 
     root: Value
@@ -152,7 +152,7 @@ class Network:
                 listed = len(self.shared)
             yield from (each for each in (*sharers.get(value, ()), value) if each in self.values)
 
-    def apply(self, replacement: Alternative) -> None:
+    def apply(self, replacement: Substitute) -> None:
         root, result = replacement.root, replacement.result
         for value in replacement.removed:
             _count_uses(value.operands, -1)

@@ -13,7 +13,7 @@ from dse.rewrite.algebra.operations import signed
 from dse.rewrite.algebra.polynomials import Bits
 from dse.rewrite.algebra.semantics import Formula
 from dse.rewrite.offered.frame import symbol_and_offset
-from dse.rewrite.offered.network import Alternative, Tables, Value
+from dse.rewrite.offered.network import Substitute, Tables, Value
 from dse.rewrite.offered.table_reads import loaded
 
 
@@ -36,7 +36,7 @@ class _Computed(NamedTuple):
 _Step = _Variable | _Constant | _Computed
 
 
-def is_proved(replacement: Alternative, tables: Tables) -> bool:
+def is_proved(replacement: Substitute, tables: Tables) -> bool:
     steps: list[_Step] = []
     places: dict[Value, int] = {}
 

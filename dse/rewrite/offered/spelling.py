@@ -8,7 +8,7 @@ from dse.rewrite.algebra.matrices import Matrix, composed, identity, placement, 
 from dse.rewrite.algebra.operations import signed
 from dse.rewrite.algebra.words import ones
 from dse.rewrite.offered.lookups import Chain
-from dse.rewrite.offered.network import Alternative, Network, Value, new_value
+from dse.rewrite.offered.network import Substitute, Network, Value, new_value
 from dse.rewrite.offered.repertoire import Opcode, Repertoire
 from dse.rewrite.offered.sums import Sum
 
@@ -26,7 +26,7 @@ def field_place(matrix: Matrix, support: int, width: int) -> int | None:
 
 def spelled_sum(
     root: Value, found: Sum, chains: list[Chain], network: Network, repertoire: Repertoire
-) -> Alternative | None:
+) -> Substitute | None:
     """None if some term outside the chains takes more than a few instructions."""
     return _Speller(found, network, repertoire).replacement(root, chains)
 
@@ -37,7 +37,7 @@ class _Speller:
         self.terms, self.constant, self.interior = dict(found.terms), found.constant, set(found.opened)
         self.shared: dict[tuple[Value, Opcode], Value] = {}
 
-    def replacement(self, root: Value, chains: list[Chain]) -> Alternative | None:
+    def replacement(self, root: Value, chains: list[Chain]) -> Substitute | None:
         for chain in chains:
             self.terms = {value: matrix for value, matrix in self.terms.items() if value not in chain.links}
         parts = [self._turned_chain(chain) for chain in chains if chain.turn.operations]
@@ -55,7 +55,7 @@ class _Speller:
             if not chain.turn.operations:
                 result = self._chain(chain, result)
         result = result if result.is_new else self._new(Opcode("mv"), result)
-        return Alternative(root, result, self.interior, self.shared)
+        return Substitute(root, result, self.interior, self.shared)
 
     def _new(self, operation: Opcode, *operands: Value) -> Value:
         return new_value(operation, self.xlen, *operands)
