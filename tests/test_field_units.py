@@ -75,7 +75,9 @@ def test_each_circuit_alone_exhaustively_up_to_eight_bits(operation, modulus, tm
     name, m = f"{operation}.{modulus:x}", degree(modulus)
     seconds = range(2**m) if operation == "ffmul" else [0]
     pairs = list(itertools.product(range(2**m), seconds)) if m <= 8 else sampled_pairs(m, 200)
-    check(Variant("gf-fixed", groups=(name,)), fixed_cases(name, modulus, pairs), tmp_path)
+    expected = fixed_cases(name, modulus, pairs)
+    check(Variant("gf-fixed", groups=(name,)), expected, tmp_path)
+    assert all(case.meaning(32) == answer for case, answer in expected[:: len(expected) // 16])
 
 
 @pytest.mark.parametrize("xlen", [32, 64])
@@ -87,6 +89,7 @@ def test_idx_selects_the_field(xlen, tmp_path):
     ]
     random.Random(0).shuffle(expected)
     check(Variant("gf-fixed", xlen), expected, tmp_path)
+    assert [case.meaning(xlen) for case, _ in expected] == [answer for _, answer in expected]
 
 
 def test_a_field_that_the_knob_does_not_list_gives_zero(tmp_path):

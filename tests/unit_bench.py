@@ -11,6 +11,9 @@ from dse.catalog.platform import built_in_platform
 from dse.design.hardware import Hardware
 from dse.measure.design import Design
 from dse.render.rtl import render_unit
+from dse.rewrite.algebra import words
+from dse.rewrite.algebra.meanings import row_formula
+from dse.rewrite.algebra.semantics import evaluated
 from dse.tools.verilog_ports import generated_ports
 from tests.unit_models import CIPHERS, join
 
@@ -54,6 +57,12 @@ class Case:
     @property
     def word(self):
         return self.row.encode(rd=1, rs1=2, rs2=3, **self.immediates)
+
+    def meaning(self, xlen):
+        """The result in the rewriter's algebra."""
+        formula = row_formula(self.row.name, len(self.row.sources), tuple(self.immediates.values()), xlen)
+        sources = tuple(words.constant(value, xlen) for value in (self.rs1, self.rs2))
+        return evaluated(formula, sources, xlen).constant
 
 
 def immediate_choices(row):

@@ -13,6 +13,7 @@ from dse.design.technology import Technology
 from dse.errors import InputError, PointFailure, WrongAnswer
 from dse.measure.bench import Bench
 from dse.measure.evaluate import evaluate
+from dse.measure.left_alone import unused_ise
 from dse.measure.objectives import parse_objectives
 from dse.measure.record import Record
 from dse.measure.request import Options, Request
@@ -70,6 +71,8 @@ def command(
     emit(output, data, Table(detail_rows(record)), lines, csv=Table([flat_row(record)]))
     for caveat in caveats(name for name in FIGURES if getattr(record, name) is not None):
         remark(caveat)
+    if unused := unused_ise(record):
+        remark(unused)
     if not record.ok:
         remark(f"dse: {point.algorithm} {record.id} is {record.status}: {record.reason}")
         raise Exit(1)

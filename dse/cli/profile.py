@@ -48,6 +48,8 @@ def command(
     for title, leaks in (("Leaks", found.leaks), ("Accepted leaks", found.accepted_leaks)):
         if leaks:
             views.append(Table(leaks, title))
+    if found.left_alone:
+        views.append(Table([asdict(row) for row in found.left_alone], "Left alone"))
     emit(
         output,
         head | asdict(found),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from dse.asm import regions
 from dse.measure.bench import Bench
 from dse.measure.constant_time import follow_secrets
+from dse.measure.left_alone import LeftAlone, left_alone
 from dse.measure.record import Leak
 from dse.measure.replies import ProfileReply
 from dse.measure.request import Request
@@ -49,6 +50,7 @@ class Profile:
     stalls: dict[str, int]
     leaks: list[Leak] | None  # as in a record
     accepted_leaks: list[Leak] | None
+    left_alone: list[LeftAlone]
 
 
 def trace(bench: Bench) -> list[Executed]:
@@ -70,15 +72,17 @@ def profile(request: Request) -> Profile:
     bench = Bench(replace(request, rewrite=marked))
     executed, elf = trace(bench), Elf(bench.program.path)
     _, verdict = follow_secrets(Bench(request))
+    by_function = _shares(executed, _finder((s.address, s.name) for s in elf.symbols if s.is_function))
     return Profile(
         cycles=sum(row.cycles for row in executed),
         instructions=sum(row.count for row in executed),
         by_region=_shares(executed, _region_finder(elf)),
-        by_function=_shares(executed, _finder((s.address, s.name) for s in elf.symbols if s.is_function)),
+        by_function=by_function,
         by_instruction=_shares(executed, _mnemonics(elf, bench).__getitem__),
         stalls=_named(sum(row.stalls.get(cause, 0) for row in executed) for cause in STALL_CAUSES),
         leaks=verdict.leaks if verdict else None,
         accepted_leaks=verdict.accepted_leaks if verdict else None,
+        left_alone=left_alone({share.name: share.cycles for share in by_function}, bench.build),
     )
 
 

@@ -6,12 +6,14 @@ from itertools import chain, islice, zip_longest
 from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
+from dse.catalog.submissions import Submission
 from dse.design import variants
 from dse.design.hardware import core_knobs
 from dse.design.point import Point
 from dse.design.settings import Settings
 from dse.design.space import Space
 from dse.measure.record import Record
+from dse.render.source import offered_bundles
 from dse.store.proposals import KNOB
 
 STEP = 3  # points that one algorithm asks for at a time
@@ -52,6 +54,8 @@ class Climb:
         self.kernel = kernel
         self.allowed = points(hardware | own)
         self.rivals = self.allowed if hardware | own == core else points(core)
+        if isinstance(kernel, Submission) and "ise" not in own:  # from its code as the compiler wrote it
+            self.allowed = [point for point in self.allowed if not offered_bundles(point.changes.get("ise"))]
         self.records: list[Record] = []  # of the points asked for so far; the caller adds them
         self._values = {point: self._knobs(point) for point in (*self.allowed, *self.rivals)}
         self._long = set() if skip_long else {p for p in self._values if p.is_long(kernel, platform)}

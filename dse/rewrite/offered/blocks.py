@@ -8,7 +8,7 @@ from dse.rewrite.algebra.matrices import Matrix
 from dse.rewrite.offered.cones import whole_matches
 from dse.rewrite.offered.emission import crowded_lines, emit
 from dse.rewrite.offered.lookups import chains_for
-from dse.rewrite.offered.network import Substitute, Network, Value
+from dse.rewrite.offered.network import Network, Substitute, Value
 from dse.rewrite.offered.proof import is_proved
 from dse.rewrite.offered.repertoire import Repertoire
 from dse.rewrite.offered.spelling import field_place, spelled_sum

@@ -9,7 +9,7 @@ from dse.asm.blocks import Block, Line
 from dse.asm.effects import Effect, MachineInstruction
 from dse.asm.registers import ALL, RESERVED, members
 from dse.asm.schedule import Reach, Slot, fill_stalls
-from dse.rewrite.offered.network import Network, Value
+from dse.rewrite.offered.network import ELSEWHERE, Network, Value
 
 REACH = Reach(ahead=12, back=6, may_open_stall=False)
 
@@ -63,7 +63,10 @@ def _cycles(lines: Sequence[Line]) -> int:
 
 
 def _without_new_stalls(values: list[Value], network: Network, block: Block) -> list[Value]:
-    """Only computations move: memory may be a device's. Old stalls stay, so as not to flatter."""
+    """Old stalls stay, so as not to flatter the instructions.
+
+    Memory may be a device's, so of the loads and stores only a store into the function's own frame moves.
+    """
     numbers = {value: number for number, value in enumerate((*network.entries, *values))}
 
     def is_new_stall(load: Value) -> bool:
@@ -76,12 +79,19 @@ def _without_new_stalls(values: list[Value], network: Network, block: Block) -> 
             reads=frozenset(numbers[operand] for operand in value.operands),
             writes=frozenset((numbers[value],)),
             loads=value.is_load,
-            may_move=value.formula is not None and not value.is_load,
+            stores=_instruction(value).effect is Effect.STORE,
+            access=value.access,
+            may_move=(value.formula is not None and not value.is_load) or _stores_to_frame(value),
         )
         for value in values
     ]
     fill_stalls(slots, REACH, is_new_stall)
     return [slot.item for slot in slots]
+
+
+def _stores_to_frame(value: Value) -> bool:
+    is_store = _instruction(value).effect is Effect.STORE
+    return is_store and value.access is not None and value.access.offsets != ELSEWHERE
 
 
 def _carries_out(lines: Sequence[Line], steps: Sequence[ValueStep], results: dict[int, int]) -> bool:

@@ -8,8 +8,9 @@ from itertools import count
 
 from dse.asm.blocks import Block
 from dse.asm.effects import Effect, MachineInstruction, computing
-from dse.asm.registers import ZERO, members
+from dse.asm.registers import SP, ZERO, members
 from dse.asm.rodata import ConstantTable
+from dse.asm.schedule import Access
 from dse.rewrite.algebra import words
 from dse.rewrite.algebra.meanings import row_formula
 from dse.rewrite.algebra.operations import masked
@@ -21,6 +22,7 @@ from dse.rewrite.offered.frame import Knowledge
 from dse.rewrite.offered.repertoire import Opcode
 
 Tables = Callable[[str], ConstantTable | None]  # the read-only bytes at a symbol
+ELSEWHERE = range(1 << 64, 1 << 65)  # stands for all memory outside the frame
 ON_ENTRY = -1  # the line of the values that the registers have before the block
 
 
@@ -33,6 +35,7 @@ class Value:
     place: tuple[float, ...] = ()  # the old line at which it is computed, and then its turn there
     uses: int = 0
     is_new: bool = False
+    access: Access | None = None  # of a load or store, while the frame is apart from all other memory
 
     @property
     def support(self) -> int:
@@ -129,7 +132,9 @@ class Network:
             instruction = line.instruction
             operands = tuple(holds[register] for register in instruction.reads)
             formula = meaning_of(instruction, self.xlen)
-            self.lines.append(Value(knowledge.step(instruction), instruction, operands, formula, (number,)))
+            slot, fact = knowledge.slot_of(instruction), knowledge.step(instruction)
+            access = None if knowledge.is_exposed else Access(SP, slot or ELSEWHERE)
+            self.lines.append(Value(fact, instruction, operands, formula, (number,), access=access))
             if instruction.writes:
                 holds[instruction.writes] = self.lines[-1]
         self.results = {register: holds[register] for register in members(live_out)}

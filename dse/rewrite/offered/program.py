@@ -15,7 +15,7 @@ from dse.rewrite.offered.frame import knowledge_before
 from dse.rewrite.offered.leftovers import remove_leftovers
 from dse.rewrite.offered.network import Network
 from dse.rewrite.offered.repertoire import Repertoire
-from dse.rewrite.offered.table_reads import indexed_symbol, is_indexed_by_byte, table_reads
+from dse.rewrite.offered.table_reads import has_narrow_index, indexed_symbol, table_reads
 
 # For each XLEN, the routine that GCC calls for __builtin_bswap of a whole register.
 BYTE_SWAPS = {32: "__bswapsi2", 64: "__bswapdi2"}
@@ -90,11 +90,10 @@ def _obstacles(block: BlockOutcome) -> Iterator[str]:
     if block.unproved:
         yield "has replacements that could not be proved"
     tables = block.network.tables
-    for load in (value for value in block.network.in_order() if value.is_load):
+    for load in (value for value in block.network.in_order() if value.is_load and has_narrow_index(value)):
         symbol = indexed_symbol(load)
         if symbol is None:
-            if is_indexed_by_byte(load):
-                yield "looks up a table through a pointer whose value is not certain"
+            yield "looks up a table through a pointer whose value is not certain"
         elif tables(symbol) is None:
             yield f"indexes {symbol}, which is not certain to be constant"
         elif not table_reads(load, tables):

@@ -4,8 +4,8 @@ Both are written out instruction by instruction, with the table bytes from the p
 results is brought into algebraic normal form. A load is proved to stay within its table on the way.
 """
 
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 from dse.asm.rodata import ConstantTable
 from dse.rewrite.algebra import polynomials
@@ -17,16 +17,20 @@ from dse.rewrite.offered.network import Substitute, Tables, Value
 from dse.rewrite.offered.table_reads import loaded
 
 
-class _Variable(NamedTuple):
-    support: int
+@dataclass(frozen=True)
+class _Variable:
+    support: int  # the bits that may be 0 or 1
+    ones: int = 0  # those that are 1
 
 
-class _Constant(NamedTuple):
+@dataclass(frozen=True)
+class _Constant:
     value: int
     table: ConstantTable | None = None  # for an address, which counts from this table's symbol
 
 
-class _Computed(NamedTuple):
+@dataclass(frozen=True)
+class _Computed:
     mnemonic: str
     formula: Formula
     operands: tuple[int, ...]  # the places of earlier steps
@@ -66,13 +70,29 @@ def is_proved(replacement: Substitute, tables: Tables) -> bool:
 
 @lru_cache(1 << 12)  # unrolled code asks for the same proofs again and again
 def _agree(steps: tuple[_Step, ...], old: int, new: int, xlen: int) -> bool:
+    """Shifts by a register have large polynomials, so each amount is proved on its own."""
+    result = steps[new]
+    if isinstance(result, _Computed) and isinstance(result.formula, tuple) and result.formula[0] == "ror":
+        place = result.operands[-1]
+        if len(result.operands) > 1 and isinstance(amount := steps[place], _Variable):
+            cases = (
+                _Variable(amount.support & -xlen, low) for low in range(xlen) if not low & ~amount.support
+            )
+            return all(
+                _are_equal((*steps[:place], case, *steps[place + 1 :]), old, new, xlen) for case in cases
+            )
+    return _are_equal(steps, old, new, xlen)
+
+
+def _are_equal(steps: tuple[_Step, ...], old: int, new: int, xlen: int) -> bool:
     values: list[Bits] = []
     bases: list[ConstantTable | None] = []  # the table, if any, to whose address each value is added
     variables = 0
     for step in steps:
         base = None
         if isinstance(step, _Variable):
-            bits, variables = polynomials.variable(variables, step.support, xlen), variables + 1
+            free, variables = polynomials.variable(variables, step.support, xlen), variables + 1
+            bits = polynomials.evaluated(("xor", "a", step.ones), [free], xlen)
         elif isinstance(step, _Constant):
             bits, base = polynomials.constant(step.value, xlen), step.table
         else:

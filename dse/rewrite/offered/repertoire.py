@@ -71,7 +71,8 @@ class Repertoire:
 
     def contains_mixer(self, matrix: Matrix) -> bool:
         """Whether the function is a mixer's XOR one shift or rotation."""
-        return any(diagonals(summed(matrix, mixer)) <= ROTATION_DIAGONALS for mixer in self.mixers)
+        smaller = (mixer for mixer in self.mixers if diagonals(mixer) < diagonals(matrix))
+        return any(diagonals(summed(matrix, mixer)) <= ROTATION_DIAGONALS for mixer in smaller)
 
     def is_rotation(self, matrix: Matrix, support: int) -> bool:
         return self.single(matrix, support) in self.rotations.values()

@@ -8,7 +8,7 @@ from dse.rewrite.algebra.matrices import Matrix, composed, identity, placement, 
 from dse.rewrite.algebra.operations import signed
 from dse.rewrite.algebra.words import ones
 from dse.rewrite.offered.lookups import Chain
-from dse.rewrite.offered.network import Substitute, Network, Value, new_value
+from dse.rewrite.offered.network import Network, Substitute, Value, new_value
 from dse.rewrite.offered.repertoire import Opcode, Repertoire
 from dse.rewrite.offered.sums import Sum
 

@@ -14,6 +14,7 @@ from dse.rewrite.offered.network import Tables, Value
 from dse.rewrite.offered.repertoire import TABLE_SIZE, Entries
 
 MAX_STEPS = 8  # from the byte to the load
+INDEX_BITS = range(4, 9)
 
 
 class ByteRead(NamedTuple):
@@ -43,11 +44,13 @@ def indexed_symbol(load: Value) -> str | None:
     return None
 
 
-def is_indexed_by_byte(load: Value) -> bool:
-    """Whether its address is a sum in which one part has just eight bits."""
+def has_narrow_index(load: Value) -> bool:
+    """Whether its address is a sum in which one part has so few bits as an S-box's index."""
     base = load.operands[-1]
     is_sum = base.formula == ("add", "a", "b")
-    return is_sum and any(not part.is_known and part.support.bit_count() == 8 for part in base.operands)
+    return is_sum and any(
+        not part.is_known and part.support.bit_count() in INDEX_BITS for part in base.operands
+    )
 
 
 def loaded(table: ConstantTable, offset: int, mnemonic: str, xlen: int) -> int | None:
