@@ -26,7 +26,7 @@ LEVELS = ("O0", "O1", "O2", "O3", "Os")
 needs_clang = pytest.mark.skipif(not shutil.which(CLANG), reason="Clang is not installed")
 
 T = c_table("T", table_of("aes32esmi"))
-COLUMN = "m[4] ^ T[B(m[0], 0)] ^ ROR(T[B(m[1], 1)], 24) ^ ROR(T[B(m[2], 2)], 16) ^ ROR(T[B(m[3], 3)], 8)"
+COLUMN = "m[4] ^ T[B(x, 0)] ^ ROR(T[B(y, 1)], 24) ^ ROR(T[B(x, 2)], 16) ^ ROR(T[B(y, 3)], 8)"
 SUM0 = "ROR(x, 2) ^ ROR(x, 13) ^ ROR(x, 22)"
 
 

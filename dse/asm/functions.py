@@ -23,7 +23,6 @@ from dse.asm.effects import STRAIGHT_LINE, Effect, MachineInstruction, Relocatio
 from dse.asm.outline import NEUTRAL, Outline, PlacedStatement
 from dse.asm.registers import (
     ALL,
-    CALLER_SAVED,
     NUMBERS,
     RA,
     RESERVED,
@@ -56,6 +55,7 @@ class Function:
         self._read(outline.functions[name])
         self._taken = [block for label, block in self._labels.items() if label in outline.taken]
         self._successors = {block: self._find_successors(block) for block in self.blocks}
+        self._restored = {block: _restored_by(block) for block in self.blocks}
         instructions = [line.instruction for block in self.blocks for line in lines_in(block)]
         self._never_written = ALL & ~mask_of(each.writes for each in instructions)
         saved = mask_of(each.reads[0] for each in instructions if _is_on_stack(each, Effect.STORE))
@@ -109,11 +109,7 @@ class Function:
             live |= ARGUMENTS | SEEN_BY_CALLER | 1 << RA
         if effect is Effect.RETURN:
             live |= SEEN_BY_CALLER
-        if instruction.writes == SP:  # under some attributes, an epilogue restores temporaries too
-            last_writes = {line.instruction.writes: line.instruction for line in block.body}
-            restored = (number for number, each in last_writes.items() if _is_on_stack(each, Effect.LOAD))
-            live |= mask_of(restored) & CALLER_SAVED
-        return live
+        return live | self._restored[block]
 
     def _find_successors(self, block: Block) -> list[Block]:
         effect, successors = block.exit_effect, []
@@ -230,6 +226,16 @@ class Function:
 
 def lines_in(block: Block) -> list[Line]:
     return [*block.body, block.exit] if block.exit else block.body
+
+
+def _restored_by(block: Block) -> int:
+    """What an epilogue loads and does not read. Under some attributes, that includes temporaries."""
+    restored = 0
+    for line in block.body if block.exit and block.exit.instruction.writes == SP else ():
+        restored &= ~line.instruction.read_mask & ~(1 << line.instruction.writes)
+        if _is_on_stack(line.instruction, Effect.LOAD):
+            restored |= 1 << line.instruction.writes
+    return restored
 
 
 def _is_on_stack(instruction: MachineInstruction, effect: Effect) -> bool:
