@@ -1,13 +1,16 @@
 """Where a job's cycles go, from the RTL's trace."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dse.asm import regions
+from dse.catalog.signatures import Signature
 from dse.measure.bench import Bench
+from dse.measure.code_survey import survey
 from dse.measure.constant_time import follow_secrets
 from dse.measure.left_alone import LeftAlone, left_alone
+from dse.measure.recognition import Recognized, recognize
 from dse.measure.record import Leak
 from dse.measure.replies import ProfileReply
 from dse.measure.request import Request
@@ -51,6 +54,7 @@ class Profile:
     leaks: list[Leak] | None  # as in a record
     accepted_leaks: list[Leak] | None
     left_alone: list[LeftAlone]
+    recognized: list[Recognized]
 
 
 def trace(bench: Bench) -> list[Executed]:
@@ -64,7 +68,9 @@ def _named(stalls: Iterable[int]) -> dict[str, int]:
     return {cause: cycles for cause, cycles in zip(STALL_CAUSES, stalls, strict=True) if cycles}
 
 
-def profile(request: Request) -> Profile:
+def profile(request: Request, signatures: Mapping[str, Sequence[Signature]] | None = None) -> Profile:
+    """`signatures` are those of the algorithms to look for."""
+
     def marked(assemblies: Mapping[str, str]) -> dict[str, str]:
         rewritten = request.rewrite(assemblies) if request.rewrite else assemblies
         return {name: regions.with_region_symbols(text) for name, text in rewritten.items()}
@@ -73,15 +79,18 @@ def profile(request: Request) -> Profile:
     executed, elf = trace(bench), Elf(bench.program.path)
     _, verdict = follow_secrets(Bench(request))
     by_function = _shares(executed, _finder((s.address, s.name) for s in elf.symbols if s.is_function))
+    listing = gnu.disassemble(request.options.toolchain, elf.path)
+    code = survey(elf, listing, {row.address: (row.count, row.cycles) for row in executed})
     return Profile(
         cycles=sum(row.cycles for row in executed),
         instructions=sum(row.count for row in executed),
         by_region=_shares(executed, _region_finder(elf)),
         by_function=by_function,
-        by_instruction=_shares(executed, _mnemonics(elf, bench).__getitem__),
+        by_instruction=_shares(executed, _mnemonics(elf, listing, bench).__getitem__),
         stalls=_named(sum(row.stalls.get(cause, 0) for row in executed) for cause in STALL_CAUSES),
         leaks=verdict.leaks if verdict else None,
         accepted_leaks=verdict.accepted_leaks if verdict else None,
+        recognized=recognize(signatures or {}, elf, code),
         left_alone=left_alone({share.name: share.cycles for share in by_function}, bench.build),
     )
 
@@ -110,11 +119,11 @@ def _region_finder(elf: Elf) -> Callable[[int], str]:
     return _finder([*starts, *((mark.address, mark.name.rpartition(".")[2] or NO_REGION) for mark in marks)])
 
 
-def _mnemonics(elf: Elf, bench: Bench) -> dict[int, str]:
+def _mnemonics(elf: Elf, listing: Mapping[int, gnu.Disassembled], bench: Bench) -> dict[int, str]:
     hardware = bench.design.hardware
     words = dict(elf.instructions())
     added = hardware.platform.decode(words.values(), hardware.xlen)
-    known = gnu.disassemble(bench.request.options.toolchain, elf.path)
+    known = {address: row.mnemonic for address, row in listing.items()}
     return {
         address: added[word].name if word in added else known.get(address, "?")
         for address, word in words.items()

@@ -97,6 +97,6 @@ def _obstacles(block: BlockOutcome) -> Iterator[str]:
         elif tables(symbol) is None:
             yield f"indexes {symbol}, which is not certain to be constant"
         elif not table_reads(load, tables):
-            yield f"indexes {symbol} by something other than one whole byte"
+            yield f"indexes {symbol} by something other than eight adjacent bits"
         elif not block.lacks_registers:
             yield f"looks up {symbol}, which no instruction on offer computes"

@@ -1,4 +1,4 @@
-"""Loads that are a function of one byte of an earlier value, because they read a constant table."""
+"""Loads that are a function of eight adjacent bits of an earlier value, because they read a constant table."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -20,7 +20,7 @@ INDEX_BITS = range(4, 9)
 class ByteRead(NamedTuple):
     entries: Entries
     source: Value
-    byte: int
+    low: int  # the lowest of the source's eight bits
     steps: tuple[Value, ...]  # the load, and the instructions between it and the source
 
 
@@ -31,7 +31,7 @@ def table_reads(load: Value, tables: Tables) -> list[ByteRead]:
         parts = _byte_address(address)
         if parts and load.instruction and (table := tables(parts.symbol)):
             entries = _entries(table, parts, load.instruction.mnemonic, address.xlen)
-            reads += [ByteRead(entries, source, parts.byte, steps)] if entries else []
+            reads += [ByteRead(entries, source, parts.low, steps)] if entries else []
     return reads
 
 
@@ -65,7 +65,7 @@ class _ByteAddress(NamedTuple):
     offset: int
     constant: int  # the index is this XOR a linear function of the byte
     columns: Matrix
-    byte: int
+    low: int  # the lowest of the source's eight bits
 
 
 def _addresses(load: Value) -> Iterator[tuple[Word, Value, tuple[Value, ...]]]:
@@ -86,10 +86,10 @@ def _byte_address(address: Word) -> _ByteAddress | None:
     if parts is None or index is None:
         return None
     bits = [bit for bit, column in enumerate(index.matrices[0]) if column]
-    if len(bits) != 8 or bits[0] % 8 or bits[-1] != bits[0] + 7:
+    if len(bits) != 8 or bits[-1] != bits[0] + 7:
         return None
     columns = index.matrices[0][bits[0] : bits[0] + 8]
-    return _ByteAddress(parts[0], parts[1], index.constant, columns, bits[0] // 8)
+    return _ByteAddress(parts[0], parts[1], index.constant, columns, bits[0])
 
 
 @lru_cache(1 << 10)
