@@ -1,4 +1,4 @@
-"""Loads that are a function of eight adjacent bits of an earlier value, because they read a constant table."""
+"""Loads that read a constant table, and so are a function of eight adjacent bits of an earlier value."""
 
 from collections.abc import Iterator
 from functools import lru_cache
