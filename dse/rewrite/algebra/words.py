@@ -7,6 +7,7 @@ of one of them give the same word. Whatever is not linear is an atom. Equal word
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -111,6 +112,7 @@ def constant(value: int, xlen: int) -> Word:
     return _word(xlen, (), value & ones(xlen))
 
 
+@cache
 def register(index: int, xlen: int) -> Word:
     return of_atom(REGISTERS[index], (), ones(xlen), xlen)
 
