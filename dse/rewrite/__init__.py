@@ -1,1 +1,1 @@
-"""Proposed instructions: what they compute, their units, and the rewriting of assembly to use them."""
+"""What instructions compute, the rewriting of assembly to use them, and the units of proposed ones."""
