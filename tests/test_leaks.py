@@ -176,6 +176,8 @@ __attribute__((noinline)) static int open(ARGUMENTS) {
 int siv_decrypt(ARGUMENTS) { int result = open(out, in, n, ad, ad_n, nonce, key); CALLER return result; }
 """
 WIPE = "int result = differ(tag, given, 8); if (result) memset(out, 0, n); return result;"
+WORDS = """volatile uint32_t d = 0;
+    for (int i = 0; i < 8; i++) d |= (uint32_t)(tag[i] ^ given[i]) << i % 4 * 8;"""
 TAG_CHECKS = {
     "no branch": ("return differ(tag, given, 8);", "", True),
     "one branch": (WIPE, "", True),
@@ -197,6 +199,28 @@ TAG_CHECKS = {
     ),
     "a bit of the message": ("if (out[0] & 1) sink = 1;" + WIPE, "", False),
     "the difference itself": ("if ((tag[0] ^ given[0]) & 4) sink = 1;" + WIPE, "", False),
+    "each half without an early exit": (
+        "int bad = 0; if (differ(tag, given, 4)) sink = 1, bad = -1;"
+        "if (differ(tag + 4, given + 4, 4)) sink = 2, bad = -1; return bad;",
+        "",
+        False,
+    ),
+    "a half, then the whole": (
+        "if (differ(tag, given, 4)) sink = 1; return differ(tag, given, 8);",
+        "",
+        False,
+    ),
+    "one rare difference": (f"{WORDS} if (d == 0x12345) sink = 1; if (d) return -1; return 0;", "", False),
+    "each half of the difference": (
+        f"{WORDS} if (d >> 16) sink = 1; if (d << 16) sink = 2; return d;",
+        "",
+        False,
+    ),
+    "the difference, then a verdict made from it": (
+        f"{WORDS} if (d) sink = 1; return (int32_t)(d | -d) >> 31;",
+        "if (result) sink = 2;",
+        True,
+    ),
 }
 
 

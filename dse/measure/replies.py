@@ -41,6 +41,8 @@ class Steering(msgspec.Struct, frozen=True):
 
     site: SteeredSite
     origin: int  # numbers the secret value that it looked at; 0 if there were several, or it went both ways
+    root: int  # numbers the secret value that this one was computed from, wholly or from a part
+    value: int  # an address, or the difference of a branch's operands
     outcome: int
 
 
@@ -64,6 +66,7 @@ class CallReply(_Tagged, frozen=True, tag="call"):
     # The rest comes only from a script that marks secrets.
     steered: tuple[Steering, ...] = ()
     result_origin: int = 0  # numbers the result among the secret values; 0 if it is public
+    result_root: int = 0
     keeps_state: bool = False  # some call so far has overwritten memory that it had read
 
 

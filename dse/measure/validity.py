@@ -3,8 +3,10 @@
 A test of validity goes one way for every genuine input and the other way for every forgery, and in each call
 it looks at one value only. Code may then test that same value again, as a caller does with a function's
 result. A comparison that stops at the first difference looks at one value after another, so it leaks.
+So does code that asks more of the tags' difference than whether there is one.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from dse.measure.replies import SteeredSite
@@ -40,10 +42,27 @@ def _beyond_validity(genuine: Sequence[Call], forged: Sequence[Call]) -> set[Ste
         for call in calls:
             tested = _origins(call, tests)
             leaks |= {s.site for s in call.reply.steered if s.site not in outcomes or s.origin not in tested}
-    # If only the genuine calls go on to compute a secret result, the tests saw just a part of the tag.
+    # A value that changes from one forgery to the next holds more than the verdict.
+    differences = _with_several_values(forged)
+    leaks |= differences - tests
+    tests_several_differences = any(len(_origins(call, tests & differences)) > 1 for call in forged)
+    is_partial = tests_several_differences or _saw_a_part_of_the_tag(tests, genuine, forged)
+    return leaks | tests if is_partial else leaks
+
+
+def _saw_a_part_of_the_tag(tests: set[SteeredSite], genuine: Sequence[Call], forged: Sequence[Call]) -> bool:
+    """Outcomes cannot show that where a forgery changes all of the computed tag, as it does in SIV modes."""
+    if any(len(_roots(call, tests)) > 1 for call in (*genuine, *forged)):
+        return True
+    # If only the genuine calls go on to compute a secret result, it holds the rest of the comparison.
     forged_results_are_public = not any(call.reply.result_origin for call in forged)
     goes_on = any(call.reply.result_origin not in {0, *_origins(call, tests)} for call in genuine)
-    return leaks | tests if forged_results_are_public and goes_on else leaks
+    return forged_results_are_public and goes_on
+
+
+def _with_several_values(calls: Iterable[Call]) -> set[SteeredSite]:
+    seen = {(steered.site, steered.value) for call in calls for steered in call.reply.steered}
+    return {site for site, count in Counter(site for site, _ in seen).items() if count > 1}
 
 
 def _outcomes(calls: Iterable[Call]) -> dict[SteeredSite, int]:
@@ -62,3 +81,9 @@ def _in_every(calls: Sequence[Call]) -> set[SteeredSite]:
 
 def _origins(call: Call, sites: set[SteeredSite]) -> set[int]:
     return {steered.origin for steered in call.reply.steered if steered.site in sites}
+
+
+def _roots(call: Call, sites: set[SteeredSite]) -> set[int]:
+    """Of the values that these sites look at, and of the call's result if that is secret."""
+    tested = {steered.root for steered in call.reply.steered if steered.site in sites}
+    return tested | {call.reply.result_root} - {0}

@@ -7,16 +7,21 @@
 #include "retirement.h"
 
 // Values have the same origin if they are copies of one value, or were computed from all of it and from no other
-// secret. That tells testing one verdict twice from testing two parts of a tag.
+// secret. They have the same root if they were computed from any parts of one value, and from no other secret.
+// That tells testing one verdict twice from testing two parts of a tag.
 struct Secrecy {
     Word bits = 0;
-    uint32_t origin = 0;  // 0 while no bit is secret
+    uint32_t origin = 0, root = 0;  // 0 while no bit is secret
 };
 
 class Origins {
 public:
-    // The numbers in between stand for the value's higher bytes.
-    Secrecy fresh(Word bits) { return {bits, bits ? last += sizeof(Word) : 0}; }
+    // A value that is given no root is its own.
+    Secrecy fresh(Word bits, uint32_t root = 0) {
+        if (!bits) return {};
+        last += sizeof(Word);  // the numbers in between stand for the value's higher bytes
+        return {bits, last, root ? root : last};
+    }
 
 private:
     uint32_t last = 0;
@@ -31,29 +36,30 @@ public:
 
     Secrecy load(uint32_t address, unsigned length) {
         Byte* const bytes = at(address);
-        const uint32_t origin = bytes[0].origin;
+        const uint32_t origin = bytes[0].origin, root = bytes[0].root;
         Word secret = 0;
-        bool is_one_value = origin;
+        bool is_one_value = origin, has_one_root = true;
         for (unsigned index = 0; index < length; ++index) {
             secret |= Word(bytes[index].secret) << 8 * index;
             is_one_value &= bytes[index].origin == origin + index;
+            has_one_root &= bytes[index].root == root;
             if (bytes[index].first_use == Use::NONE) bytes[index].first_use = Use::READ;
         }
-        return is_one_value && secret ? Secrecy{secret, origin} : origins.fresh(secret);
+        return is_one_value && secret ? Secrecy{secret, origin, root} : origins.fresh(secret, has_one_root ? root : 0);
     }
 
     void store(uint32_t address, unsigned length, Secrecy value) {
         Byte* const bytes = at(address);
         for (unsigned index = 0; index < length; ++index) {
             keeps_state |= bytes[index].first_use == Use::READ;
-            bytes[index] = {value.bits ? value.origin + index : 0, uint8_t(value.bits >> 8 * index), Use::WRITTEN};
+            bytes[index] = {value.bits ? value.origin + index : 0, value.root, uint8_t(value.bits >> 8 * index), Use::WRITTEN};
         }
     }
 
     // For the bytes that a script writes, which it writes again before a second run.
     void supply(uint32_t address, uint32_t length, bool is_secret) {
         for (Byte *byte = at(address), *end = byte + length; byte < end; ++byte)
-            *byte = {0, uint8_t(is_secret ? 0xff : 0), Use::WRITTEN};
+            *byte = {0, 0, uint8_t(is_secret ? 0xff : 0), Use::WRITTEN};
     }
 
     // The program chooses the range, so it may reach outside the RAM.
@@ -66,7 +72,7 @@ private:
     enum class Use : uint8_t { NONE, READ, WRITTEN };
 
     struct Byte {
-        uint32_t origin;
+        uint32_t origin, root;
         uint8_t secret;
         Use first_use;
     };

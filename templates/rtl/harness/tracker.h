@@ -45,12 +45,13 @@ public:
 
     // The fields that it adds to a call's reply.
     void print() const {
-        printf("\"result_origin\": %u, \"keeps_state\": %s, \"steered\": [", registers[A0].origin,
-               memory.keeps_state ? "true" : "false");
+        printf("\"result_origin\": %u, \"result_root\": %u, \"keeps_state\": %s, \"steered\": [",
+               registers[A0].origin, registers[A0].root, memory.keeps_state ? "true" : "false");
         const char* separator = "";
         for (const auto& [key, site] : steered) {
-            printf("%s{\"site\": [\"%s\", %u, [%s]], \"origin\": %u, \"outcome\": %" PRIu64 "}",
-                   separator, site.kind, site.pc, calls.addresses(site.chain).c_str(), site.origin, site.outcome);
+            printf("%s{\"site\": [\"%s\", %u, [%s]], \"origin\": %u, \"root\": %u, \"value\": %" PRIu64
+                   ", \"outcome\": %" PRIu64 "}", separator, site.kind, site.pc, calls.addresses(site.chain).c_str(),
+                   site.origin, site.root, site.value, site.outcome);
             separator = ", ";
         }
         printf("], ");
@@ -70,7 +71,8 @@ private:
         const char* kind;
         uint32_t pc, chain;
         uint32_t origin;  // 0 unless it always tested the same value, with the same outcome
-        uint64_t outcome;
+        uint32_t root;
+        uint64_t value, outcome;
     };
 
     Origins origins;
@@ -105,11 +107,12 @@ private:
             if (event.pc == declassifier) memory.declassify(event.registers[A0], event.registers[A1]);
     }
 
-    void steer(const char* kind, const Retirement& event, uint32_t origin, uint64_t outcome) {
+    void steer(const char* kind, const Retirement& event, Secrecy tested = {}, uint64_t value = 0, uint64_t outcome = 0) {
         // An instruction's address is even, which leaves a bit to tell a unit's latency from its addresses.
         const uint64_t key = uint64_t(calls.chain()) << 32 | event.pc | (kind == LATENCY);
-        Site& site = steered.try_emplace(key, Site{kind, event.pc, calls.chain(), origin, outcome}).first->second;
-        if (site.origin != origin || site.outcome != outcome) site.origin = 0;
+        const Site now{kind, event.pc, calls.chain(), tested.origin, tested.root, value, outcome};
+        Site& site = steered.try_emplace(key, now).first->second;
+        if (site.origin != tested.origin || site.outcome != outcome) site.origin = 0;
     }
 
     // ---- The core's instructions. Each gives the secrecy of its result.
@@ -119,7 +122,7 @@ private:
         switch (operation.op) {
         case Op::LOAD: case Op::LOAD_UNSIGNED: case Op::STORE: return access(operation, event);
         case Op::JUMP: case Op::JUMP_REGISTER:
-            if (first.bits) steer(BRANCH, event, first.origin, event.registers[operation.rs1]);
+            if (first.bits) steer(BRANCH, event, first, event.registers[operation.rs1], event.registers[operation.rs1]);
             last_jump = {event.pc, event.rd == RA ? uint32_t(event.result) : 0};
             return {};
         }
@@ -127,7 +130,8 @@ private:
         const Operand<Word> a{event.registers[operation.rs1], first.bits};
         const Operand<Word> b{event.registers[operation.rs2] + operation.immediate, second.bits};
         const auto branch = [&](bool is_secret, bool outcome) {
-            if (is_secret && operation.rs1 != operation.rs2) steer(BRANCH, event, joined(1, first, second).origin, outcome);
+            if (is_secret && operation.rs1 != operation.rs2)
+                steer(BRANCH, event, joined(1, first, second), a.value - b.value, outcome);
             return Secrecy{};
         };
         switch (operation.op) {
@@ -147,21 +151,32 @@ private:
         const bool compares = op == Op::LESS || op == Op::LESS_UNSIGNED;
         const Word given = a.secret | b.secret;
         const bool takes_a_part = !compares && secret != given && __builtin_popcountll(secret) < __builtin_popcountll(given);
-        return takes_a_part ? origins.fresh(secret) : joined(secret, registers[operation.rs1], registers[operation.rs2]);
+        const Secrecy &first = registers[operation.rs1], &second = registers[operation.rs2];
+        Secrecy result = takes_a_part ? origins.fresh(secret, shared_root(first, second)) : joined(secret, first, second);
+        // Each difference from a piece of the given tag is a root of its own, even if the computed tag has but one.
+        const bool takes_in_public_data = op == Op::XOR && operation.rs1 && operation.rs2 && !(first.bits && second.bits);
+        if (takes_in_public_data) result.root = origins.fresh(secret).root;
+        return result;
     }
 
     // A result keeps the origin of its operands if they have just one.
     Secrecy joined(Word bits, Secrecy first, Secrecy second) {
         const bool has_two_origins = first.bits && second.bits && first.origin != second.origin;
-        if (!bits || has_two_origins) return origins.fresh(bits);
-        return {bits, first.bits ? first.origin : second.origin};
+        if (!bits || has_two_origins) return origins.fresh(bits, shared_root(first, second));
+        const Secrecy& secret = first.bits ? first : second;
+        return {bits, secret.origin, secret.root};
+    }
+
+    static uint32_t shared_root(Secrecy first, Secrecy second) {
+        if (!first.bits) return second.root;
+        return !second.bits || first.root == second.root ? first.root : 0;
     }
 
     Secrecy access(const Operation& operation, const Retirement& event) {
         const uint32_t address = event.accesses.front().address;
         const Secrecy base = registers[operation.rs1];
         const bool address_is_secret = uint32_t(base.bits);
-        if (address_is_secret) steer(ADDRESS, event, base.origin, address);
+        if (address_is_secret) steer(ADDRESS, event, base, address, address);
         if (operation.op == Op::STORE) {
             memory.store(address, operation.bytes, address_is_secret ? origins.fresh(ALL_BITS) : registers[operation.rs2]);
             return {};
@@ -188,17 +203,20 @@ private:
         for (const Access& access : event.accesses) {
             const uint32_t address = access.word_address();
             const bool address_is_secret = is_secret(unit.address);
-            if (address_is_secret) steer(ADDRESS, event, 0, 0);
+            if (address_is_secret) steer(ADDRESS, event);
             if (access.written_lanes)
                 memory.store(address, sizeof(Word), origins.fresh(address_is_secret || is_secret(unit.stored) ? ALL_BITS : 0));
             else if (memory.load(address, sizeof(Word)).bits || address_is_secret)
                 reads_a_secret = true;
         }
-        if (is_secret(unit.latency)) steer(LATENCY, event, 0, 0);
+        if (is_secret(unit.latency)) steer(LATENCY, event);
         const Word result = is_secret(unit.result) ? ALL_BITS : unit.reached(first.bits, second.bits);
         for (const Reach& reach : unit.kept)
             if (comes_in(reach)) keep_a_secret(reach.state);
-        return origins.fresh(result);
+        // An instruction such as `orc.b` or `andn` may well work on a verdict.
+        const bool is_of_operands_alone = !reads_a_secret && !holds_a_secret(unit.result.state);
+        const Secrecy used_second = unit.uses_rs2 ? second : Secrecy{};
+        return origins.fresh(result, is_of_operands_alone ? shared_root(first, used_second) : 0);
     }
 
     bool holds_a_secret(size_t state) const { return state < secret_state.size() && secret_state[state]; }

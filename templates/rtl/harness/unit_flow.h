@@ -15,6 +15,7 @@ struct UnitFlow {
     Reach latency, address, stored, result;
     std::array<Reach, XLEN> result_bits;  // their operand bits only; `result` has the rest
     std::vector<Reach> kept;              // for each group of flip-flops, what reaches it
+    bool uses_rs2 = false;                // for its result
 
     // The numbers come in the order of the fields.
     explicit UnitFlow(const std::vector<uint64_t>& numbers) : mask(numbers[0]), match(numbers[1]) {
@@ -22,6 +23,7 @@ struct UnitFlow {
         const auto reach = [&] { return Reach{Word(*next++), Word(*next++), bool(*next++), size_t(*next++)}; };
         for (Reach* output : {&latency, &address, &stored, &result}) *output = reach();
         for (Reach& bit : result_bits) bit = reach();
+        for (const Reach& bit : result_bits) uses_rs2 |= bit.rs2 != 0;
         while (next != numbers.end()) kept.push_back(reach());
     }
 
