@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 from functools import partial
 
 import pytest
@@ -77,6 +78,14 @@ def test_the_table_and_the_page_show_the_listing(propose, folder):
     for text in ("lbu", "T0[rs1[7:4]]"):
         assert text in shown
         assert text in page
+
+
+def test_the_table_marks_a_point_without_an_independent_answer(propose, folder, tmp_path):
+    mark, as_table = "no independent answer", ("--format", "table")
+    assert mark not in propose(*as_table).stdout
+    shutil.copytree(folder / "unseen", tmp_path / "unseen", ignore=shutil.ignore_patterns("vectors.json"))
+    shown = run_dse(tmp_path, "propose", "--algs", "./unseen", "--top", 1, "--workers", 1, *as_table)
+    assert mark in shown.stdout
 
 
 def test_the_area_limit_holds(propose):

@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Self
 
 from dse.propose.discover import Discovery, Finding, Result
+from dse.report.records import answer_mark
 from dse.report.tables import Table
 from dse.rewrite.unit.notation import expression, pattern_texts, table_names
 
@@ -151,5 +152,9 @@ def _fastest_of_each_algorithm(results: Iterable[Result]) -> dict[str, Result]:
 
 
 def _rows(results: Iterable[Result]) -> list[dict[str, object]]:
-    reports = map(ResultReport.of, results)
-    return [{name: getattr(report, name) for name in TABLE_COLUMNS} for report in reports]
+    rows = []
+    for result in results:
+        report = ResultReport.of(result)
+        row = {name: getattr(report, name) for name in TABLE_COLUMNS}
+        rows.append(row | answer_mark(result.record.known_answers))
+    return rows
