@@ -155,6 +155,60 @@ def test_a_product_that_forgets_its_random_generator_does_not_link(dse, tmp_path
     run(out, *GCC, "main.c", "build/kernels.a")
 
 
+OWN_NAMES = {
+    "api.h": "#define CRYPTO_BYTES 1\n",
+    "update.c": "int update(int sum, int byte) { return 33 * sum + byte; }\n",
+    "copy.c": "void *memcpy(void *to, const void *from, unsigned n) { *(char *)to = *(char *)from; }\n",
+    "hash.c": """
+        int update(int, int);
+        void *memcpy(void *, const void *, unsigned);
+        int crypto_hash(unsigned char *out, const unsigned char *in, unsigned long long length) {
+            volatile unsigned one = 1;
+            unsigned char sum = 0;
+            while (length--) sum = update(sum, *in++);
+            memcpy(out, &sum, one);
+            return 0;
+        }""",
+}
+PRODUCT = """
+#include <string.h>
+#include "dse_crypto.h"
+char a[9], b[9];
+volatile int length = 9;
+int update(int sum, int byte) { return length; }
+int main(void) { memcpy(a, b, length); return HASH(a, b, 9); }
+"""
+
+
+def test_a_products_names_and_a_kernels_do_not_replace_each_other(dse, tmp_path):
+    write_files(tmp_path / "own", OWN_NAMES)
+    dse("export", dse("eval", "./own").json["id"], "--out", "out")
+    out = tmp_path / "out"
+    (function,) = re.findall(r"dse_\w+_hash", (out / "sw/dse_crypto.h").read_text())
+    (out / "main.c").write_text(PRODUCT.replace("HASH", function))
+    run(out, "make")
+    run(out, *GCC, "main.c", "build/kernels.a", "-Wl,--gc-sections,--undefined=update", "-o", "product")
+    symbols = run(out, "riscv64-unknown-elf-nm", "product")
+    for name in ("update", "memcpy"):
+        assert sorted(re.findall(rf" (\w) {name}$", symbols, re.MULTILINE)) == ["T", "t"]
+
+
+KEY_IN_A_VARIABLE = """
+static unsigned kept;
+void held_setkey(unsigned *context, const unsigned *key) { kept = *key; }
+void held_encrypt(const unsigned *context, unsigned *out, const unsigned *in) { *out = *in + kept; }
+void held_decrypt(const unsigned *context, unsigned *out, const unsigned *in) { *out = *in - kept; }
+"""
+
+
+def test_a_kernel_that_keeps_its_key_outside_the_context_gets_no_layer(dse, tmp_path):
+    manifest = 'kind = "block"\nconstants = { key_bytes = 4, block_bytes = 4 }\nsources."held.c" = true\n'
+    write_files(tmp_path / "held", {"kernel.toml": manifest, "held.c": KEY_IN_A_VARIABLE})
+    done = dse("export", dse("eval", "./held").json["id"], "--out", "out")
+    assert "leaves out held" in done.stderr and "with two contexts in use" in done.stderr
+    assert "dse_held_encrypt" not in (tmp_path / "out/sw/dse_crypto.h").read_text()
+
+
 def test_a_kernel_that_fails_through_the_layer_is_left_out_with_the_reason(dse, tmp_path):
     dse("new", "kernel", "seal", "--kind", "aead")
     replace_in(tmp_path / "seal/kernel.toml", 'kind = "aead"', 'kind = "aead"\nlayer = "own.c"')

@@ -7,9 +7,9 @@ from itertools import count, cycle
 from dse.catalog.operations import Operation
 from dse.catalog.vectors import Vector
 from dse.design.job import Job
-from dse.design.memory_map import CONTEXT_BASE
+from dse.design.memory_map import CONTEXT_BASE, STACK_BASE
 from dse.export.layer.functions import HASH_STEPS, LayerFunction
-from dse.export.layer.script import LayerCall, Placement, StackCheck, call_of
+from dse.export.layer.script import LayerCall, Placement, StackCheck, call_of, round_up
 from dse.measure.bench import Bench
 from dse.measure.script import GUARD, forgeries
 
@@ -69,6 +69,7 @@ class Cases:
             for call in calls:
                 if call.function == "final":
                     call.reads.append((CONTEXT_BASE, bytes(context_bytes)))
+            calls += self._with_two_contexts(context_bytes)
             calls[0].writes.append((CONTEXT_BASE + context_bytes, GUARD))
             first_job = self._job(self._benches[0], ALIGNED)
             wiped = [(CONTEXT_BASE, bytes(context_bytes) + GUARD)]
@@ -77,6 +78,18 @@ class Cases:
                 LayerCall("wipe", "wipe on a context in use", [CONTEXT_BASE], reads=wiped),
             ]
         return calls, timed
+
+    def _with_two_contexts(self, context_bytes: int) -> Iterator[LayerCall]:
+        """Each job on two secrets in turns. That fails if a kernel keeps its state outside the context."""
+        second = round_up(CONTEXT_BASE + context_bytes + len(GUARD))
+        if second + context_bytes > STACK_BASE:
+            return
+        for bench in self._benches:
+            pairs = zip(self._job(bench, ALIGNED), self._job(bench, ALIGNED, OTHER_SECRET), strict=True)
+            for call, twin in pairs:
+                twin.arguments = [second if word == CONTEXT_BASE else word for word in twin.arguments]
+                for each in (call, twin):
+                    yield replace(each, label=f"{each.label}, with two contexts in use")
 
     def _job(self, bench: Bench, placement: Placement, secret: int = 0) -> list[LayerCall]:
         calls: list[LayerCall] = []
