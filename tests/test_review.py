@@ -8,7 +8,7 @@ import pytest
 from dse.build.api_sizes import open_catalog
 from dse.design.hardware import Hardware
 from dse.export.datasheet import terms_of
-from tests.support import rendered, run_dse
+from tests.support import rendered, run_dse, write_toy_kernel
 
 TOPICS = [
     *("Where the cycles go", "What more or less area would buy", "What binds"),
@@ -127,3 +127,10 @@ def test_the_tables_of_a_proposal_are_printed_in_full(dse, tmp_path):
         for name, listing in re.findall(r"The table (T\d+) of .*\n\n```text\n([^`]*)```", sheet)
     }
     assert printed == proposal["tables"] != {}
+
+
+def test_a_command_in_the_pages_advice_is_set_as_code(dse, tmp_path):
+    write_toy_kernel(tmp_path / "toy", paddings=(0,))
+    (tmp_path / "toy.toml").write_text('[[job]]\nalgorithm = "./toy"\nknobs = { lang = "asm" }\n')
+    dse("pick", "toy.toml", "--workers", 1, "--plot")
+    assert "<code>dse propose</code>" in (tmp_path / "results/pick.html").read_text()
