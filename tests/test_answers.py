@@ -10,7 +10,7 @@ from dse.design import variants
 from dse.design.job import JobChoice
 from dse.measure.evaluate import evaluate
 from dse.measure.request import Request
-from tests.support import ROOT
+from tests.support import ROOT, write_toy_kernel
 
 
 def measure(folder, ops=(), **knobs):
@@ -67,6 +67,18 @@ def test_writable_statics_count_as_ram_even_if_only_the_set_up_has_them(toy):
     assert [each.data_bytes for each in (plain, in_the_job, in_the_set_up, elsewhere)] == [0, 20000, 20000, 0]
     assert in_the_job.ram_bytes == in_the_set_up.ram_bytes == plain.ram_bytes + 20000
     assert (in_the_job.static_bytes, in_the_set_up.static_bytes) == (20500, 0)
+
+
+@pytest.mark.parametrize(("section", "status"), [(".text", "failed"), (".rodata", "failed"), (".mine", "ok")])
+def test_no_variable_hides_among_the_code_or_constants(tmp_path, section, status):
+    flags = ', "aw"' if status == "ok" else ""
+    store = f".pushsection {section}{flags}\n.balign 4\n9: .zero 400\n.popsection\nla t2, 9b\nsw t0, 0(t2)"
+    record = measure(write_toy_kernel(tmp_path / "toy", store=store), ["encrypt"], extra="store")
+    assert record.status == status
+    if record.ok:
+        assert record.data_bytes == 2 * 400  # encrypt and decrypt share the section
+    else:
+        assert "put variables into .data or .bss" in record.reason
 
 
 AEAD_MANIFEST = """

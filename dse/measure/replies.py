@@ -19,6 +19,7 @@ class StopReason(Enum):
     ENVIRONMENT_CALL = "environment-call"  # the return address
     CLOBBERED_REGISTER = "clobbered"  # the register's number
     WILD_STACK_POINTER = "stack"  # its value
+    STORE_TO_A_CONSTANT = "constant"  # the address
     BUFFER_UNDERRUN = "underrun"  # the address
     OSCILLATION = "oscillation"
     PROGRAM_TOO_LARGE = "elf"

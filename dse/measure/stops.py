@@ -68,6 +68,8 @@ def _failure(stop: StopReply, elf: Elf, hardware: Hardware) -> PointFailure:
         case StopReason.WILD_STACK_POINTER:
             stack_mib = (STACK_TOP - STACK_BASE) // MIB
             message = f"sp becomes {address} at {place}; keep it within the {stack_mib} MiB of stack"
+        case StopReason.STORE_TO_A_CONSTANT:
+            message = f"store to the constant at {address}, at {place}; put variables into .data or .bss"
         case StopReason.BUFFER_UNDERRUN:
             message = f"{function} writes to {address}, before the start of its first buffer"
         case StopReason.OSCILLATION:

@@ -57,6 +57,7 @@ public:
     // Has start.s call a function. Counts from the retirement of that call to the retirement of its return.
     void call(const char* name, const Arguments& arguments, bool timed) override {
         const uint32_t function = symbol(name), return_site = symbol("dse_return");
+        const uint32_t constants_end = symbol("__constants_end");
         if (!has_started) run_constructors();
         enter(function, arguments);
         const Registers before = tracer.registers();
@@ -72,6 +73,7 @@ public:
             step(tally, [&](const Retirement& event) {
                 if (event.pc == return_site) return;
                 check_stack_pointer(event);
+                check_stores(event, constants_end);
                 const bool counts = all_counts || timed_calls.observe(event, start + tally.cycles);
                 tally.observe(event);
                 hash.observe(event);
@@ -193,6 +195,12 @@ private:
     static void check_stack_pointer(const Retirement& event) {
         const bool leaves_the_stack = event.result < STACK_BASE || event.result > STACK_TOP;
         if (event.rd == SP && leaves_the_stack) stop("stack", event.pc, event.result);
+    }
+
+    // A variable among the code or the constants would not count as RAM, and could not be written in flash.
+    static void check_stores(const Retirement& event, uint32_t constants_end) {
+        for (const Access& access : event.accesses)
+            if (access.written_lanes && access.address < constants_end) stop("constant", event.pc, access.address);
     }
 
     void check_saved_registers(uint32_t function, const Registers& before) const {

@@ -42,7 +42,7 @@ def network(maps: Sequence[Callable[[int], int]], source: str, inputs: int, outp
     names = [f"{source}[{i}]" for i in range(inputs)] + [f"{source}_{i}" for i in range(len(pairs))]
 
     def expression(row: set[int], inverted: int) -> str:
-        return "~" * inverted + " ^ ".join(names[signal] for signal in sorted(row))
+        return ("~" if inverted else "") + " ^ ".join(names[signal] for signal in sorted(row))
 
     return Network(
         [(names[inputs + i], expression(set(pair), 0)) for i, pair in enumerate(pairs)],
