@@ -68,10 +68,7 @@ class ChoiceSearch:
         best, objective = None, self._objective
         while proposal := self._model.best(objective):
             variants, bound = proposal
-            if (
-                bound + self._margins.get(objective, 0)
-                > self._limits.get(objective, math.inf) + self._tolerance
-            ):
+            if self._is_beyond_the_limit(bound):
                 break
             choice = Choice(variants, self._measurements)
             if self._has_dearer_units_than_known(choice) or not self._passes(choice):
@@ -80,17 +77,19 @@ class ChoiceSearch:
             if not self._is_checked(objective):
                 break
             amount = choice.amount(objective)
-            if amount <= bound * (1 + LAYOUT_NOISE if objective == CYCLES else 1) + STEP:
+            noise = bound * LAYOUT_NOISE if objective == CYCLES else STEP
+            if amount <= bound + noise:
                 break
             # The bound was below the truth, so another choice may yet be better.
             self._set_limit(objective, just_below(objective, amount))
-            self._passes(choice)
+            self._passes(choice)  # it no longer does, which rules it out
         return best
 
-    @property
-    def _tolerance(self) -> float:
-        """The solver's bound on an area or a size is a float with a small error. That on cycles is not."""
-        return 0 if self._objective == CYCLES else STEP / 2
+    def _is_beyond_the_limit(self, bound: float) -> bool:
+        """The solver's bound on an area or a size is a float with a small error. That on cycles is exact."""
+        objective = self._objective
+        error = 0 if objective == CYCLES else STEP / 2
+        return bound + self._margins.get(objective, 0) > self._limits.get(objective, math.inf) + error
 
     def _set_limit(self, limit: Limit, most: float) -> None:
         """The objective's limit stays out of the program, whose best answer simply keeps it or does not."""
