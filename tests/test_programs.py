@@ -206,6 +206,8 @@ def test_secrets_are_followed_everywhere_and_judged_in_the_timed_calls(
         ("extern const char key[];", "extern char key[];"),
         ("#define A const\nconst T a, key ALIGN(4);", "#define A const\n@T a, key ALIGN(4);"),
         ("void f(void) { static const int key = 1; }", "void f(void) { @static int key = 1; }"),
+        ("char a[2][2] = {{1}, {2}}, *b = 0, key[9];", "@char a[2][2] = {{1}, {2}}, *b = 0, key[9];"),
+        ("static int a = key, *b[] = {0, key, 0}, c = f(1, key, 2), *key;", None),
         ("void f(int a,\nconst char key[16],\nint b);", None),
         ("void f(void) { const int key = 1; }", None),
         ("struct s { const int key; };", None),

@@ -13,7 +13,9 @@ KEPT_VARIABLE = "__attribute__((used)) "
 _COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""", re.DOTALL)
 _PARENTHESES = r"\((?:[^;{}()]|\((?:[^;{}()]|\([^;{}()]*\))*\))*\)"
 _DIRECTIVE = re.compile(r"^[ \t]*#(?:.*\\\n)*.*", re.MULTILINE)
-_SPECIFIERS = re.compile(rf"\s*([A-Za-z_](?:[^()=*]|{_PARENTHESES})*[\s,])")  # all that comes before a name
+# All that comes before a variable's name: its type, or its type and other variables.
+_SPECIFIERS = re.compile(rf"\s*([A-Za-z_](?:(?:[^()=*]|{_PARENTHESES})*\s|(?:[^()]|{_PARENTHESES})*,\s*))")
+_INNERMOST_INITIALIZER = re.compile(r"(?<=[=,{])\s*\{[^{};]*\}")
 _NOT_A_VARIABLE = {"typedef", "return", "goto", "else"}
 
 
@@ -32,6 +34,8 @@ def pin_variable(text: str, name: str) -> str:
     if not declarator.search(text):
         return text
     code = _DIRECTIVE.sub(_blank, _code(text))
+    while (flatter := _INNERMOST_INITIALIZER.sub(_blank, code)) != code:
+        code = flatter
     for match in reversed(list(declarator.finditer(code))):
         statement = max(code.rfind(mark, 0, match.start()) for mark in ";{}") + 1
         if not (specifiers := _SPECIFIERS.fullmatch(code, statement, match.start())):
