@@ -23,9 +23,6 @@ class ByteTurn(NamedTuple):
     operations: tuple[Opcode, ...]
     matrix: Matrix
 
-    def moves(self, byte: int) -> int:
-        return (self.matrix[8 * byte].bit_length() - 1) // 8
-
 
 class Link(NamedTuple):
     """One instruction of a chain."""
@@ -72,11 +69,21 @@ def _links(
 ) -> Iterator[tuple[ByteTurn, Link]]:
     for read in table_reads(load, network.tables) if repertoire.lookups else ():
         for turn, lookup in _lookups(read.entries, matrix, repertoire):
-            fitting = (each for each in _turns(repertoire) if each.moves(read.byte) == lookup.byte)
-            # A source that is turned as the result is will serve its other bytes too.
-            ranked = sorted(fitting, key=lambda each: (len(each.operations), each != turn))
-            if ranked and len(ranked[0].operations) <= 1:
-                yield turn, Link(read, ranked[0].operations, lookup.operation)
+            source_turn = _source_turn(read.low, 8 * lookup.byte, turn, repertoire)
+            if source_turn is not None:
+                yield turn, Link(read, source_turn, lookup.operation)
+
+
+@lru_cache(1 << 10)
+def _source_turn(low: int, wanted: int, turn: ByteTurn, repertoire: Repertoire) -> tuple[Opcode, ...] | None:
+    """At most one instruction that moves the eight bits at `low` to `wanted`."""
+    if low == wanted:
+        return ()
+    # A source that is turned as the result is will serve its other bytes too.
+    turns = [turn, *(ByteTurn((each,), matrix) for matrix, each in repertoire.rotations.items())]
+    moved = identity(repertoire.xlen)[wanted : wanted + 8]
+    fitting = (each.operations for each in turns if each.matrix[low : low + 8] == moved)
+    return next((operations for operations in fitting if len(operations) == 1), None)
 
 
 @lru_cache(1 << 10)
