@@ -43,7 +43,7 @@ def test_a_new_space_and_workload_load(dse, tmp_path):
     catalog = open_catalog()
     space = read_space(tmp_path / "wide.toml", catalog)
     assert all(space.points(kernel, catalog.platform) for kernel in catalog.kernels(space.algorithms))
-    assert len(read_workload(tmp_path / "product.toml", catalog).parts) == 2
+    assert len(read_workload(tmp_path / "product.toml", catalog).algorithms) == 2
 
 
 @pytest.mark.long
