@@ -1,6 +1,7 @@
 """Interruptions, damage and missing resources: a clear message, nothing lost, and no point blamed."""
 
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -184,7 +185,8 @@ def test_a_passing_fault_of_a_tool_is_not_held_against_the_point(
 
 def test_a_missing_tool_comes_with_its_remedy(dse, toy):
     bare = {"PATH": "/nonexistent"}
-    assert "verilator is not on PATH; install it" in dse("eval", toy, env=bare, status=1).stderr
+    message = dse("eval", toy, env=bare, status=1).stderr
+    assert re.search(r"\S+ is not on PATH; install it \(on Debian: apt-get install \S+\)", message)
     tools = {row["name"]: row for row in dse("doctor", env=bare, status=1).json}
     assert "apt-get install gcc-riscv64-unknown-elf" in tools["gcc"]["remedy"]
     assert dse("doctor").json[0]["version"].startswith("5.")
