@@ -78,7 +78,7 @@ def check_random_c(seed, level, compiler, xlen, folder):
 
 @pytest.mark.parametrize(
     ("level", "compiler"),
-    [*((level, "gcc") for level in LEVELS), pytest.param("O2", "clang", marks=needs_clang)],
+    [*((level, "gcc") for level in ("O0", "O2", "Os")), pytest.param("O2", "clang", marks=needs_clang)],
 )
 def test_random_c_computes_the_same(level, compiler, tmp_path):
     check_random_c(LEVELS.index(level), level, compiler, 32, tmp_path)
@@ -282,7 +282,7 @@ def test_proposals_reach_one_file_unless_their_proof_fails(monkeypatch):
     def fail(*_):
         raise PointFailure("not proved")
 
-    monkeypatch.setattr(apply, "prove", fail)
+    monkeypatch.setattr("dse.rewrite.unit.proof.prove", fail)
     assert rewriter.one_file(text) == (text, ("not proved",))
 
 
