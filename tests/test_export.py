@@ -47,7 +47,7 @@ def measured_and_recorded(output):
 def assert_clean_verilog(folder):
     files = sorted(path.relative_to(folder) for path in folder.glob("rtl/*.v"))
     assert run(folder, "verilator", "--lint-only", "-Wall", *files) == ""
-    assert run(folder, "iverilog", "-g2005", "-o", os.devnull, *files) == ""
+    assert run(folder, "iverilog", "-g2005", "-t", "null", *files) == ""
     assert not any("lint_off" in (folder / file).read_text() for file in files)
 
 
