@@ -211,9 +211,9 @@ def test_records_of_changed_templates_are_kept_but_count_as_missing(dse, toy):
     template = (toy / "toy.S.j2").read_text()
     (toy / "toy.S.j2").write_text(template + "\n")
     shown = dse("pareto")
-    assert shown.json == [] and "4 stale points" in shown.stderr
+    assert [record["knobs"]["lang"] for record in shown.json] == ["c"] and "3 stale points" in shown.stderr
     assert explore(dse, toy, 1)[0]["measured"] == 1
-    assert [record["stale"] for record in dse("pareto", "--stale").json] == [True] * 4 + [False]
+    assert sorted(record["stale"] for record in dse("pareto", "--stale").json) == [False] * 2 + [True] * 3
     (toy / "toy.S.j2").write_text(template)
     assert len(dse("pareto", "--all").json) == 4
 
