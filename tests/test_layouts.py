@@ -1,11 +1,17 @@
 """The index arithmetic of the kernels' templates."""
 
 import pytest
-from dse.catalog.modules import python_modules
 
+from dse.render.modules import python_modules
 from tests.test_kernels import CATALOG
 
-AES = python_modules(CATALOG.kernel("aes128").files)["layout"]
+
+def module_of(kernel, name):
+    with python_modules(CATALOG.kernel(kernel).files).running() as modules:
+        return modules[name]
+
+
+AES = module_of("aes128", "layout")
 KEY_WORDS = pytest.mark.parametrize("key_words", [4, 6, 8])
 
 
