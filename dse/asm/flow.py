@@ -11,6 +11,7 @@ from functools import cached_property
 from dse.asm.blocks import Block
 from dse.asm.effects import NOT_UNDERSTOOD, Effect
 from dse.asm.listing import Listing
+from dse.asm.liveness import live_after
 from dse.asm.registers import ALL, CALLER_SAVED, RA, RESERVED, SEEN_BY_CALLEE, SEEN_BY_CALLER
 
 
@@ -61,19 +62,8 @@ class ControlFlow:
     @cached_property
     def live_out(self) -> dict[Block, int]:
         """The registers whose values matter after each block's body, its exit included."""
-        summaries = {block: block.reads_and_writes() for block in self.blocks}
-        live_in = dict.fromkeys(self.blocks, 0)
-        live_out = dict(live_in)
-        changed = True
-        while changed:
-            changed = False
-            for block in reversed(self.blocks):
-                live_out[block] = self._live_at_exit(block, live_in) | RESERVED
-                reads, writes = summaries[block]
-                before = ALL if block.is_frozen else reads | live_out[block] & ~writes
-                changed |= before != live_in[block]
-                live_in[block] = before
-        return live_out
+        frozen = {block for block in self.blocks if block.is_frozen}
+        return live_after(self.blocks, lambda block, live: self._live_at_exit(block, live) | RESERVED, frozen)
 
     def _reached_from(self, entries: Iterable[Block], *, into_calls: bool) -> set[Block]:
         reached, pending = set(), list(entries)

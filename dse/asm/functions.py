@@ -20,6 +20,7 @@ from dse.asm.blocks import (
 )
 from dse.asm.decoding import Decoder
 from dse.asm.effects import STRAIGHT_LINE, Effect, MachineInstruction, Relocation
+from dse.asm.liveness import live_after
 from dse.asm.outline import NEUTRAL, Outline, PlacedStatement
 from dse.asm.registers import (
     ALL,
@@ -71,19 +72,8 @@ class Function:
 
     def live_out(self) -> dict[Block, int]:
         """The registers whose values matter after each block's body."""
-        summaries = {block: block.reads_and_writes() for block in self.blocks}
-        live_in = dict.fromkeys(self.blocks, 0)
-        live_out = dict(live_in)
-        changed = True
-        while changed:
-            changed = False
-            for block in reversed(self.blocks):
-                live_out[block] = self._live_at_exit(block, live_in) | self._never_written | RESERVED
-                reads, writes = summaries[block]
-                before = reads | live_out[block] & ~writes
-                changed |= before != live_in[block]
-                live_in[block] = before
-        return live_out
+        always = self._never_written | RESERVED
+        return live_after(self.blocks, lambda block, live: self._live_at_exit(block, live) | always)
 
     def rows(self) -> Iterator[str]:
         for piece in self._pieces:
