@@ -69,7 +69,8 @@ def test_has_known_answers_a_base_variant_and_portable_c(name):
     assert kernel.description and len(kernel.vectors) >= 2
     assert kernel.knobs["ise"].default == "base"
     assert any(row["ise"] == "base" and row.get("lang", "c") == "c" for row in knobs)
-    assert variants.one_point(kernel, PLATFORM, {}, JobChoice().for_kernel(kernel)).changes == {}
+    default = variants.one_point(kernel, PLATFORM, {}, JobChoice().for_kernel(kernel))
+    assert default.changes == ({"core.m": "fast"} if kernel.needs_multiplier else {})
 
 
 @pytest.mark.parametrize(

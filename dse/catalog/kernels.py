@@ -33,6 +33,7 @@ class Kernel:
     public_functions: tuple[str, ...] = ()  # their leaks are accepted
     unit_conditions: tuple[tuple[str, Expression], ...] = ()  # when each unit's own knobs apply
     long: Expression | None = None  # true for the variants that take too long for `--algs all`
+    needs_multiplier: bool = False  # it has no point without the M extension, and defaults to a fast one
     in_pieces: bool = False  # an export's layer may cut its messages between blocks
     layer: str | None = None  # the template with the kernel's own code for that layer
     folder: str | None = None  # where a user's kernel came from
@@ -60,9 +61,12 @@ class Kernel:
         """All that decides the code and the checks of one variant, besides the content of `files`."""
         return [self.fingerprint, values]
 
+    def runs_on(self, core_variables: Values) -> bool:
+        return not self.needs_multiplier or core_variables["m"] != "none"
+
     def allows(self, values: Values) -> bool:
         offered = all(values[name] in knob.values for name, knob in self.knobs.items())
-        return offered and all(rule.require(values) for rule in self.rules)
+        return offered and self.runs_on(values) and all(rule.require(values) for rule in self.rules)
 
     def function(self, operation: str) -> str:
         return f"{self.prefix}_{operation}"

@@ -26,7 +26,7 @@ from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.source_tree import COMPILED
 from dse.catalog.units import folder_name
-from dse.catalog.uses import Use, inherited, read_uses
+from dse.catalog.uses import Use, inherited, needs_multiplier, read_uses
 
 MANIFEST = "program.toml"
 MAIN = "main"
@@ -113,6 +113,7 @@ def read_program(folder: Path, find_kernel: Callable[[str], Kernel]) -> Firmware
         root=str(root),
         units=units,
         uses=uses,
+        needs_multiplier=needs_multiplier(uses.values()),
     )
 
 

@@ -16,7 +16,7 @@ from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.signatures import read_signatures
 from dse.catalog.units import folder_name
-from dse.catalog.uses import Use, inherited, read_uses
+from dse.catalog.uses import Use, inherited, needs_multiplier, read_uses
 
 # These keys say which variants there are, and what people call them. None changes a variant that stays.
 _KEYS_OF_THE_SPACE = (
@@ -28,6 +28,7 @@ _KEYS_OF_THE_SPACE = (
     "sources",
     "units",
     "long",
+    "needs_multiplier",
     "uses",
 )
 UPWARDS = "__"  # stands for `..`
@@ -106,6 +107,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
             {key: value for key, value in table.data.items() if names.find(key, _KEYS_OF_THE_SPACE) is None},
             files.texts.get(VECTORS_FILE),
         ),
+        needs_multiplier=table.get("needs_multiplier", bool, False) or needs_multiplier(uses.values()),
         in_pieces=table.get("in_pieces", bool, False),
         layer=layer and names.choose(layer, files.texts, "file", table.place("layer")),
         fingerprint=names.digest(files.digest, table.data, [use.kernel.fingerprint for use in uses.values()]),

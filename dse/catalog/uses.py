@@ -1,6 +1,6 @@
 """The `[uses.NAME]` tables of a manifest: other kernels to link with, whose knobs become the user's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from dse import names
@@ -39,6 +39,10 @@ def read_uses(
         entry.close()
         uses[role] = Use(kernel, {knob: knob if knob in shared else prefix + knob for knob in kernel.knobs})
     return uses
+
+
+def needs_multiplier(uses: Iterable[Use]) -> bool:
+    return any(use.kernel.needs_multiplier for use in uses)
 
 
 def inherited(uses: list[Use]) -> tuple[dict[str, Knob], list[Rule], list[tuple[str, Expression]]]:

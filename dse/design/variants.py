@@ -1,6 +1,6 @@
 """Enumerates the points of a kernel that its rules and a user's settings allow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, product
 
 from dse.catalog.cores import DEFAULT_CORE
@@ -20,7 +20,9 @@ MAX_COMBINATIONS = 500_000  # of knob values that are tried against a kernel's r
 def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Iterator[Point]:
     """Kernel knobs that are not set take all their values, and hardware knobs their default."""
     found = count(1)
-    for hardware in hardware_choices(platform, settings):
+    for hardware in hardware_choices(platform, with_multiplier([kernel], settings)):
+        if not kernel.runs_on(hardware.variables):
+            continue
         for values in _kernel_choices(kernel, settings, hardware.variables):
             own = {name: values[name] for name, knob in kernel.knobs.items() if values[name] != knob.default}
             units = {unit for unit, when in kernel.unit_conditions if when(values)}
@@ -28,6 +30,12 @@ def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> 
                 if next(found) > MAX_POINTS:
                     raise _too_large(kernel, f"{MAX_POINTS:,} points")
                 yield Point(kernel.name, {**own, **hardware.knobs, **unit_changes}, job)
+
+
+def with_multiplier(kernels: Iterable[Kernel], settings: Settings) -> Settings:
+    """Where one of the kernels needs a multiplier and the settings name none, the core gets the fast one."""
+    is_needed = any(kernel.needs_multiplier for kernel in kernels)
+    return {"core.m": ["fast"], **settings} if is_needed else settings
 
 
 def one_point(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Point:
@@ -142,9 +150,11 @@ def _kernel_choices(kernel: Kernel, settings: Settings, variables: Values) -> It
 
 def _reasons(kernel: Kernel, platform: Platform, settings: Settings) -> list[str]:
     """Why the settings, with every other knob at its default, are not a point."""
-    hardware = next(hardware_choices(platform, settings), None)
+    hardware = next(hardware_choices(platform, with_multiplier([kernel], settings)), None)
     if hardware is None:
         return ["that core lacks such a knob value"]
+    if not kernel.runs_on(hardware.variables):
+        return ["it needs a multiplier, as with core.m=fast"]
     given = {name: values[0] for name, values in settings.items()}
     values = hardware.variables | {name: given.get(name, knob.default) for name, knob in kernel.knobs.items()}
     reasons = [rule.reason for rule in kernel.rules if not rule.require(values)]

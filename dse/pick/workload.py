@@ -146,11 +146,12 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     if not any(variants.hardware_choices(catalog.platform, hardware)):
         raise table.error("hardware", "no core has these knob values; `dse list cores` shows their knobs")
     limits = _read_limits(limits_table)
+    kernels = [_read_kernel(row, "algorithm", path, catalog) for row in rows]
+    hardware = dict(variants.with_multiplier(kernels, hardware))
     # Forced units change no figure of the code, so points are measured without them.
     inherited = {name: values for name, values in hardware.items() if name != "units"}
     algorithms: dict[str, Algorithm] = {}
-    for index, row in enumerate(rows):
-        kernel = _read_kernel(row, "algorithm", path, catalog)
+    for index, (row, kernel) in enumerate(zip(rows, kernels, strict=True)):
         so_far = algorithms.get(kernel.name, Algorithm(kernel, inherited, ()))
         if so_far.jobs and kernel.interface.is_whole_program:
             raise row.error("algorithm", f"{kernel.name} is a whole program; give it one job, and a weight")
