@@ -110,6 +110,11 @@ class Interface:
         args = [arg for name in op.chain for arg in self.ops[name].args]
         return list(dict.fromkeys(arg.field for arg in args if arg.role in roles))
 
+    def inputs_of(self, op: Operation) -> list[str]:
+        """The fields that the chain is given. Being told how long an output must be makes it no input."""
+        told = set(self.fields_of(op, "out")) - set(self.fields_of(op, "in"))
+        return [name for name in self.fields_of(op, "in", "len") if name not in told]
+
     def check(self, vectors: Iterable[Vector], file: str) -> None:
         """Refuses a vector that no operation could answer, which would otherwise pass unseen."""
         for vector in vectors:

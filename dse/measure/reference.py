@@ -72,7 +72,7 @@ class Reference:
         varied = interface.fields if secret in SEEDS_FOR_EVERY_FIELD else self.subject.secrets
         return {
             field: _filling(field, self._size(field, job), secret if field in varied else 0)
-            for field in interface.fields_of(interface.ops[name], "in", "len")
+            for field in interface.inputs_of(interface.ops[name])
         }
 
     def _own_sample(self, name: str, job: Job, secret: int) -> dict[str, bytes] | None:
@@ -93,7 +93,7 @@ class Reference:
                 f"{place_of(error, files) or place}: {type(error).__name__}: {error}; "
                 "sample() must return bytes for each field, and can read job.bytes and job.ad_bytes"
             ) from None
-        inputs = interface.fields_of(interface.ops[name], "in", "len")
+        inputs = interface.inputs_of(interface.ops[name])
         if fields is not None and (missing := [field for field in inputs if field not in fields]):
             raise InputError(f"{place}: sample() returns no {missing[0]!r} for {name}; add that field")
         return fields

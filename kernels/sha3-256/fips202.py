@@ -10,6 +10,7 @@ ROUNDS = 24
 
 # The lane-complementing transform of Bertoni et al., "Keccak implementation overview", section 2.2.
 COMPLEMENTED = frozenset({1, 2, 8, 12, 17, 20})
+COMPLEMENTED_MASK = sum(1 << lane for lane in COMPLEMENTED)
 
 # No round constant has this bit in either half, plain or interleaved.
 SPARE_BIT = 2
