@@ -85,7 +85,7 @@ class Script:
             usable = [vector for vector in vectors if self.can_answer(op, vector)]
             for vector in usable:
                 self.add(op, vector)
-                answered.add(vector.label)
+                answered.add(id(vector))  # labels may repeat
             if op.rejects and (genuine := [v for v in usable if not v.rejected and v.fields[op.rejects]]):
                 for forgery in forgeries(self.kernel, op, genuine[0]):
                     self.add(op, forgery)
