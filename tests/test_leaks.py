@@ -211,6 +211,34 @@ TAG_CHECKS = {
         False,
     ),
     "one rare difference": (f"{WORDS} if (d == 0x12345) sink = 1; if (d) return -1; return 0;", "", False),
+    "a near miss": (f"{WORDS} if (d < 256) sink = 1; return -(d != 0);", "", False),
+    "a near miss, after the verdict": (f"{WORDS} if (d) sink = 1; if (d > 1) sink = 2; return d;", "", False),
+    "a rare difference that passes for none": (
+        f"{WORDS} volatile int odd = (d == 0) | (d == 0x12345); if (odd) sink = 1; return -(d != 0);",
+        "",
+        False,
+    ),
+    "a table by the verdict": (
+        "static volatile u8 seen[3]; int result = differ(tag, given, 8); seen[-result] = 1; return result;",
+        "",
+        True,
+    ),
+    "a table by the verdict and a near miss": (
+        f"{WORDS} static volatile u8 seen[3]; seen[(d != 0) + (d == 1)] = 1; return -(d != 0);",
+        "",
+        False,
+    ),
+    "two comparisons, joined before the branch": (
+        "int result = differ(tag, given, 4) | differ(tag + 4, given + 4, 4);"
+        "if (result < 0) sink = 1; return result;",
+        "",
+        True,
+    ),
+    "a wipe that tests the verdict for each byte": (
+        "volatile int result = differ(tag, given, 8); while (n--) if (result) out[n] = 0; return result;",
+        "",
+        True,
+    ),
     "each half of the difference": (
         f"{WORDS} if (d >> 16) sink = 1; if (d << 16) sink = 2; return d;",
         "",

@@ -39,7 +39,7 @@ def stays_constant_time(bench: Bench, calls: Sequence[Call], program: Path) -> b
     There it may meet secrets that other jobs have left in memory or in a unit. The calls must include
     those of `forgery_script`, or else a test of a tag's validity counts as a leak.
     """
-    sites = leaking_sites(calls)
+    sites = leaking_sites(calls, bench.design.hardware)
     if not sites or not bench.build.subject.public_functions:
         return not sites
     accepted = _leaking_alone(bench, bench.timed_run(tracked=True))
@@ -67,7 +67,7 @@ def _leaking_alone(bench: Bench, timed: Script) -> set[SteeredSite]:
         forged = forgery_script(bench)
         bench.run(forged)
         calls += bench.own_calls(forged)
-    return leaking_sites(calls)
+    return leaking_sites(calls, bench.design.hardware)
 
 
 def _by_function(sites: Iterable[SteeredSite], program: Path) -> Counter[tuple[str, str]]:

@@ -41,10 +41,25 @@ class Steering(msgspec.Struct, frozen=True):
     """What a site did in one call."""
 
     site: SteeredSite
-    origin: int  # numbers the secret value that it looked at; 0 if there were several, or it went both ways
-    root: int  # numbers the secret value that this one was computed from, wholly or from a part
-    value: int  # an address, or the difference of a branch's operands
-    outcome: int
+    # These come only from a call that checks a tag, and only if the site went the same way each time.
+    outcome: int | None = None  # whether a branch's condition held, or the register that gave an address
+    looks: tuple[int, ...] = ()  # the steps of the call's derivation that give the outcome
+
+
+class StepInput(msgspec.Struct, frozen=True, array_like=True):
+    step: int  # 0 if no step computed it
+    value: int
+    secret: int  # the bits that are secret
+    lane: int  # for a load: which byte of that step's value it reads
+
+
+class Step(msgspec.Struct, frozen=True, array_like=True):
+    """One instruction that computed a secret value."""
+
+    number: int
+    what: str  # a mnemonic, `difference` (of two registers), `equal`, `load[-unsigned]`, `unit` or `unknown`
+    word: int  # of a unit's instruction
+    inputs: tuple[StepInput, ...]
 
 
 class _Tagged(msgspec.Struct, frozen=True, tag_field="reply"):
@@ -72,8 +87,8 @@ class CallReply(_Tagged, frozen=True, tag="call"):
 
     # The rest comes only from a script that marks secrets.
     steered: tuple[Steering, ...] = ()
-    result_origin: int = 0  # numbers the result among the secret values; 0 if it is public
-    result_root: int = 0
+    derivation: tuple[Step, ...] = ()  # how the sites' outcomes and the result were computed, in order
+    result_step: int = 0  # 0 if the result is public
     keeps_state: bool = False  # some call so far has overwritten memory that it had read
 
 

@@ -142,6 +142,8 @@ class Script:
             address += -(-len(content) // ALIGNMENT) * ALIGNMENT
         if address > CONTEXT_BASE:
             raise PointFailure(f"{vector.label} does not fit the 4 MiB of buffers; use a shorter one")
+        if op.rejects and self.has_secrets:
+            writes.append("derive")
         variables = tuple(sorted(self._secrets)) if op.is_whole_program else ()
         self.has_secrets |= bool(variables)
         self.calls.append(Call(op, vector, timed, outputs, arguments, lengths, writes, reads, variables))

@@ -1,89 +1,85 @@
 """Tells leaks from tests of whether a tag or signature is valid, which is public.
 
-A test of validity goes one way for every genuine input and the other way for every forgery, and in each call
-it looks at one value only. Code may then test that same value again, as a caller does with a function's
-result. A comparison that stops at the first difference looks at one value after another, so it leaks.
-So does code that asks more of the tags' difference than whether there is one.
+The test is a call's first branch or address that goes one way for every genuine input, and another way for
+every forgery. It must tell nothing but the verdict, so a prover must show that it settles the call's result.
+Whatever else secrets steer must be settled by it too, as when a caller tests that result again.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from dse.measure.replies import SteeredSite
+from dse.design.hardware import Hardware
+from dse.measure.implication import Claim, Premise, unproved
+from dse.measure.replies import CallReply, SteeredSite
 from dse.measure.script import Call
+
+Outcomes = dict[SteeredSite, int]
 
 
 def may_test_validity(calls: Iterable[Call]) -> bool:
     """If so, only forgeries can show whether it does."""
-    return any(steered.origin for call in calls if call.op.rejects for steered in call.reply.steered)
+    return any(steered.looks for call in calls for steered in call.reply.steered)
 
 
-def leaking_sites(calls: Sequence[Call]) -> set[SteeredSite]:
+def leaking_sites(calls: Sequence[Call], hardware: Hardware) -> set[SteeredSite]:
     """The places at which secrets steer these calls of one job, other than by the validity of a tag."""
     sites: set[SteeredSite] = set()
     for name in {call.op.name for call in calls}:
-        same = [call for call in calls if call.op.name == name]
-        if forged := [call for call in same if call.vector.rejected]:
-            sites |= _beyond_validity([call for call in same if not call.vector.rejected], forged)
-        else:
-            sites |= {steered.site for call in same for steered in call.reply.steered}
+        genuine = [call.reply for call in calls if call.op.name == name and not call.vector.rejected]
+        forged = [call.reply for call in calls if call.op.name == name and call.vector.rejected]
+        sites |= _beyond_validity(genuine, forged, hardware)
     return sites
 
 
-def _beyond_validity(genuine: Sequence[Call], forged: Sequence[Call]) -> set[SteeredSite]:
-    if_genuine, if_forged = _outcomes(genuine), _outcomes(forged)
-    tests = {
-        site
-        for site in _in_every(genuine) & _in_every(forged)
-        if site in if_genuine and site in if_forged and if_genuine[site] != if_forged[site]
-    }
-    leaks: set[SteeredSite] = set()
-    for calls, outcomes in ((genuine, if_genuine), (forged, if_forged)):
-        for call in calls:
-            tested = _origins(call, tests)
-            leaks |= {s.site for s in call.reply.steered if s.site not in outcomes or s.origin not in tested}
-    # A value that changes from one forgery to the next holds more than the verdict.
-    differences = _with_several_values(forged)
-    leaks |= differences - tests
-    tests_several_differences = any(len(_origins(call, tests & differences)) > 1 for call in forged)
-    is_partial = tests_several_differences or _saw_a_part_of_the_tag(tests, genuine, forged)
-    return leaks | tests if is_partial else leaks
+def _beyond_validity(
+    genuine: Sequence[CallReply], forged: Sequence[CallReply], hardware: Hardware
+) -> set[SteeredSite]:
+    if_genuine, if_forged = _steady_outcomes(genuine), _steady_outcomes(forged)
+    everywhere = _in_every(genuine) & _in_every(forged) & if_genuine.keys() & if_forged.keys()
+    candidates = {site for site in everywhere if if_genuine[site] != if_forged[site]}
+    if not candidates:
+        return _sites(*genuine, *forged)
+    test = min((s for s in genuine[0].steered if s.site in candidates), key=lambda s: s.looks[0]).site
+    both_outcomes = (if_genuine[test], if_forged[test])
+    leaks = (_sites(*genuine) - if_genuine.keys()) | (_sites(*forged) - if_forged.keys())
+    premises = [
+        _premise(reply, test, both_outcomes, outcomes)
+        for replies, outcomes in ((genuine, if_genuine), (forged, if_forged))
+        for reply in {frozenset(_sites(reply)): reply for reply in replies}.values()  # one for each path
+    ]
+    return leaks | unproved(premises, hardware)
 
 
-def _saw_a_part_of_the_tag(tests: set[SteeredSite], genuine: Sequence[Call], forged: Sequence[Call]) -> bool:
-    """Outcomes cannot show that where a forgery changes all of the computed tag, as it does in SIV modes."""
-    if any(len(_roots(call, tests)) > 1 for call in (*genuine, *forged)):
-        return True
-    # If only the genuine calls go on to compute a secret result, it holds the rest of the comparison.
-    forged_results_are_public = not any(call.reply.result_origin for call in forged)
-    goes_on = any(call.reply.result_origin not in {0, *_origins(call, tests)} for call in genuine)
-    return forged_results_are_public and goes_on
+def _premise(
+    reply: CallReply, test: SteeredSite, both_outcomes: tuple[int, int], outcomes: Outcomes
+) -> Premise:
+    """What must follow in this call, once the test has gone the way that it did."""
+    first = next(steered.looks[0] for steered in reply.steered if steered.site == test)
+    claims = [
+        Claim(steered.site, look, (outcomes[steered.site],))
+        for steered in reply.steered
+        if steered.site in outcomes
+        for look in steered.looks
+        if look != first
+    ]
+    if reply.result_step:
+        claims.append(Claim(test, reply.result_step, (0,), is_negated=reply.result != 0))
+    if set(both_outcomes) != {0, 1}:  # an address, which might take a third value
+        claims.append(Claim(test, first, both_outcomes, is_unconditional=True))
+    return Premise(reply.derivation, first, outcomes[test], claims)
 
 
-def _with_several_values(calls: Iterable[Call]) -> set[SteeredSite]:
-    seen = {(steered.site, steered.value) for call in calls for steered in call.reply.steered}
-    return {site for site, count in Counter(site for site, _ in seen).items() if count > 1}
-
-
-def _outcomes(calls: Iterable[Call]) -> dict[SteeredSite, int]:
-    """Of the sites that look at one value in each call, and go the same way in all calls."""
+def _steady_outcomes(replies: Iterable[CallReply]) -> Outcomes:
+    """Of the sites that go the same way whenever they run."""
     seen: dict[SteeredSite, set[int | None]] = {}
-    for call in calls:
-        for steered in call.reply.steered:
-            seen.setdefault(steered.site, set()).add(steered.outcome if steered.origin else None)
+    for reply in replies:
+        for steered in reply.steered:
+            seen.setdefault(steered.site, set()).add(steered.outcome)
     return {site: outcome for site, (outcome, *others) in seen.items() if outcome is not None and not others}
 
 
-def _in_every(calls: Sequence[Call]) -> set[SteeredSite]:
-    sites = [{steered.site for steered in call.reply.steered} for call in calls]
-    return set.intersection(*sites) if sites else set()
+def _sites(*replies: CallReply) -> set[SteeredSite]:
+    return {steered.site for reply in replies for steered in reply.steered}
 
 
-def _origins(call: Call, sites: set[SteeredSite]) -> set[int]:
-    return {steered.origin for steered in call.reply.steered if steered.site in sites}
-
-
-def _roots(call: Call, sites: set[SteeredSite]) -> set[int]:
-    """Of the values that these sites look at, and of the call's result if that is secret."""
-    tested = {steered.root for steered in call.reply.steered if steered.site in sites}
-    return tested | {call.reply.result_root} - {0}
+def _in_every(replies: Sequence[CallReply]) -> set[SteeredSite]:
+    return set.intersection(*map(_sites, replies)) if replies else set()

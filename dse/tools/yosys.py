@@ -65,3 +65,8 @@ def _telling_lines(log: str) -> str:
 def read_module(path: Path, top: str) -> dict[str, Any]:
     """One module of a netlist that `write_json` wrote."""
     return dict(json.loads(path.read_text())["modules"][top])
+
+
+def proved(log: str) -> list[bool]:
+    """For each `sat -prove` in the log, whether it succeeded."""
+    return ["no model found: SUCCESS" in part for part in log.split("Executing SAT pass")[1:]]

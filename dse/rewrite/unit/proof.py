@@ -56,8 +56,7 @@ def _solve(proposal: Proposal, claims: list[Claim], unit_verilog: str) -> list[b
     commands += [f"sat -timeout {TIMEOUT_SECONDS} -prove equal 1 miter{n}" for n in range(len(claims))]
 
     def run(folder: Path) -> list[bool]:
-        log = yosys.run_script(commands, files, folder)
-        return ["no model found: SUCCESS" in part for part in log.split("Executing SAT pass")[1:]]
+        return yosys.proved(yosys.run_script(commands, files, folder))
 
     return list(cached_json("prove", [files, commands, yosys_version()], run))
 

@@ -88,3 +88,26 @@ inline Operation decode_compressed(uint32_t insn) {
 
 // For an instruction that the core has retired, and that is no unit's.
 inline Operation decode(uint32_t insn) { return is_compressed(insn) ? decode_compressed(insn) : decode_full_size(insn); }
+
+inline bool gives_an_address(Op op) {
+    return op == Op::LOAD || op == Op::LOAD_UNSIGNED || op == Op::STORE || op == Op::JUMP_REGISTER;
+}
+
+// What computes the result, or else the branch's condition or the address.
+inline const char* mnemonic_of(const Operation& operation) {
+    const bool is_narrow = operation.bytes < sizeof(Word);
+    switch (operation.op) {
+    case Op::ADD: return is_narrow ? "addw" : "add";
+    case Op::SUBTRACT: return is_narrow ? "subw" : "sub";
+    case Op::SHIFT_LEFT: return is_narrow ? "sllw" : "sll";
+    case Op::SHIFT_RIGHT: return is_narrow ? "srlw" : "srl";
+    case Op::SHIFT_ARITHMETIC: return is_narrow ? "sraw" : "sra";
+    case Op::XOR: return operation.rs2 ? "difference" : "xor";
+    case Op::OR: return "or";
+    case Op::AND: return "and";
+    case Op::LESS: case Op::BRANCH_LESS: return "slt";
+    case Op::LESS_UNSIGNED: case Op::BRANCH_LESS_UNSIGNED: return "sltu";
+    case Op::BRANCH_EQUAL: return "equal";
+    default: return gives_an_address(operation.op) ? "mv" : "unknown";
+    }
+}

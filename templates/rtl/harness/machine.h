@@ -89,7 +89,7 @@ public:
         check_saved_registers(function, before);
         const std::string reaches = changed(function, arguments, tally);
         printf("{");
-        if (tracker) tracker->print();
+        if (tracker) tracker->finish_call(tracer.registers()[A0]);
         if (!all_counts) finish_timed_calls(tally);
         printf("\"result\": %d, \"cycles\": %" PRIu64 ", \"instructions\": %" PRIu64 ", \"trace\": %" PRIu64
                ", \"stack\": %u, \"context\": %u, \"heap\": %u, \"start\": %" PRIu64

@@ -4,15 +4,14 @@
 //   track                    does nothing more than any of them does, which is to start the tracker
 //   unit NUMBER...           describes an instruction of a unit; see unit_flow.h
 //   secret ADDRESS LENGTH    the bytes there are secret until they are overwritten
+//   derive                   the next call's reply also says how the values that steered it were computed
 #pragma once
 
-#include <cinttypes>
-#include <cstdio>
 #include <deque>
+#include <optional>
 
-#include "call_stack.h"
-#include "secret_bits.h"
 #include "shadow.h"
+#include "steering.h"
 #include "unit_flow.h"
 
 class Tracker {
@@ -25,6 +24,7 @@ public:
     void obey(const std::string& command, const std::vector<uint64_t>& numbers) {
         if (command == "secret") memory.supply(numbers[0], numbers[1], true);
         if (command == "unit") units.emplace_back(numbers);
+        if (command == "derive") derivation.emplace();
     }
 
     void overwrite(uint32_t address, uint32_t length) { memory.supply(address, length, false); }
@@ -33,9 +33,9 @@ public:
 
     // The arguments are addresses and lengths, and start.s has loaded them unobserved.
     void start_call() {
-        for (unsigned index = A0; index < A0 + ARGUMENT_REGISTERS; ++index) registers[index] = {};
-        registers[RA] = {};
-        steered.clear();
+        for (unsigned index = A0; index < A0 + ARGUMENT_REGISTERS; ++index) registers[index] = 0;
+        registers[RA] = 0;
+        steering.clear();
         calls.clear();
         last_jump = {};
     }
@@ -43,51 +43,39 @@ public:
     void observe(const Retirement& event) {
         if (last_jump.pc) arrive(event);
         const Known& known = look_up(event.insn);
-        const Secrecy result = known.unit ? run_unit(*known.unit, event) : run(known.operation, event);
+        const Word result = known.unit ? run_unit(*known.unit, event) : run(known.operation, event);
+        if (derivation) derive(known, event, result);
         if (event.rd) registers[event.rd] = result;
     }
 
-    // The fields that it adds to a call's reply.
-    void print() const {
-        printf("\"result_origin\": %u, \"result_root\": %u, \"keeps_state\": %s, \"steered\": [",
-               registers[A0].origin, registers[A0].root, memory.keeps_state ? "true" : "false");
-        const char* separator = "";
-        for (const auto& [key, site] : steered) {
-            printf("%s{\"site\": [\"%s\", %u, [%s]], \"origin\": %u, \"root\": %u, \"value\": %" PRIu64
-                   ", \"outcome\": %" PRIu64 "}", separator, site.kind, site.pc, calls.addresses(site.chain).c_str(),
-                   site.origin, site.root, site.value, site.outcome);
-            separator = ", ";
-        }
-        printf("], ");
+    // Prints the fields that it adds to the call's reply.
+    void finish_call(Word result) {
+        printf("\"keeps_state\": %s, \"steered\": ", memory.keeps_state ? "true" : "false");
+        steering.print(calls);
+        if (derivation) print_derivation(result);
+        printf(", ");
+        derivation.reset();
     }
 
 private:
     static constexpr unsigned ARGUMENT_REGISTERS = 8;
     static constexpr Word ALL_BITS = -1;
-    static constexpr const char *BRANCH = "branch", *ADDRESS = "address", *LATENCY = "latency";
 
     struct Known {
         uint32_t insn;  // the word 0 is never an instruction
         Operation operation;
         UnitFlow* unit;
     };
-    struct Site {
-        const char* kind;
-        uint32_t pc, chain;
-        uint32_t origin;  // 0 unless it always tested the same value, with the same outcome
-        uint32_t root;
-        uint64_t value, outcome;
-    };
 
-    Origins origins;
-    ShadowMemory memory{origins};
-    std::array<Secrecy, 32> registers;
+    ShadowMemory memory;
+    Registers registers = {};  // the secret bits of each
     std::deque<UnitFlow> units;
     // For each group of flip-flops. Group 0 is empty, and group 1 picks up other instructions' operands.
     std::vector<bool> secret_state{false, true};
     std::vector<uint32_t> declassifiers;
     CallStack calls;
-    std::unordered_map<uint64_t, Site> steered;
+    Steering steering;
+    std::optional<Derivation> derivation;
     Known known_words[1 << 12] = {};
     struct {
         uint32_t pc, link;  // `link` is the return address of a call
@@ -111,33 +99,32 @@ private:
             if (event.pc == declassifier) memory.declassify(event.registers[A0], event.registers[A1]);
     }
 
-    void steer(const char* kind, const Retirement& event, Secrecy tested = {}, uint64_t value = 0, uint64_t outcome = 0) {
+    void steer(const char* kind, const Operation& operation, const Retirement& event, Word outcome) {
         if (!judges) return;
-        // An instruction's address is even, which leaves a bit to tell a unit's latency from its addresses.
-        const uint64_t key = uint64_t(calls.chain()) << 32 | event.pc | (kind == LATENCY);
-        const Site now{kind, event.pc, calls.chain(), tested.origin, tested.root, value, outcome};
-        Site& site = steered.try_emplace(key, now).first->second;
-        if (site.origin != tested.origin || site.outcome != outcome) site.origin = 0;
+        Steering::Site& site = steering.note(kind, event.pc, calls.chain(), outcome);
+        if (!derivation || !site.is_steady) return;
+        Derivation::Inputs inputs = inputs_of(operation, event);
+        if (site.looks.empty() || !derivation->has_inputs(site.looks.back(), inputs))
+            site.looks.push_back(derivation->add(mnemonic_of(operation), std::move(inputs)));
     }
 
-    // ---- The core's instructions. Each gives the secrecy of its result.
+    // ---- The core's instructions. Each gives the secret bits of its result.
 
-    Secrecy run(const Operation& operation, const Retirement& event) {
-        const Secrecy &first = registers[operation.rs1], &second = registers[operation.rs2];
+    Word run(const Operation& operation, const Retirement& event) {
+        const Word first = registers[operation.rs1], second = registers[operation.rs2];
         switch (operation.op) {
         case Op::LOAD: case Op::LOAD_UNSIGNED: case Op::STORE: return access(operation, event);
         case Op::JUMP: case Op::JUMP_REGISTER:
-            if (first.bits) steer(BRANCH, event, first, event.registers[operation.rs1], event.registers[operation.rs1]);
+            if (first) steer(Steering::BRANCH, operation, event, event.registers[operation.rs1]);
             last_jump = {event.pc, event.rd == RA ? uint32_t(event.result) : 0};
-            return {};
+            return 0;
         }
-        if (!first.bits && !second.bits) return {};
-        const Operand<Word> a{event.registers[operation.rs1], first.bits};
-        const Operand<Word> b{event.registers[operation.rs2] + operation.immediate, second.bits};
+        if (!first && !second) return 0;
+        const Operand<Word> a{event.registers[operation.rs1], first};
+        const Operand<Word> b{event.registers[operation.rs2] + operation.immediate, second};
         const auto branch = [&](bool is_secret, bool outcome) {
-            if (is_secret && operation.rs1 != operation.rs2)
-                steer(BRANCH, event, joined(1, first, second), a.value - b.value, outcome);
-            return Secrecy{};
+            if (is_secret && operation.rs1 != operation.rs2) steer(Steering::BRANCH, operation, event, outcome);
+            return 0;
         };
         switch (operation.op) {
         case Op::BRANCH_EQUAL: return branch(equality_is_secret(a, b), a.value == b.value);
@@ -147,81 +134,51 @@ private:
         }
     }
 
-    Secrecy compute(const Operation& operation, Operand<Word> a, Operand<Word> b) {
+    static Word compute(const Operation& operation, Operand<Word> a, Operand<Word> b) {
         const Op op = operation.op;
         const bool cancels = (op == Op::XOR || op == Op::SUBTRACT) && operation.rs1 == operation.rs2;
-        if (cancels) return {};
+        if (cancels) return 0;
         const auto low = [](Operand<Word> whole) { return Operand<uint32_t>{uint32_t(whole.value), uint32_t(whole.secret)}; };
-        const Word secret = operation.bytes < sizeof(Word) ? int32_t(secret_bits(op, low(a), low(b))) : secret_bits(op, a, b);
-        const bool compares = op == Op::LESS || op == Op::LESS_UNSIGNED;
-        const Word given = a.secret | b.secret;
-        const bool takes_a_part = !compares && secret != given && __builtin_popcountll(secret) < __builtin_popcountll(given);
-        const Secrecy &first = registers[operation.rs1], &second = registers[operation.rs2];
-        Secrecy result = takes_a_part ? origins.fresh(secret, shared_root(first, second)) : joined(secret, first, second);
-        // Each difference from a piece of the given tag is a root of its own, even if the computed tag has but one.
-        const bool takes_in_public_data = op == Op::XOR && operation.rs1 && operation.rs2 && !(first.bits && second.bits);
-        if (takes_in_public_data) result.root = origins.fresh(secret).root;
-        return result;
+        return operation.bytes < sizeof(Word) ? int32_t(secret_bits(op, low(a), low(b))) : secret_bits(op, a, b);
     }
 
-    // A result keeps the origin of its operands if they have just one.
-    Secrecy joined(Word bits, Secrecy first, Secrecy second) {
-        const bool has_two_origins = first.bits && second.bits && first.origin != second.origin;
-        if (!bits || has_two_origins) return origins.fresh(bits, shared_root(first, second));
-        const Secrecy& secret = first.bits ? first : second;
-        return {bits, secret.origin, secret.root};
-    }
-
-    static uint32_t shared_root(Secrecy first, Secrecy second) {
-        if (!first.bits) return second.root;
-        return !second.bits || first.root == second.root ? first.root : 0;
-    }
-
-    Secrecy access(const Operation& operation, const Retirement& event) {
+    Word access(const Operation& operation, const Retirement& event) {
         const uint32_t address = event.accesses.front().address;
-        const Secrecy base = registers[operation.rs1];
-        const bool address_is_secret = uint32_t(base.bits);
-        if (address_is_secret) steer(ADDRESS, event, base, address, address);
+        const bool address_is_secret = uint32_t(registers[operation.rs1]);
+        if (address_is_secret) steer(Steering::ADDRESS, operation, event, event.registers[operation.rs1]);
         if (operation.op == Op::STORE) {
-            memory.store(address, operation.bytes, address_is_secret ? origins.fresh(ALL_BITS) : registers[operation.rs2]);
-            return {};
+            memory.store(address, operation.bytes, address_is_secret ? ALL_BITS : registers[operation.rs2]);
+            return 0;
         }
-        Secrecy loaded = memory.load(address, operation.bytes);
-        if (address_is_secret) loaded = origins.fresh(ALL_BITS);
         const unsigned unused_bits = XLEN - 8 * operation.bytes;
-        loaded.bits <<= unused_bits;
-        if (operation.op == Op::LOAD) loaded.bits = std::make_signed_t<Word>(loaded.bits) >> unused_bits;
-        else loaded.bits >>= unused_bits;
-        return loaded;
+        const Word loaded = (memory.load(address, operation.bytes) | (address_is_secret ? ALL_BITS : 0)) << unused_bits;
+        return operation.op == Op::LOAD ? std::make_signed_t<Word>(loaded) >> unused_bits : loaded >> unused_bits;
     }
 
     // ---- The units' instructions
 
-    Secrecy run_unit(UnitFlow& unit, const Retirement& event) {
-        const Secrecy first = registers[bits(event.insn, 19, 15)], second = registers[bits(event.insn, 24, 20)];
+    Word run_unit(UnitFlow& unit, const Retirement& event) {
+        const Word first = registers[bits(event.insn, 19, 15)], second = registers[bits(event.insn, 24, 20)];
         bool reads_a_secret = false;
         const auto comes_in = [&](const Reach& reach) {
-            return (reach.rs1 & first.bits) || (reach.rs2 & second.bits) || (reach.memory && reads_a_secret);
+            return (reach.rs1 & first) || (reach.rs2 & second) || (reach.memory && reads_a_secret);
         };
         const auto is_secret = [&](const Reach& reach) { return comes_in(reach) || holds_a_secret(reach.state); };
 
         for (const Access& access : event.accesses) {
             const uint32_t address = access.word_address();
             const bool address_is_secret = is_secret(unit.address);
-            if (address_is_secret) steer(ADDRESS, event);
+            if (address_is_secret && judges) steering.note(Steering::ADDRESS, event.pc, calls.chain(), 0);
             if (access.written_lanes)
-                memory.store(address, sizeof(Word), origins.fresh(address_is_secret || is_secret(unit.stored) ? ALL_BITS : 0));
-            else if (memory.load(address, sizeof(Word)).bits || address_is_secret)
+                memory.store(address, sizeof(Word), address_is_secret || is_secret(unit.stored) ? ALL_BITS : 0);
+            else if (memory.load(address, sizeof(Word)) || address_is_secret)
                 reads_a_secret = true;
         }
-        if (is_secret(unit.latency)) steer(LATENCY, event);
-        const Word result = is_secret(unit.result) ? ALL_BITS : unit.reached(first.bits, second.bits);
+        if (is_secret(unit.latency) && judges) steering.note(Steering::LATENCY, event.pc, calls.chain(), 0);
+        const Word result = is_secret(unit.result) ? ALL_BITS : unit.reached(first, second);
         for (const Reach& reach : unit.kept)
             if (comes_in(reach)) keep_a_secret(reach.state);
-        // An instruction such as `orc.b` or `andn` may well work on a verdict.
-        const bool is_of_operands_alone = !reads_a_secret && !holds_a_secret(unit.result.state);
-        const Secrecy used_second = unit.uses_rs2 ? second : Secrecy{};
-        return origins.fresh(result, is_of_operands_alone ? shared_root(first, used_second) : 0);
+        return result;
     }
 
     bool holds_a_secret(size_t state) const { return state < secret_state.size() && secret_state[state]; }
@@ -229,5 +186,49 @@ private:
     void keep_a_secret(size_t state) {
         if (state >= secret_state.size()) secret_state.resize(state + 1);
         secret_state[state] = true;
+    }
+
+    // ---- How secret values were computed
+
+    Derivation::Input input(unsigned index, const Retirement& event, int32_t immediate = 0) const {
+        return derivation->input(index, {event.registers[index] + immediate, registers[index]});
+    }
+
+    Derivation::Inputs inputs_of(const Operation& operation, const Retirement& event) const {
+        if (gives_an_address(operation.op)) return {input(operation.rs1, event)};
+        return {input(operation.rs1, event), input(operation.rs2, event, operation.immediate)};
+    }
+
+    void derive(const Known& known, const Retirement& event, Word secret) {
+        const Operation& operation = known.operation;
+        const bool address_is_public = !uint32_t(registers[operation.rs1]);
+        Derivation::Number step = 0;
+        if (known.unit) {
+            for (const Access& access : event.accesses)
+                if (access.written_lanes) derivation->store(access.word_address(), sizeof(Word), 0);
+            const Derivation::Inputs inputs{input(bits(event.insn, 19, 15), event), input(bits(event.insn, 24, 20), event)};
+            if (secret) step = derivation->add("unit", inputs, event.insn);
+        } else if (operation.op == Op::STORE) {
+            const Derivation::Number stored = address_is_public ? input(operation.rs2, event).step : 0;
+            derivation->store(event.accesses.front().address, operation.bytes, stored);
+        } else if (secret && !gives_an_address(operation.op)) {
+            step = derivation->add(mnemonic_of(operation), inputs_of(operation, event));
+        } else if (secret && address_is_public) {
+            step = derivation->load(event.accesses.front().address, operation.bytes, operation.op == Op::LOAD);
+        } else if (secret) {
+            step = derivation->add("unknown", {});
+        }
+        if (event.rd) derivation->assign(event.rd, step);
+    }
+
+    void print_derivation(Word result) {
+        std::vector<Derivation::Number> ends = steering.latest_looks();
+        if (ends.empty()) return;
+        if (uint32_t(registers[A0])) {
+            ends.push_back(derivation->add("sext.w", {derivation->input(A0, {result, registers[A0]})}));
+            printf(", \"result_step\": %u", ends.back());
+        }
+        printf(", \"derivation\": ");
+        derivation->print(ends);
     }
 };
