@@ -65,6 +65,11 @@ class MachineInstruction:
         return writes_reserved or self.effect not in STRAIGHT_LINE
 
     @property
+    def base(self) -> int | None:
+        """The register that a load or store takes its address from. `lw rd, symbol` has none."""
+        return self.reads[-1] if self.reads and self.effect in (Effect.LOAD, Effect.STORE) else None
+
+    @property
     def accessed_bytes(self) -> range | None:
         """The bytes that a load or store touches, counted from its base register, if they are known."""
         size = LOAD_BYTES.get(self.mnemonic) or STORE_BYTES.get(self.mnemonic)

@@ -229,4 +229,4 @@ def _restored_by(block: Block) -> int:
 
 
 def _is_on_stack(instruction: MachineInstruction, effect: Effect) -> bool:
-    return instruction.effect is effect and instruction.reads[-1] == SP
+    return instruction.effect is effect and instruction.base == SP

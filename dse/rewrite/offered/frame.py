@@ -43,9 +43,9 @@ class Knowledge:
 
     def slot_of(self, instruction: MachineInstruction) -> range | None:
         """The bytes of the frame that a load or store touches, if it is known to."""
-        if instruction.effect not in (Effect.LOAD, Effect.STORE):
+        if instruction.base is None:
             return None
-        base, accessed = _frame_offset(self.registers[instruction.reads[-1]]), instruction.accessed_bytes
+        base, accessed = _frame_offset(self.registers[instruction.base]), instruction.accessed_bytes
         return (
             None if base is None or accessed is None else range(base + accessed.start, base + accessed.stop)
         )

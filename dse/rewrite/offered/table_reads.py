@@ -46,11 +46,8 @@ def indexed_symbol(load: Value) -> str | None:
 
 def has_narrow_index(load: Value) -> bool:
     """Whether its address is a sum in which one part has so few bits as an S-box's index."""
-    base = load.operands[-1]
-    is_sum = base.formula == ("add", "a", "b")
-    return is_sum and any(
-        not part.is_known and part.support.bit_count() in INDEX_BITS for part in base.operands
-    )
+    parts = [part for base in load.operands if base.formula == ("add", "a", "b") for part in base.operands]
+    return any(not part.is_known and part.support.bit_count() in INDEX_BITS for part in parts)
 
 
 def loaded(table: ConstantTable, offset: int, mnemonic: str, xlen: int) -> int | None:
