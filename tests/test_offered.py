@@ -144,6 +144,13 @@ def test_a_hash_function_is_found_on_rv64(tmp_path):
     assert added(text, 64) == {"sha256sum0": 1}
 
 
+@pytest.mark.parametrize("xlen", [32, 64])
+def test_a_variable_may_be_loaded_by_its_name(xlen, tmp_path):
+    text = compiled(returning(f"({SUM0}) + counter", "u32 counter = 5;"), "-O2", "-mcmodel=medany", xlen=xlen)
+    assert re.search(r"lw\s+\w+,(counter|\.LANCHOR0)$", text, re.MULTILINE)
+    assert added(checked(tmp_path, text, xlen=xlen).texts["0"], xlen)
+
+
 def test_only_what_is_offered_is_used():
     rows = tuple(row for row in offered() if row.name == "rori")
     (text,) = rewritten(compiled(returning(SUM0), "-O2"), rows=rows).texts.values()

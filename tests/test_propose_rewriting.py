@@ -1,5 +1,6 @@
 import pickle
 import random
+import re
 
 import pytest
 
@@ -146,6 +147,23 @@ def test_a_source_overwritten_within_the_match_gets_another_register():
     (new,) = result.texts.values()
     assert len(mnemonics(new)) == 4
     assert execute(new, 0, proposals)[0] == execute(old, 0)[0]
+
+
+def offsets_of_loads(text):
+    return list(map(int, re.findall(r"lw \w+, (\d+)\(", text)))
+
+
+def test_a_load_overtakes_another_only_in_code_that_reads_no_device():
+    reads = "lw a0, 0(a2); srli t0, a1, 5; slli t1, a1, 27; lw a3, 4(a0); lw a4, 8(a2)"
+    analysis = analyse(program(f"{reads}; or a1, t0, t1; sw a3, 0(sp); sw a4, 4(sp)"))
+    proposals = proposals_for([max(matches_of(analysis), key=lambda match: len(match.cut.cone)).pattern])
+    assert offsets_of_loads(rewrite(analysis, proposals).texts["0.s"]) == [0, 4, 8]
+    assert offsets_of_loads(rewrite(analysis, proposals, may_read_devices=False).texts["0.s"]) == [0, 8, 4]
+
+
+def test_a_load_stays_though_its_value_cancels_out():
+    (text,) = rewritten(program(f"lw a3, 4(a2); xor a0, a0, a3; xor a0, a0, a3; {ROTATE}"))[0].texts.values()
+    assert "xor" not in mnemonics(text) and offsets_of_loads(text) == [4]
 
 
 def test_nothing_matches_across_a_branch_target():

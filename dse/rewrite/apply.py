@@ -31,10 +31,12 @@ class Rewriter:
     proposals: tuple[Proposal, ...]
     instructions: InstructionSet
     offered: tuple[Instruction, ...] = ()  # existing instructions, for `one_file`
+    may_read_devices: bool = True  # a user's code may, and the built-in kernels do not
 
     def __call__(self, texts: Mapping[str, str]) -> dict[str, str]:
         """No text is returned before every replacement in it is proved."""
-        rewritten = rewrite(_analysis(tuple(texts.items()), self.instructions), self.proposals)
+        analysis = _analysis(tuple(texts.items()), self.instructions)
+        rewritten = rewrite(analysis, self.proposals, may_read_devices=self.may_read_devices)
         self._prove(rewritten.claims)
         return rewritten.texts
 
@@ -64,7 +66,12 @@ class Rewriter:
 
 
 def rewriter(
-    proposals: Sequence[Proposal], platform: Platform, xlen: int, offered: Iterable[Instruction] = ()
+    proposals: Sequence[Proposal],
+    platform: Platform,
+    xlen: int,
+    offered: Iterable[Instruction] = (),
+    *,
+    may_read_devices: bool = True,
 ) -> Rewriter:
     for proposal in proposals:
         if proposal.xlen != xlen:
@@ -72,7 +79,7 @@ def rewriter(
                 f"the proposal {proposal.name} needs XLEN {proposal.xlen}; set core.xlen to that"
             )
     by_name = tuple(sorted(proposals, key=lambda proposal: proposal.name))
-    return Rewriter(by_name, InstructionSet.of(platform, xlen), tuple(offered))
+    return Rewriter(by_name, InstructionSet.of(platform, xlen), tuple(offered), may_read_devices)
 
 
 @lru_cache(4)  # measuring a point builds it several times

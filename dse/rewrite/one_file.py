@@ -39,9 +39,7 @@ def with_proposals(file: CompiledFile, proposals: Iterable[Proposal], xlen: int)
         for block in (block for block in function.blocks if len(block.body) > 1):
             graph = Graph(block, live_out[block], tuple(known[block].registers))
             matches = [match for match in find_matches(graph, tables) if match.pattern in uses]
-            # Memory may be a device's, so loads keep their order.
-            fixed = {node for node in graph.nodes if graph.is_load(node)}
-            if body := rewritten_body(graph, matches, uses, fixed):
+            if body := rewritten_body(graph, matches, uses, graph.device_loads):
                 claims += [
                     Claim(uses[each.pattern], sequence_of(each, graph, tables)) for each in body.matches
                 ]

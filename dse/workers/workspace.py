@@ -99,8 +99,10 @@ class Workspace:
 
     def request(self, point: Point) -> Request:
         kernel = self.catalog.kernel(point.algorithm)
-        platform, proposals = self.catalog.platform, self.proposals.of(point)
-        rewrite = rewriter(proposals, platform, Hardware(platform, point.changes).xlen) if proposals else None
+        platform, rewrite = self.catalog.platform, None
+        if proposals := self.proposals.of(point):
+            xlen = Hardware(platform, point.changes).xlen
+            rewrite = rewriter(proposals, platform, xlen, may_read_devices=bool(kernel.folders))
         return Request(point, kernel, self.platform_for(point), self.options, rewrite)
 
     def records(self, algorithm: str | None = None, *, stale: bool = False) -> list[Record]:

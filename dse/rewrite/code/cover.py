@@ -47,9 +47,16 @@ def cover(graph: Graph, matches: Iterable[Match]) -> Cover:
 
 def _removed(graph: Graph, chosen: dict[int, Match]) -> set[int]:
     """The instructions whose results nothing reads once these matches have replaced their roots."""
+
+    def can_go(node: int) -> bool:
+        """A load goes only as part of a match, where it reads a constant table. Others may read a device."""
+        if graph.must_stay(node):
+            return False
+        return not graph.is_load(node) or any(node in match.cut.cone for match in chosen.values())
+
     readers, removed = list(graph.uses), set()
     for node in reversed(graph.nodes):
-        if not readers[node] and not graph.must_stay(node):
+        if not readers[node] and can_go(node):
             removed.add(node)
         elif node in chosen:
             for source in chosen[node].sources:

@@ -2,6 +2,7 @@
 
 from dse.asm.blocks import Block
 from dse.asm.effects import Effect
+from dse.asm.registers import SP
 from dse.asm.values import ENTRIES, DataFlow
 from dse.rewrite.algebra.semantics import Formula
 from dse.rewrite.code.facts import Facts, fact_of
@@ -22,6 +23,11 @@ class Graph(DataFlow):
     def is_load(self, node: int) -> bool:
         instruction = self.instruction(node)
         return instruction.effect is Effect.LOAD and bool(instruction.writes)
+
+    @property
+    def device_loads(self) -> set[int]:
+        """The loads that may read a device's register. Assembly does not say which of them are volatile."""
+        return {node for node in self.nodes if self.is_load(node) and self.instruction(node).base != SP}
 
     def is_opaque(self, node: int) -> bool:
         """Whether it is neither a load nor has a formula. Such instructions stay, and stay in order."""

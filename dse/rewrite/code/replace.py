@@ -72,13 +72,15 @@ class Analysis:
         return facts_on_entry(self._flow, self.instructions.xlen)
 
 
-def rewrite(analysis: Analysis, proposals: Iterable[Proposal]) -> Rewritten:
+def rewrite(analysis: Analysis, proposals: Iterable[Proposal], *, may_read_devices: bool = True) -> Rewritten:
+    """Only in code that reads no device may one load overtake another."""
     uses = uses_of(proposals)
     bodies: dict[Block, list[str]] = {}
     claims: list[Claim] = []
     for block in analysis.blocks:
         graph, matches = analysis.matches(block)
-        if body := rewritten_body(graph, [match for match in matches if match.pattern in uses], uses):
+        usable = [match for match in matches if match.pattern in uses]
+        if body := rewritten_body(graph, usable, uses, graph.device_loads if may_read_devices else ()):
             bodies[block] = spelled(body.lines) + body.trailing
             claims += [
                 Claim(uses[match.pattern], sequence_of(match, graph, analysis.listing))
@@ -103,7 +105,7 @@ def new_step(match: Match, use: ProposalUse, graph: Graph) -> ValueStep:
 
 
 def rewritten_body(
-    graph: Graph, matches: list[Match], uses: Mapping[Word, ProposalUse], fixed: Collection[int] = ()
+    graph: Graph, matches: list[Match], uses: Mapping[Word, ProposalUse], fixed: Collection[int]
 ) -> NewBody | None:
     """None if the block would get no shorter. The `fixed` nodes are never moved to fill a stall."""
     unmovable = set(fixed)
