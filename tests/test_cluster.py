@@ -8,6 +8,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import pytest
+
+from dse.examples import write_program
 from dse.store.database import Store
 from tests.support import ROOT, copy_of_cache, wait_until, write_toy_kernel
 
@@ -59,6 +62,20 @@ def test_a_worker_with_another_tool_version_is_refused_by_name(dse, toy, tmp_pat
         refusal = dse("explore", "--algs", toy, "--ray-address", head["address"], env=head["env"], status=1)
     assert f"worker {os.uname().nodename}: it has verilator 4.228, and the driver has 5." in refusal.stderr
     assert dse("pareto", "--all").json == []
+
+
+@pytest.mark.long
+def test_another_clang_on_a_worker_is_refused_only_where_it_would_compile(dse, tmp_path):
+    write_program(tmp_path / "boot")
+    other = tmp_path / "bin" / "clang"
+    other.parent.mkdir()
+    other.write_text("#!/bin/sh\necho clang version 3.1.4\n")
+    other.chmod(0o755)
+    explore = ("explore", "--algs", "./boot", "--budget", 1, "--no-propose", "--ray-address")
+    with cluster({"PATH": f"{other.parent}:{os.environ['PATH']}"}) as (_, head):
+        dse(*explore, head["address"], env=head["env"])
+        refusal = dse(*explore, head["address"], "--set", "cc=clang", env=head["env"], status=1)
+    assert "it has clang 3.1.4, and the driver has" in refusal.stderr
 
 
 def test_a_wrong_token_gets_the_remedy(dse, toy):

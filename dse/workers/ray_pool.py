@@ -10,9 +10,10 @@ from typing import Any
 
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
+from dse.design.point import Point
 from dse.design.technology import Technology
 from dse.errors import DseError, MachineFault
-from dse.tools.toolchain import Toolchain
+from dse.tools.toolchain import CLANG, GCC, Toolchain
 from dse.workers.task import Task
 
 RETRIES = 5  # of a task whose worker or node died
@@ -41,7 +42,7 @@ class RayPool:
     def submit(self, task: Task[Any]) -> None:
         packer = _Packer(self._share)
         packer.dump(task)
-        expected = _environment(self._toolchain)
+        expected = _environment(self._toolchain, packer.compiler)
         self._running[self._remote.remote(packer.data, packer.references, self._toolchain, expected)] = task
 
     def next_finished(self) -> tuple[Task[Any], Any]:
@@ -71,6 +72,7 @@ class _Packer(pickle.Pickler):
     def __init__(self, share: Callable[[object], Any]) -> None:
         self._file, self._share = io.BytesIO(), share
         self.references: list[Any] = []
+        self.compiler = GCC  # or Clang, if one of the task's points needs it
         super().__init__(self._file)
 
     @property
@@ -78,6 +80,8 @@ class _Packer(pickle.Pickler):
         return self._file.getvalue()
 
     def persistent_id(self, obj: object) -> int | None:
+        if isinstance(obj, Point) and obj.changes.get("cc") == CLANG:
+            self.compiler = CLANG
         if not isinstance(obj, SHARED_TYPES):
             return None
         if (reference := self._share(obj)) not in self.references:
@@ -103,8 +107,9 @@ def _fetch(reference: Any) -> Any:
 
 
 @cache
-def _environment(toolchain: Toolchain) -> dict[str, str]:
-    return {"dse": importlib.metadata.version("dse"), **toolchain.versions()}
+def _environment(toolchain: Toolchain, compiler: str) -> dict[str, str]:
+    tools = toolchain.versions() | toolchain.added_versions(compiler)
+    return {"dse": importlib.metadata.version("dse"), **tools}
 
 
 def _work(
@@ -112,7 +117,7 @@ def _work(
 ) -> tuple[Any, DseError | None]:
     """Runs on a worker. It returns our own errors, since Ray would wrap a raised one in a traceback."""
     try:
-        for tool, version in _environment(toolchain).items():
+        for tool, version in _environment(toolchain, CLANG if CLANG in expected else GCC).items():
             if version != expected.get(tool):
                 raise MachineFault(
                     f"it has {tool} {version}, and the driver has {expected.get(tool)}; "
