@@ -139,7 +139,8 @@ def test_only_a_table_that_the_file_proves_constant_is_replaced(dse, tmp_path):
     flags = [*GCC, "--specs=picolibc.specs", "-Iboot/lib/include", "-Iboot/lib/src", "-c", "a.c"]
     for text, is_replaced in ((tables + code, True), (code, False), (writable, False)):
         write(tmp_path, {"a.c": text})
-        dse("cc", "--point", point, "--", *flags)
+        remarks = dse("cc", "--point", point, "--", *flags).stderr
+        assert ("compile both files as one" in remarks) is (text is code)
         assert ("aes32esmi" in listing(tmp_path, "a.o")) is is_replaced
 
 

@@ -179,7 +179,10 @@ def test_a_table_in_another_file_counts_only_where_that_file_is_in_sight(tmp_pat
     user = compiled(returning(COLUMN, "extern const u32 T[256];"), "-O2")
     owner = compiled(f'{HEAD}const char *const names[] = {{"a", "b"}};{T.replace("static", "")}', "-O2")
     assert added(checked(tmp_path, user, owner).texts["0"]) == {"aes32esmi": 4}
-    assert "aes32" not in apply.rewriter([], built_in_platform(), 32, offered()).one_file(user).text
+    alone = apply.rewriter([], built_in_platform(), 32, offered()).one_file(user)
+    assert "aes32" not in alone.text and alone.foreign_tables == ("T",)
+    without_aes = [row for row in offered() if "zbkb" in row.extensions]
+    assert not apply.rewriter([], built_in_platform(), 32, without_aes).one_file(user).foreign_tables
 
 
 def in_assembly(body):
@@ -281,7 +284,7 @@ def test_proposals_reach_one_file_unless_their_proof_fails(monkeypatch):
     longest = max(matches_of(analyse(text.replace(".LVL1:", ""))), key=lambda match: len(match.cut.cone))
     proposals = proposals_for([longest.pattern])
     rewriter = apply.rewriter(proposals, built_in_platform(), 32)
-    new, unproved = rewriter.one_file(text)
+    new, unproved, _ = rewriter.one_file(text)
     assert [line.split()[0] for line in code_of(new)] == [proposals[0].name, "ret"]
     assert (".loc 1 2 3" in new, unproved) == (True, ())
     assert execute(new, 1, proposals)[0] == execute(text, 1)[0]
@@ -290,7 +293,7 @@ def test_proposals_reach_one_file_unless_their_proof_fails(monkeypatch):
         raise PointFailure("not proved")
 
     monkeypatch.setattr("dse.rewrite.unit.proof.prove", fail)
-    assert rewriter.one_file(text) == (text, ("not proved",))
+    assert rewriter.one_file(text) == (text, ("not proved",), ())
 
 
 @pytest.mark.parametrize("op", [op for op in PRIMITIVES if not op.startswith("slt")])

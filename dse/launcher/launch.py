@@ -90,6 +90,11 @@ class _Compilation:
         rewritten = self.instructions.rewriter.one_file(assembly)
         for sentence in rewritten.unproved:
             self.remark(f"{file.path}: {sentence}")
+        if tables := rewritten.foreign_tables:
+            self.remark(
+                f"{file.path}: the look-ups in {', '.join(tables)} stay, and show their indexes, because "
+                "another file defines the data; if it is constant, compile both files as one"
+            )
         return rewritten.text
 
     def _finishing(self, assemblies: Mapping[InputFile, Path]) -> list[str]:

@@ -15,6 +15,7 @@ from dse.rewrite.offered.program import RewrittenProgram, rewrite_program
 from dse.rewrite.offered.repertoire import repertoire_of
 from dse.rewrite.one_file import with_proposals
 from dse.rewrite.proposal import Proposal
+from dse.rewrite.unit.notation import table_names
 
 Texts = tuple[tuple[str, str], ...]  # each file's name and assembly
 
@@ -22,6 +23,7 @@ Texts = tuple[tuple[str, str], ...]  # each file's name and assembly
 class FileRewrite(NamedTuple):
     text: str
     unproved: tuple[str, ...]  # a sentence for each failed proof, whose code stays as it was
+    foreign_tables: tuple[str, ...] = ()  # other files define them, and an instruction might replace them
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,13 @@ class Rewriter:
                 text = file.text()
             except PointFailure as failure:
                 unproved.append(str(failure))
-        return FileRewrite(text, tuple(unproved))
+        foreign = dict.fromkeys(table for function in program.functions for table in function.foreign_tables)
+        return FileRewrite(text, tuple(unproved), tuple(foreign) if foreign and self._replaces_tables else ())
+
+    @property
+    def _replaces_tables(self) -> bool:
+        repertoire = repertoire_of(self.offered, self.instructions.xlen)
+        return bool(repertoire.lookups) or any(map(table_names, self.proposals))
 
     def _prove(self, claims: Sequence[Claim]) -> None:
         from dse.rewrite.unit.proof import prove  # it loads Jinja, which `dse cc` seldom needs

@@ -15,7 +15,12 @@ from dse.rewrite.offered.frame import knowledge_before
 from dse.rewrite.offered.leftovers import remove_leftovers
 from dse.rewrite.offered.network import Network
 from dse.rewrite.offered.repertoire import Repertoire
-from dse.rewrite.offered.table_reads import has_narrow_index, indexed_symbol, table_reads
+from dse.rewrite.offered.table_reads import (
+    byte_indexed_symbols,
+    has_narrow_index,
+    indexed_symbol,
+    table_reads,
+)
 
 # For each XLEN, the routine that GCC calls for __builtin_bswap of a whole register.
 BYTE_SWAPS = {32: "__bswapsi2", 64: "__bswapdi2"}
@@ -29,6 +34,9 @@ class FunctionOutcome:
     is_changed: bool
     obstacles: tuple[str, ...] = ()  # each completes the sentence "It ..."
     unproved: tuple[str, ...] = ()  # the mnemonics of each replacement whose proof failed
+    foreign_tables: tuple[
+        str, ...
+    ] = ()  # those that it looks up by a byte, and that no file in sight defines
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,9 @@ def _rewrite_function(name: str, file: CompiledFile, repertoire: Repertoire) -> 
         file.keep(function)
     obstacles = dict.fromkeys(obstacle for block in blocks for obstacle in _obstacles(block))
     unproved = dict.fromkeys(sequence for block in blocks for sequence in block.unproved)
-    return FunctionOutcome(name, is_changed, tuple(obstacles), tuple(unproved))
+    indexed = dict.fromkeys(symbol for block in blocks for symbol in byte_indexed_symbols(block.network))
+    foreign = tuple(symbol for symbol in indexed if not file.knows(symbol))
+    return FunctionOutcome(name, is_changed, tuple(obstacles), tuple(unproved), foreign)
 
 
 def _inline_byte_swaps(function: Function, file: CompiledFile, repertoire: Repertoire) -> bool:

@@ -1,6 +1,6 @@
 """Loads that read a constant table, and so are a function of eight adjacent bits of an earlier value."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from dse.rewrite.algebra.matrices import Matrix, affine, image
 from dse.rewrite.algebra.operations import MEMO, address_parts, signed, substituted
 from dse.rewrite.algebra.words import SYMBOLIC, Word, ones
 from dse.rewrite.offered.frame import FRAME, symbol_and_offset
-from dse.rewrite.offered.network import Tables, Value
+from dse.rewrite.offered.network import Network, Tables, Value
 from dse.rewrite.offered.repertoire import TABLE_SIZE, Entries
 
 MAX_STEPS = 8  # from the byte to the load
@@ -44,10 +44,15 @@ def indexed_symbol(load: Value) -> str | None:
     return None
 
 
-def has_narrow_index(load: Value) -> bool:
+def has_narrow_index(load: Value, bits: Container[int] = INDEX_BITS) -> bool:
     """Whether its address is a sum in which one part has so few bits as an S-box's index."""
     parts = [part for base in load.operands if base.formula == ("add", "a", "b") for part in base.operands]
-    return any(not part.is_known and part.support.bit_count() in INDEX_BITS for part in parts)
+    return any(not part.is_known and part.support.bit_count() in bits for part in parts)
+
+
+def byte_indexed_symbols(network: Network) -> list[str]:
+    loads = (value for value in network.in_order() if value.is_load and has_narrow_index(value, (8,)))
+    return list(filter(None, map(indexed_symbol, loads)))
 
 
 def loaded(table: ConstantTable, offset: int, mnemonic: str, xlen: int) -> int | None:
