@@ -108,7 +108,7 @@ def test_the_c_start_up_is_whole(dse, app):
         static char order[3], *next = order;
         static _Thread_local long long zero;
         __attribute__((constructor(200))) static void second(void) { *next++ = 'b'; }
-        __attribute__((constructor(101))) static void first(void) { *next++ = 'a'; }
+        __attribute__((constructor(101))) static void first(void) { *next++ = 'a'; puts("first"); }
         __attribute__((destructor)) static void last(void) { puts("destructor"); }
         static void goodbye(void) { fputs("atexit\n", stderr); }
         int main(int argc, char **argv) {
@@ -119,7 +119,47 @@ def test_the_c_start_up_is_whole(dse, app):
             exit(0);
         }
     """
-    assert dse("eval", write(app, main_c=main)).json["printed"] == "ab 1 0 1 1\natexit\ndestructor\n"
+    printed = dse("eval", write(app, main_c=main)).json["printed"]
+    assert printed == "first\nab 1 0 1 1\natexit\ndestructor\n"
+
+
+def test_what_a_constructor_prints_is_compared_too(app):
+    main = """
+        #include <stdio.h>
+        #ifndef __OPTIMIZE_SIZE__
+        #define __OPTIMIZE_SIZE__ 0
+        #endif
+        __attribute__((constructor)) static void greet(void) { putchar('0' + __OPTIMIZE_SIZE__); }
+        int main(void) { return 0; }
+    """
+    assert "prints '1', where the base point prints '0'" in measure(write(app, main_c=main), opt="Os").reason
+
+
+@pytest.mark.parametrize("xlen", [32, pytest.param(64, marks=pytest.mark.long)])
+def test_string_functions_that_move_words_are_right_at_every_alignment_and_faster(app, xlen):
+    main = """
+        #include <string.h>
+        _Alignas(8) unsigned char from[32], to[32];
+        static int holds(int start, int size, int first, int step) {
+            for (int n = 0; n < 32; n++) {
+                if (to[n] != (n < start || n >= start + size ? 0 : first + (n - start) * step)) return 0;
+                *(volatile unsigned char *)&to[n] = 0;
+            }
+            return 1;
+        }
+        int main(void) {
+            for (int n = 0; n < 32; n++) from[n] = n + 1;
+            for (int at = 0; at < 9; at++) for (int size = 0; size < 20; size++) {
+                if (memset(to + at, 0x1a5, size) != to + at || !holds(at, size, 0xa5, 0)) return 1;
+                if (memcpy(to + at, from + 8, size) != to + at || !holds(at, size, 9, 1)) return 2;
+                if (memcpy(to, from + at, size) != to || !holds(0, size, at + 1, 1)) return 3;
+            }
+            return 0;
+        }
+    """
+    write(app, 'cflags = ["-fno-builtin"]', main_c=main)
+    words, single_bytes = (ok(app, strings=kind, **{"core.xlen": xlen}) for kind in ("words", "bytes"))
+    assert words.cycles < single_bytes.cycles
 
 
 def test_ram_counts_statics_heap_and_stack_also_outside_the_timed_calls(app):
@@ -315,6 +355,22 @@ def test_glue_calls_a_built_in_kernel_whose_knobs_become_the_programs(app):
         alone.cycles,
         alone.instructions,
     ) and record.constant_time
+
+
+@pytest.mark.parametrize("storage", ["static", "auto"])
+def test_a_context_that_is_too_small_for_a_linked_kernel_is_named(app, storage):
+    main = f"""
+        void aes128_setkey(void *context, const void *key);
+        static _Alignas(16) unsigned char key[16];
+        int main(void) {{
+            {storage} _Alignas(16) unsigned char context[SIZE];
+            aes128_setkey(context, key);
+            return 0;
+        }}
+    """
+    ok(write(app, 'defines = ["SIZE=176"]\n[uses.aes128]', main_c=main))  # eleven round keys
+    reason = measure(write(app, 'defines = ["SIZE=128"]\n[uses.aes128]', main_c=main)).reason
+    assert "aes128_setkey uses 176 bytes of context, but is given at most 1" in reason
 
 
 @pytest.mark.parametrize(

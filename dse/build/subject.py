@@ -113,7 +113,7 @@ class _ProgramSubject(_CalledByOperation):
         return _after_used(self.kernel.uses, program_sources(self.kernel, values), values, platform)
 
     def runtime(self, values: Values) -> list[Source]:
-        return program_runtime(self.kernel)
+        return program_runtime(self.kernel, values)
 
     @property
     def check(self) -> Check:

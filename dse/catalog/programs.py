@@ -92,6 +92,7 @@ def read_program(folder: Path, find_kernel: Callable[[str], Kernel]) -> Firmware
     files = supplied | copies.files(texts, search.binaries)
     interface = read_interface(read_toml(templates / "program/interface.toml"), {})
     knobs = read_knobs(read_toml(templates / "supercop/kernel.toml").table("knobs"), CORE_VARIABLES)
+    knobs |= read_knobs(read_toml(templates / "program/knobs.toml").table("knobs"), CORE_VARIABLES)
     used_knobs, rules, unit_conditions = inherited(list(uses.values()))
     if clash := next((knob for knob in used_knobs if knob in knobs), None):
         raise table.error("uses", f"the program has a knob {clash} of its own; remove `prefix` and `shared`")

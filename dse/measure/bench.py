@@ -8,6 +8,7 @@ from dse.build.point_build import Build
 from dse.catalog.vectors import Vector
 from dse.design.hardware import Hardware
 from dse.measure.base_point import BasePoint, base_point_for
+from dse.measure.contexts import context_commands
 from dse.measure.design import Design
 from dse.measure.locate import naming_the_line
 from dse.measure.reference import Reference, reference_for
@@ -110,7 +111,10 @@ class Bench:
         """Runs and checks a script, on freshly reset hardware."""
         text = self._tracking_commands + script.text if script.has_secrets else script.text
         with naming_the_line(self.build):
+            text = context_commands(self.build, self.simulator, self.request.max_cycles) + text
             replies = self.simulator.run_script(self.program.path, text, self.request.max_cycles, mode)
         script.receive(replies)
         script.check()
+        if self.kernel.interface.is_whole_program and isinstance(self.reference, BasePoint):
+            self.reference.check_start_up(script.calls[0].reply)
         return replies

@@ -21,6 +21,7 @@ class StopReason(Enum):
     WILD_STACK_POINTER = "stack"  # its value
     STORE_TO_A_CONSTANT = "constant"  # the address
     BUFFER_UNDERRUN = "underrun"  # the address
+    SMALL_CONTEXT = "context"  # the bytes needed in its upper half, and those given in its lower
     OSCILLATION = "oscillation"
     PROGRAM_TOO_LARGE = "elf"
     UNDEFINED_SYMBOL = "undefined"
@@ -84,6 +85,7 @@ class CallReply(_Tagged, frozen=True, tag="call"):
     windows: tuple[tuple[int, int], ...] = ()  # each such call's start and cycles, if the pins are recorded
     never_called: tuple[str, ...] = ()
     missing_secrets: tuple[str, ...] = ()  # the variables that the linked program lacks
+    printed_at_start_up: str = ""  # by its constructors, in hexadecimal
 
     # The rest comes only from a script that marks secrets.
     steered: tuple[Steering, ...] = ()

@@ -72,6 +72,9 @@ def _failure(stop: StopReply, elf: Elf, hardware: Hardware) -> PointFailure:
             message = f"store to the constant at {address}, at {place}; put variables into .data or .bss"
         case StopReason.BUFFER_UNDERRUN:
             message = f"{function} writes to {address}, before the start of its first buffer"
+        case StopReason.SMALL_CONTEXT:
+            needed, room = divmod(stop.detail, 1 << 32)
+            message = f"{function} uses {needed} bytes of context, but is given at most {room}; enlarge it"
         case StopReason.OSCILLATION:
             message = f"the core and its units form a combinational loop, at {place}"
         case StopReason.PROGRAM_TOO_LARGE:

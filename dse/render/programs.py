@@ -16,11 +16,12 @@ def program_sources(program: Firmware, values: Values) -> list[Source]:
     return [_source(unit, program, values) for unit in program.units]
 
 
-def program_runtime(program: Firmware) -> list[Source]:
+def program_runtime(program: Firmware, values: Values) -> list[Source]:
     variables = {
         "name": program.name,
         "function": program.function(MAIN),
         "spare_bytes": program.interface.ops[MAIN].spare_bytes,
+        "strings": values["strings"],
     }
     read = {"interface.toml"}
     text = render(START_UP, program.files, variables, read=read)

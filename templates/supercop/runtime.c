@@ -28,13 +28,13 @@ SUPPLIED(crypto_declassify) __attribute__((noipa)) void crypto_declassify(void *
 
 #ifdef __PICOLIBC__
 
-/* Printing takes its time and goes nowhere. */
-__attribute__((section(".library.discard"))) static int discard(char character, FILE *stream) {
+/* Printing takes its time and goes nowhere. The harness watches this function for what constructors print. */
+__attribute__((section(".library.discard"))) static int dse_discard(char character, FILE *stream) {
     (void)stream;
     return (unsigned char)character;
 }
 
-static FILE nowhere = FDEV_SETUP_STREAM(discard, NULL, NULL, _FDEV_SETUP_WRITE);
+static FILE nowhere = FDEV_SETUP_STREAM(dse_discard, NULL, NULL, _FDEV_SETUP_WRITE);
 __attribute__((weak)) FILE *const stdin = &nowhere;
 __attribute__((weak)) FILE *const stdout = &nowhere;
 __attribute__((weak)) FILE *const stderr = &nowhere;

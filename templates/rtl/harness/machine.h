@@ -2,6 +2,7 @@
 #pragma once
 
 #include "board.h"
+#include "contexts.h"
 #include "profile.h"
 #include "script.h"
 #include "tally.h"
@@ -46,6 +47,10 @@ public:
         if (!is_linked) missing_secrets.push_back(variable);
     }
 
+    void require_context(const char* function, unsigned argument, uint32_t bytes) override {
+        contexts.require(symbol(function), argument, bytes);
+    }
+
     // Runs from reset until a store to `tohost`.
     void run_program() {
         const uint32_t tohost = symbol("tohost");
@@ -74,6 +79,7 @@ public:
                 if (event.pc == return_site) return;
                 check_stack_pointer(event);
                 check_stores(event, constants_end);
+                contexts.observe(event, board.memory);
                 const bool counts = all_counts || timed_calls.observe(event, start + tally.cycles);
                 tally.observe(event);
                 hash.observe(event);
@@ -105,20 +111,26 @@ private:
     Tracer tracer{board};
     Tracker* tracker = nullptr;
     TimedCalls timed_calls;
+    Contexts contexts;
     std::vector<std::string> missing_secrets;
     bool has_started = false;
     Tally start_up;  // of the constructors
+    std::string printed_at_start_up;  // in hexadecimal
 
     // They are called from here and not from start.s, so that code without any lies at the same addresses.
     void run_constructors() {
         has_started = true;
         const uint32_t return_site = symbol("dse_return"), end = symbol("__init_array_end");
+        const auto stream = board.memory.symbols.find("dse_discard");  // it takes the output until `main` starts
         for (uint32_t entry = symbol("__init_array_start"); entry < end; entry += sizeof(Word)) {
             enter(board.memory.read<uint32_t>(entry), {});
             if (tracker) tracker->start_call();
             do {
                 step(start_up, [&](const Retirement& event) {
                     start_up.observe(event);
+                    contexts.observe(event, board.memory);
+                    if (stream != board.memory.symbols.end() && event.pc == stream->second)
+                        for (int shift : {4, 0}) printed_at_start_up += "0123456789abcdef"[event.registers[A0] >> shift & 15];
                     if (tracker && event.pc != return_site) tracker->observe(event);
                 });
             } while (tracer.last_pc() != return_site);
@@ -130,6 +142,7 @@ private:
         printf("\"untimed_cycles\": %" PRIu64 ", \"windows\": [%s], \"never_called\": [%s], \"missing_secrets\": [%s], ",
                tally.cycles - timed_calls.cycles, timed_calls.listed_windows().c_str(),
                as_json(timed_calls.never_called()).c_str(), as_json(missing_secrets).c_str());
+        printf("\"printed_at_start_up\": \"%s\", ", printed_at_start_up.c_str());
         tally.cycles = timed_calls.cycles;
         tally.instructions = timed_calls.instructions;
         timed_calls = {};

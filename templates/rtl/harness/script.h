@@ -7,6 +7,7 @@
 //   time FUNCTION ARG...    likewise, and adds the call to the profile
 //   within FUNCTION...      of the next call, only the calls that it makes of these functions count
 //   secrets VARIABLE...     whatever these variables hold from now on is secret
+//   context FUNCTION N SIZE whoever calls this function must give it that many bytes at its argument N
 //
 // Any other command is for the tracker of secrets; see tracker.h.
 #pragma once
@@ -29,6 +30,7 @@ public:
     virtual void call(const char* function, const Arguments& arguments, bool timed) = 0;
     virtual void count_only(const char* function) {}
     virtual void keep_secret(const char* variable) {}
+    virtual void require_context(const char* function, unsigned argument, uint32_t bytes) {}
     virtual void track(const std::string& command, const std::vector<uint64_t>& numbers) {}
 };
 
@@ -67,6 +69,8 @@ inline void run_script(Target& target, FILE* script) {
             for (size_t index = 1; index < words.size(); ++index) target.count_only(words[index]);
         } else if (command == "secrets") {
             for (size_t index = 1; index < words.size(); ++index) target.keep_secret(words[index]);
+        } else if (command == "context") {
+            target.require_context(text(1), number(2), number(3));
         } else {
             std::vector<uint64_t> numbers;
             for (size_t index = 1; index < words.size(); ++index) numbers.push_back(number(index));
