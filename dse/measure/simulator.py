@@ -38,11 +38,17 @@ class Simulator:
     """The hardware under Verilator.
 
     By default the core and the units are Verilated apart, so that one core serves every subset of units.
-    With `exact`, or with a `vcd` file for waves, the whole RTL is one model.
+    With `exact`, or with a `vcd` file for waves, the whole RTL is one model. With `snapshots`, the waves have
+    only the first cycle of every so many.
     """
 
     def __init__(
-        self, design: Design, exact: bool = False, vcd: Path | None = None, pins: Path | None = None
+        self,
+        design: Design,
+        exact: bool = False,
+        vcd: Path | None = None,
+        pins: Path | None = None,
+        snapshots: int = 0,
     ) -> None:
         self.hardware = hardware = design.hardware
         harness = simulator_sources(hardware)
@@ -66,6 +72,8 @@ class Simulator:
         self._folder = verilator.folder_to_run_in(design.unit_files)
         if vcd:
             self._options["--vcd"] = vcd.absolute()
+        if snapshots:
+            self._options["--snapshots"] = snapshots
         if pins:
             self._options["--pins"] = pins.absolute()
 

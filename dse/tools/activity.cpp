@@ -2,12 +2,13 @@
 //
 // Simulates gates without delays, one frame of input and output bits a cycle. It checks the outputs, and counts how
 // often each net settles to another value than in the cycle before. A net's value is a word, each bit of which is a
-// lane: a run of its own, from its own start values of the flip-flops.
+// lane: a run of its own, from its own start values of the flip-flops. Either all lanes follow the whole recording,
+// or each follows its own stretch of it.
 //
-// activity.py writes the plan: the number of lanes, the bytes in a frame, then each list of `Plan` as its length and
-// its numbers. Nets are numbered 0, 1, the clock, inputs, flip-flops, gates. A literal is twice a net's number, plus
-// one for its inverse.
+// activity.py writes the plan: the numbers of `Plan`, then each of its lists as its length and its numbers. Nets are
+// numbered 0, 1, the clock, inputs, flip-flops, gates. A literal is twice a net's number, plus one for its inverse.
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <vector>
@@ -35,6 +36,7 @@ static std::vector<Row> read_list() {
 
 struct Plan {
     uint64_t lanes = read_number(), frame_bytes = read_number();
+    uint64_t stretch = read_number();  // the cycles from one lane's start to the next one's; 0 if they start together
     std::vector<Input> inputs = read_list<Input>();
     std::vector<FlipFlop> flip_flops = read_list<FlipFlop, uint64_t>();
     std::vector<Gate> gates = read_list<Gate>();
@@ -50,6 +52,7 @@ template <class Lanes>
 class Circuit {
 public:
     std::vector<Lanes> literals;
+    bool has_derived_clocks = false;
 
     explicit Circuit(const Plan& plan)
         : literals(2 * plan.nets()), plan(plan), next(plan.flip_flops.size()), clocks(next.size(), every(true)) {
@@ -87,7 +90,6 @@ public:
 private:
     const Plan& plan;
     std::vector<Lanes> next, clocks;  // for each flip-flop: what it is about to store, and its clock as last seen
-    bool has_derived_clocks = false;
 
     void evaluate() {
         Lanes* const values = literals.data();
@@ -126,50 +128,91 @@ private:
     }
 };
 
-// Counts the first lane's transitions in bytes, which the compiler handles many at a time.
-template <class Lanes>
+using Totals = std::vector<unsigned long long>;
+
+static void print_list(const char* name, const Totals& numbers) {
+    printf(", \"%s\": [", name);
+    for (size_t index = 0; index < numbers.size(); ++index) printf("%s%llu", index ? "," : "", numbers[index]);
+    printf("]");
+}
+
+// The set bits of each byte, in that byte.
+static uint64_t bits_by_byte(uint64_t word) {
+    word -= word >> 1 & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+    return (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
+}
+
+// Counts each net's transitions, and the cycles in which it is high. Recent counts are kept in bytes, which the
+// compiler handles many at a time. A `Word` of one byte counts the first lane, and a wider one all lanes.
+template <class Word>
 class Counters {
 public:
-    explicit Counters(size_t nets) : before(nets), recent(nets), totals(nets) {}
+    Totals transitions, highs;
+
+    explicit Counters(size_t nets) : transitions(nets), highs(nets), before(nets), new_transitions(nets), new_highs(nets) {}
 
     // Inlined, this loop is not vectorized by GCC 12.
-    [[gnu::noinline]] void observe(const Lanes* __restrict literals, bool is_counted) {
-        uint8_t *__restrict counts = recent.data(), *__restrict old = before.data();
-        const uint8_t first_lane = is_counted ? 1 : 0;
-        for (size_t net = 0, nets = recent.size(); net < nets; ++net) {
-            const uint8_t now = literals[2 * net];
-            counts[net] += (old[net] ^ now) & first_lane;
+    template <class Lanes>
+    [[gnu::noinline]] void observe(const Lanes* __restrict literals, Word counted) {
+        Word *__restrict changes = new_transitions.data(), *__restrict ones = new_highs.data();
+        Word* __restrict old = before.data();
+        for (size_t net = 0, nets = before.size(); net < nets; ++net) {
+            const Word now = literals[2 * net];
+            changes[net] += tally((old[net] ^ now) & counted);
+            ones[net] += tally(now & counted);
             old[net] = now;
         }
-        if (is_counted && ++cycles % UINT8_MAX == 0) carry();
+        if (counted && ++observations % (UINT8_MAX / MOST_IN_A_BYTE) == 0) carry();
     }
 
-    void print() {
-        carry();
-        printf("{\"cycles\": %llu, \"transitions\": [", cycles);
-        for (size_t net = 0; net < totals.size(); ++net) printf("%s%llu", net ? "," : "", totals[net]);
-        puts("]}");
+    void carry() {
+        carry(new_transitions, transitions);
+        carry(new_highs, highs);
     }
 
 private:
-    std::vector<uint8_t> before, recent;
-    std::vector<unsigned long long> totals;
-    unsigned long long cycles = 0;
+    static constexpr unsigned MOST_IN_A_BYTE = sizeof(Word) == 1 ? 1 : 8;
+    std::vector<Word> before, new_transitions, new_highs;
+    uint64_t observations = 0;
 
-    void carry() {
-        for (size_t net = 0; net < totals.size(); ++net) totals[net] += recent[net];
-        std::fill(recent.begin(), recent.end(), 0);
+    static Word tally(Word lanes) { return sizeof(Word) == 1 ? lanes : bits_by_byte(lanes); }
+
+    static void carry(std::vector<Word>& recent, Totals& totals) {
+        for (size_t net = 0; net < totals.size(); ++net) {
+            const uint64_t bytes = recent[net], pairs = (bytes & 0x00ff00ff00ff00ff) + (bytes >> 8 & 0x00ff00ff00ff00ff);
+            totals[net] += pairs * 0x0001000100010001 >> 48;
+            recent[net] = 0;
+        }
     }
 };
 
+// Says which of a rising sequence of cycles count.
+class Windows {
+public:
+    explicit Windows(const Plan& plan) : next(plan.windows.begin()), end(plan.windows.end()) {}
+
+    bool contain(uint64_t cycle) {
+        while (next != end && cycle >= next->start + next->length) ++next;
+        return next != end && cycle >= next->start;
+    }
+
+    bool are_over() const { return next == end; }
+
+private:
+    std::vector<Window>::const_iterator next, end;
+};
+
+// Each lane follows the whole recording. The first lane is counted.
 template <class Lanes>
 static void replay(const Plan& plan, FILE* frames) {
     Circuit<Lanes> circuit(plan);
-    Counters<Lanes> counters(plan.nets());
+    Counters<uint8_t> counters(plan.nets()), half_cycles(plan.nets());  // a gated clock rises and falls within a cycle
+    Windows windows(plan);
     std::vector<uint8_t> frame(plan.frame_bytes);
     const auto bit = [&](uint32_t index) { return circuit.every(frame[index / 8] >> index % 8 & 1); };
     const Lanes used = UINT64_MAX >> (64 - plan.lanes);
-    auto window = plan.windows.begin();
+    unsigned long long counted_cycles = 0;
     for (unsigned long long cycle = 0; fread(frame.data(), frame.size(), 1, frames); ++cycle) {
         for (size_t index = 0; index < plan.inputs.size(); ++index)
             circuit.set(FIRST_INPUT + index, bit(plan.inputs[index].bit));
@@ -181,17 +224,121 @@ static void replay(const Plan& plan, FILE* frames) {
             printf("{\"cycle\": %llu, \"failed_check\": %td, \"lanes\": %llu}\n", cycle, &check - plan.checks.data(), differing);
             return;
         }
-        while (window != plan.windows.end() && cycle >= window->start + window->length) ++window;
-        if (window != plan.windows.end()) counters.observe(circuit.literals.data(), cycle >= window->start);
+        const bool is_counted = windows.contain(cycle);
+        const bool follows_clocks = circuit.has_derived_clocks && !windows.are_over();
+        counted_cycles += is_counted;
+        if (!windows.are_over()) counters.observe(circuit.literals.data(), is_counted);
+        if (follows_clocks) half_cycles.observe(circuit.literals.data(), is_counted);
         circuit.raise_clock();
+        if (follows_clocks) half_cycles.observe(circuit.literals.data(), is_counted);
     }
-    counters.print();
+    counters.carry();
+    half_cycles.carry();
+    printf("{\"cycles\": %llu", counted_cycles);
+    print_list("transitions", counters.transitions);
+    print_list("highs", counters.highs);
+    if (circuit.has_derived_clocks) print_list("half_cycle_transitions", half_cycles.transitions);
+    puts("}");
+}
+
+// Reads the recording at 64 places at once, and gives each bit of a frame as a word of lanes.
+class Stretches {
+public:
+    uint64_t live = 0;  // the lanes that have not run off the recording's end
+
+    Stretches(const Plan& plan, FILE* file)
+        : plan(plan), file(file), frames(64 * BATCH * plan.frame_bytes), squares((plan.frame_bytes + 7) / 8) {}
+
+    uint64_t bit(uint32_t index) const { return squares[index / 64][index % 64]; }
+
+    // Steps must be loaded in order, from 0.
+    void load(uint64_t step) {
+        if (step % BATCH == 0) read_batch(step);
+        live = 0;
+        for (unsigned lane = 0; lane < 64; ++lane) live |= uint64_t(step % BATCH < available[lane]) << lane;
+        for (size_t word = 0; word < squares.size(); ++word) {
+            const size_t bytes = std::min<size_t>(8, plan.frame_bytes - 8 * word);
+            for (unsigned lane = 0; lane < 64; ++lane) {
+                const uint8_t* source = frame(lane, step % BATCH) + 8 * word;
+                uint64_t row = 0;
+                for (size_t byte = 0; byte < bytes; ++byte) row |= uint64_t(source[byte]) << 8 * byte;
+                squares[word][lane] = row;
+            }
+            transpose(squares[word]);
+        }
+    }
+
+private:
+    using Square = std::array<uint64_t, 64>;
+    static constexpr size_t BATCH = 256;  // frames of each lane
+    const Plan& plan;
+    FILE* file;
+    std::vector<uint8_t> frames;
+    std::vector<Square> squares;
+    size_t available[64] = {};
+
+    uint8_t* frame(unsigned lane, size_t index) { return &frames[(lane * BATCH + index) * plan.frame_bytes]; }
+
+    void read_batch(uint64_t step) {
+        for (unsigned lane = 0; lane < plan.lanes; ++lane) {
+            fseeko(file, (lane * plan.stretch + step) * plan.frame_bytes, SEEK_SET);
+            available[lane] = fread(frame(lane, 0), plan.frame_bytes, BATCH, file);
+        }
+    }
+
+    // Swaps the two blocks off the diagonal, and then does the same within each of the four blocks.
+    static void transpose(Square& rows) {
+        uint64_t low = 0xffffffff;
+        for (unsigned size = 32; size; size /= 2, low ^= low << size) {
+            for (unsigned row = 0; row < 64; ++row) {
+                if (row & size) continue;
+                const uint64_t swapped = (rows[row] >> size ^ rows[row + size]) & low;
+                rows[row] ^= swapped << size;
+                rows[row + size] ^= swapped;
+            }
+        }
+    }
+};
+
+// Each lane follows its own stretch, and all are counted. A lane's first cycle is the last of the lane before, and
+// only gives the values that transitions start from. `ends` has the flip-flops in each lane's last cycle.
+static void replay_stretches(const Plan& plan, FILE* file) {
+    Circuit<uint64_t> circuit(plan);
+    Counters<uint64_t> counters(plan.nets());
+    Stretches frames(plan, file);
+    std::vector<Windows> windows(plan.lanes, Windows(plan));
+    unsigned long long counted_cycles = 0, differing = 0;
+    for (uint64_t step = 0; step <= plan.stretch; ++step) {
+        if (step) circuit.raise_clock();
+        frames.load(step);
+        for (size_t index = 0; index < plan.inputs.size(); ++index)
+            circuit.set(FIRST_INPUT + index, frames.bit(plan.inputs[index].bit));
+        circuit.lower_clock();
+
+        for (const Check& check : plan.checks)
+            differing |= (circuit.get(check.net) ^ frames.bit(check.bit)) & frames.bit(check.when) & frames.live;
+        uint64_t counted = 0;
+        for (unsigned lane = 0; lane < plan.lanes; ++lane)
+            counted |= uint64_t(windows[lane].contain(lane * plan.stretch + step) && (step || !lane)) << lane;
+        counted &= frames.live;
+        counted_cycles += __builtin_popcountll(counted);
+        counters.observe(circuit.literals.data(), counted);
+    }
+    Totals ends;
+    for (size_t net = plan.first_flip_flop(); net < plan.first_gate(); ++net) ends.push_back(circuit.get(net));
+    counters.carry();
+    printf("{\"cycles\": %llu, \"differing_lanes\": %llu", counted_cycles, differing);
+    print_list("transitions", counters.transitions);
+    print_list("highs", counters.highs);
+    print_list("ends", ends);
+    puts("}");
 }
 
 int main(int, char** argv) {
     const Plan plan;
     FILE* frames = fopen(argv[1], "rb");
     if (!frames) return perror(argv[1]), 1;
-    if (plan.lanes <= 8) replay<uint8_t>(plan, frames);
+    if (plan.stretch) replay_stretches(plan, frames);
+    else if (plan.lanes <= 8) replay<uint8_t>(plan, frames);
     else replay<uint64_t>(plan, frames);
 }

@@ -1,19 +1,21 @@
-"""Replays recorded pins on a circuit: checks its outputs, and counts its cells' transitions."""
+"""Replays recorded pins on a circuit: checks its outputs, and counts its nets' transitions."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from dse.errors import MachineFault, PointFailure
 from dse.tools.cache import cached
-from dse.tools.circuit import Circuit
+from dse.tools.circuit import CLOCK, Circuit
 from dse.tools.programs import HOST_COMPILER
 from dse.tools.runner import run, write_files
 
 CXX_FLAGS = ("-std=c++17", "-O3")
 SLOWEST_GATES_PER_SECOND = 20_000_000
 LANES = 64  # the starts that one replay can follow
+MOST_PASSES = 4  # over a recording in stretches, before a replay from its start is the safer way
 
 Start = int  # bit i is the first value of the circuit's flip-flop i
 Window = tuple[int, int]  # the first cycle that counts, and how many do
@@ -52,22 +54,63 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class _Counts:
+class Activity:
+    """What each net of a circuit did in the cycles that count."""
+
     cycles: int
-    transitions: list[int]  # of each net
+    transitions: Sequence[int]  # from one cycle's settled value to the next; for a clock, its edges
+    highs: Sequence[float]  # the cycles for which it was high
+
+
+class _Counts(msgspec.Struct):
+    cycles: int
+    transitions: list[int]
+    highs: list[int]
+    half_cycle_transitions: list[int] = []  # only where some clock is gated or inverted
+    differing_lanes: int = 0  # it and the next are only for a replay in stretches
+    ends: list[int] = []  # for each flip-flop, its last value in each lane
 
 
 def replay(circuit: Circuit, recording: Path, frame: Frame, windows: Sequence[Window]) -> dict[str, float]:
     """For each part, its cells' output transitions times their sizes."""
-    counts = _run(circuit, recording, frame, [initial_start(circuit)], windows)
-    if isinstance(counts, Difference):
-        raise counts.failure
-    if counts.cycles != sum(length for _, length in windows):
-        raise MachineFault(f"{recording} was cut short; free some space, then run again")
+    counts = _from_the_start(circuit, recording, frame, windows)
     return {
         part: sum(counts.transitions[net] * size for net, size in loads)
         for part, loads in circuit.loads.items()
     }
+
+
+def activity(circuit: Circuit, recording: Path, frame: Frame, windows: Sequence[Window]) -> Activity:
+    return _with_clock_edges(circuit, _from_the_start(circuit, recording, frame, windows))
+
+
+def stretch_of(cycles: int) -> int:
+    """The cycles between the starts of the lanes that share a recording of this length."""
+    return -(-cycles // LANES)
+
+
+def activity_in_stretches(
+    circuit: Circuit, recording: Path, frame: Frame, windows: Sequence[Window], guesses: Sequence[Start]
+) -> Activity | None:
+    """The same counts as `activity`, from LANES stretches of the recording that run side by side.
+
+    `guesses` are the flip-flops' values at the start of each stretch but the first. They are right if every
+    stretch ends as the next one starts. Otherwise those ends are the next guesses. This returns None if that
+    does not settle soon, or if the circuit departs from the recording.
+    """
+    if circuit.has_derived_clocks:
+        return None
+    stretch = stretch_of(recording.stat().st_size // frame.bytes)
+    starts = [initial_start(circuit), *guesses]
+    for _ in range(MOST_PASSES):
+        counts = _run(circuit, recording, frame, starts, windows, stretch)
+        assert isinstance(counts, _Counts)
+        ends = [_column(counts.ends, lane) for lane in range(len(guesses))]
+        if ends == starts[1:]:
+            is_whole = counts.cycles == sum(length for _, length in windows)
+            return _with_clock_edges(circuit, counts) if is_whole and not counts.differing_lanes else None
+        starts[1:] = ends
+    return None
 
 
 def first_difference(
@@ -83,16 +126,41 @@ def initial_start(circuit: Circuit) -> Start:
     return sum(flop.initial << index for index, flop in enumerate(circuit.flip_flops))
 
 
+def _from_the_start(circuit: Circuit, recording: Path, frame: Frame, windows: Sequence[Window]) -> _Counts:
+    counts = _run(circuit, recording, frame, [initial_start(circuit)], windows)
+    if isinstance(counts, Difference):
+        raise counts.failure
+    if counts.cycles != sum(length for _, length in windows):
+        raise MachineFault(f"{recording} was cut short; free some space, then run again")
+    return counts
+
+
+def _with_clock_edges(circuit: Circuit, counts: _Counts) -> Activity:
+    """Nets are read once a cycle, while the clock is low. So a clock would seem to stand still."""
+    transitions, highs = counts.transitions, list[float](counts.highs)
+    transitions[CLOCK], highs[CLOCK] = 2 * counts.cycles, counts.cycles / 2
+    for net in circuit.clock_nets if counts.half_cycle_transitions else ():
+        transitions[net] = counts.half_cycle_transitions[net]
+    return Activity(counts.cycles, transitions, highs)
+
+
+def _column(rows: Sequence[int], position: int) -> int:
+    """One bit of each row, as a number. It turns starts into a flip-flop's lanes, and back."""
+    return sum((row >> position & 1) << index for index, row in enumerate(rows))
+
+
 def _run(
-    circuit: Circuit, recording: Path, frame: Frame, starts: Sequence[Start], windows: Sequence[Window]
+    circuit: Circuit,
+    recording: Path,
+    frame: Frame,
+    starts: Sequence[Start],
+    windows: Sequence[Window],
+    stretch: int = 0,
 ) -> _Counts | Difference:
     checked = [(name, index) for name, nets in circuit.outputs.items() for index in range(len(nets))]
     lists: list[Sequence[tuple[int, ...]]] = [
         [(frame.bit(name, index),) for name, nets in circuit.inputs.items() for index in range(len(nets))],
-        [
-            (flop.next, flop.clock, sum((start >> index & 1) << lane for lane, start in enumerate(starts)))
-            for index, flop in enumerate(circuit.flip_flops)
-        ],
+        [(flop.next, flop.clock, _column(starts, index)) for index, flop in enumerate(circuit.flip_flops)],
         circuit.gates,
         [
             (circuit.outputs[name][index], frame.bit(name, index), frame.bit(frame.conditions[name]))
@@ -100,12 +168,12 @@ def _run(
         ],
         windows,
     ]
-    numbers = [len(starts), frame.bytes]
+    numbers = [len(starts), frame.bytes, stretch]
     for rows in lists:
         numbers += [len(rows), *(number for row in rows for number in row)]
     patience = recording.stat().st_size / frame.bytes * len(circuit.gates) / SLOWEST_GATES_PER_SECOND
     plan = " ".join(map(str, numbers))
-    reply = json.loads(run([_program(), recording], stdin=plan, extra_seconds=min(patience, 1e6)))
+    reply = msgspec.json.decode(run([_program(), recording], stdin=plan, extra_seconds=min(patience, 1e6)))
     if "failed_check" not in reply:
         return _Counts(**reply)
     name, index = checked[reply["failed_check"]]

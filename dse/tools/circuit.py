@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import count, product
 from pathlib import Path
@@ -73,6 +74,7 @@ class FlipFlop:
     clock: int
     initial: int
     register: Register
+    cell: int  # the index of its cell in its part's netlist
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,21 @@ class Circuit:
     inputs: dict[str, list[int]]
     outputs: dict[str, list[int]]
     loads: dict[str, list[tuple[int, float]]]  # for each part, its cells' output nets and sizes in GE
+    nets: dict[str, dict[netlist.Net, int]]  # for each part, the numbers of its netlist's nets
+
+    @property
+    def has_derived_clocks(self) -> bool:
+        return any(flop.clock != CLOCK for flop in self.flip_flops)
+
+    @cached_property
+    def clock_nets(self) -> set[int]:
+        """The clock, and every gate that it reaches."""
+        first_gate = CLOCK + 1 + sum(map(len, self.inputs.values())) + len(self.flip_flops)
+        reached = {CLOCK}
+        for net, (*literals, _) in enumerate(self.gates, first_gate):
+            if any(literal // 2 in reached for literal in literals):
+                reached.add(net)
+        return reached
 
 
 class _Storage(NamedTuple):
@@ -93,6 +110,7 @@ class _Storage(NamedTuple):
     clock: int
     output: int  # after any asynchronous pins have acted
     register: Register
+    cell: int
 
 
 class CircuitBuilder:
@@ -108,6 +126,8 @@ class CircuitBuilder:
         self._storage: dict[int, _Storage] = {}  # by the net that has the stored bit
         self._initially_high: set[int] = set()
         self._loads: dict[str, list[tuple[int, float]]] = {}
+        self._own_nets: dict[str, dict[netlist.Net, int]] = {}  # of each part
+        self._cell = 0  # the index of the part's cell that is being added
 
     def add(self, module: str) -> dict[str, list[int]]:
         """Adds an instance, which is a part of that name, and returns the nets of its ports."""
@@ -141,13 +161,19 @@ class CircuitBuilder:
 
         return Circuit(
             [
-                FlipFlop(numbered(bit.next), numbered(bit.clock), int(bit.output in high), bit.register)
+                FlipFlop(
+                    numbered(bit.next), numbered(bit.clock), int(bit.output in high), bit.register, bit.cell
+                )
                 for bit in self._storage.values()
             ],
             list(map(gate, gates)),
             {name: list(map(numbered, nets)) for name, nets in inputs.items()},
             {name: list(map(numbered, nets)) for name, nets in outputs.items()},
             {part: [(numbered(net), size) for net, size in loads] for part, loads in self._loads.items()},
+            {
+                part: {own: numbered(net) for own, net in nets.items()}
+                for part, nets in self._own_nets.items()
+            },
         )
 
     def _instantiate(
@@ -155,6 +181,8 @@ class CircuitBuilder:
     ) -> dict[str, list[int]]:
         """`register` is given for the inside of a library's cell, whose own names mean nothing to a user."""
         own: dict[netlist.Net, int] = {"0": LOW, "1": HIGH, "x": LOW, "z": LOW}
+        if register is None:
+            self._own_nets[part] = own
 
         def nets(bits: Iterable[netlist.Net]) -> list[int]:
             return [own[bit] if bit in own else own.setdefault(bit, next(self._nets)) for bit in bits]
@@ -162,6 +190,8 @@ class CircuitBuilder:
         registers = {cell: Register(part, name, place) for cell, name, place in module["registers"]}
         unnamed = register or Register(part)
         for index, (kind, connections) in enumerate(module["cells"]):
+            if register is None:
+                self._cell = index
             pins = {pin: nets(bits) for pin, bits in connections.items()}
             driven = self._add_cell(kind, pins, registers.get(index, unnamed))
             if kind in sizes:  # a flip-flop's two outputs switch together, and share its size
@@ -205,7 +235,7 @@ class CircuitBuilder:
         stored = next(self._nets)
         self._drivers[pins["Q"]] = output = forced(stored)
         clock = pins["C"] if edge == "P" else self._add_gate("$_NOT_", A=pins["C"])
-        self._storage[stored] = _Storage(forced(pins["D"]), clock, output, register)
+        self._storage[stored] = _Storage(forced(pins["D"]), clock, output, register, self._cell)
 
     def _add_gate(self, kind: str, **pins: int) -> int:
         output = next(self._nets)

@@ -16,6 +16,7 @@ from dse.tools.verilog_files import NAMED_FILES, compiled
 # Verilator is to see what Yosys sees: only the hardware, and in a .v file only the keywords of Verilog-2005.
 LANGUAGE_FLAGS = ("-DSYNTHESIS", "+1364-2005ext+v", "--no-timing")
 VERILATOR_FLAGS = ("--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "-Wno-fatal", "-Wno-lint")
+TRACE_FLAGS = ("--trace", "--trace-underscore", "--trace-max-array", "1024", "--trace-max-width", "65536")
 CXX_FLAGS = ("-std=c++17", "-O1", "-fPIC", "-w", "-pipe", "-fno-semantic-interposition")
 COMMON_HEADER = "".join(f"#include <{name}>\n" for name in ("verilated.h", "map", "unordered_map", "vector"))
 
@@ -32,7 +33,7 @@ def build_simulator(
     options = ["--prefix", "Vtop", "--top-module", top]
     if waves:
         runtime.append("verilated_vcd_c")
-        options.append("--trace")
+        options += TRACE_FLAGS
     link = [*(str(_runtime_object(name)) for name in runtime), "-rdynamic", "-pthread", "-ldl"]
     return _build(verilog, options, harness, "main.cpp", {**defines, "VM_TRACE": int(waves)}, link)
 

@@ -21,6 +21,7 @@ public:
     PinRecorder* recorder = nullptr;
     Request data{};      // what the data memory sees in this cycle
     uint64_t cycle = 0;  // since power-on
+    uint64_t snapshot_period = 0;  // if set, the waves have only the start of every so many cycles
 
     void reset() {
         while (cycle < RESET_CYCLES) {
@@ -152,12 +153,12 @@ private:
 
     void clock_models() {
         if (recorder) recorder->record(core, data);
+        if (!snapshot_period || cycle % snapshot_period == 0) dump_waves();
         ++cycle;
-        dump_waves();
         core.clk = 1;
         core.eval();
         if (port && port->clocked) port->clock();
-        dump_waves();
+        if (!snapshot_period) dump_waves();
     }
 
 #if VM_TRACE

@@ -6,6 +6,7 @@
 //   --max-cycles N                  for each call
 //   --pins FILE                     the pins' values in every cycle
 //   --vcd FILE                      waves, if Verilated with --trace
+//   --snapshots N                   only every Nth cycle goes into the waves
 #include <dlfcn.h>
 
 #include "machine.h"
@@ -31,6 +32,7 @@ int main(int argc, char** argv) {
         if (option == "--mode") mode = value;
         if (option == "--port") board.port = load_port(value);
         if (option == "--pins") board.recorder = new PinRecorder(value);
+        if (option == "--snapshots") board.snapshot_period = strtoull(value, nullptr, 10);
         if (option == "--code-wait") board.code_wait.states = atoi(value);
         if (option == "--data-wait") board.data_wait.states = atoi(value);
         if (option == "--max-cycles") machine.max_cycles = strtoull(value, nullptr, 10);
