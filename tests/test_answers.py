@@ -8,6 +8,8 @@ import pytest
 from dse.build.api_sizes import open_catalog
 from dse.design import variants
 from dse.design.job import JobChoice
+from dse.errors import InputError
+from dse.measure.bench import Bench
 from dse.measure.evaluate import evaluate
 from dse.measure.request import Request
 from tests.support import ROOT, write_toy_kernel
@@ -165,3 +167,26 @@ def test_a_built_in_cipher_with_a_spoilt_key_is_caught(tmp_path, seed):
     )
     assert record.status == "wrong"
     assert ", after setkey, " in record.reason
+
+
+def test_a_kernel_that_needs_a_multiplier_gets_one_and_checks_its_known_answers_once(
+    toy, monkeypatch, tmp_path
+):
+    new_to_the_cache = hash(tmp_path) % 2**31
+    block_cipher(toy, setkey=f"keys[2] = *key * *key + {new_to_the_cache};")
+    manifest = toy / "kernel.toml"
+    manifest.write_text(f"needs_multiplier = true\n{manifest.read_text()}")
+    checks, run = [], Bench.run
+
+    def counted(bench, script):
+        checks.extend(call for call in script.calls if call.vector in bench.kernel.vectors)
+        return run(bench, script)
+
+    monkeypatch.setattr(Bench, "run", counted)
+    fast = measure(toy, lang="c")
+    assert fast.ok and fast.changes["core.m"] == "fast" and checks
+    checks.clear()
+    small = measure(toy, lang="c", **{"core.m": "small"})
+    assert small.ok and small.cycles == fast.cycles + 33 and not checks
+    with pytest.raises(InputError, match="needs a multiplier"):
+        measure(toy, **{"core.m": "none"})

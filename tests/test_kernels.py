@@ -62,6 +62,18 @@ def is_dear(kernel):
     return any(point.is_long(kernel, PLATFORM) for point in points_of(kernel))
 
 
+def long_for_public_keys(names):
+    """Their operations take millions of cycles, so the quick tests run one variant of each."""
+    return [
+        pytest.param(name, marks=[pytest.mark.long] if is_public_key(CATALOG.kernel(name)) else [])
+        for name in names
+    ]
+
+
+def is_public_key(kernel):
+    return not {"public_key", "scalar"}.isdisjoint(kernel.interface.fields)
+
+
 @every_kernel
 def test_has_known_answers_a_base_variant_and_portable_c(name):
     kernel = CATALOG.kernel(name)
@@ -88,7 +100,7 @@ def test_the_default_point_agrees_with_independent_implementations(name):
     check_every_operation(kernel, variants.one_point(kernel, PLATFORM, {}, JobChoice().for_kernel(kernel)))
 
 
-@every_kernel
+@pytest.mark.parametrize("name", [n for n in CATALOG.algorithms if not is_public_key(CATALOG.kernel(n))])
 def test_each_knob_value_is_right(name):
     kernel = CATALOG.kernel(name)
     if is_dear(kernel):
@@ -99,7 +111,9 @@ def test_each_knob_value_is_right(name):
         check_every_operation(kernel, point)
 
 
-@pytest.mark.parametrize("name", [name for name in CATALOG.algorithms if not is_dear(CATALOG.kernel(name))])
+@pytest.mark.parametrize(
+    "name", long_for_public_keys(name for name in CATALOG.algorithms if not is_dear(CATALOG.kernel(name)))
+)
 def test_portable_c_runs_on_rv64(name):
     kernel = CATALOG.kernel(name)
     settings = {knob: [value] for knob, value in kernel.reference.items()} | {"core.xlen": [64]}
@@ -117,6 +131,16 @@ def test_every_point_of_the_default_space_is_ok_and_a_build_of_its_own(name):
         assert record.ok, f"{spell_all(record.knobs)}: {record.reason}"
         twin = builds.setdefault((record.build, str(point.hardware_knobs(kernel))), record)
         assert twin is record, f"{spell_all(twin.knobs)} and {spell_all(record.knobs)} are one build"
+
+
+@pytest.mark.long
+@every_kernel
+def test_every_variant_agrees_with_independent_implementations(name):
+    kernel = CATALOG.kernel(name)
+    if not independent_vectors(kernel):
+        pytest.skip(f"there are no independent vectors for {name} beside the checkout")
+    for point in points_of(kernel):
+        check_every_operation(kernel, point)
 
 
 @pytest.mark.long

@@ -34,7 +34,7 @@ class Build:
         self._rewrite = rewrite
 
     def on(self, hardware: Hardware) -> "Build":
-        """The same code, linked for hardware that has more units."""
+        """The same code, linked for hardware that has more units or another multiplier."""
         wider = Build(self.subject, self.point, replace(self.builder, hardware=hardware), self._rewrite)
         wider.assemblies = self.assemblies
         return wider

@@ -15,6 +15,7 @@ from dse.errors import InputError
 
 MAX_POINTS = 200_000  # of one algorithm. A search holds them all in memory
 MAX_COMBINATIONS = 500_000  # of knob values that are tried against a kernel's rules
+FAST_MULTIPLIER = {"core.m": "fast"}
 
 
 def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Iterator[Point]:
@@ -34,8 +35,9 @@ def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> 
 
 def with_multiplier(kernels: Iterable[Kernel], settings: Settings) -> Settings:
     """Where one of the kernels needs a multiplier and the settings name none, the core gets the fast one."""
+    defaults = {name: [value] for name, value in FAST_MULTIPLIER.items()}
     is_needed = any(kernel.needs_multiplier for kernel in kernels)
-    return {"core.m": ["fast"], **settings} if is_needed else settings
+    return {**defaults, **settings} if is_needed else settings
 
 
 def one_point(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Point:

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 from dse.catalog.operations import Operation
 from dse.catalog.vectors import Vector
+from dse.design.variants import FAST_MULTIPLIER
 from dse.errors import PointFailure
 from dse.measure.bench import Bench
+from dse.measure.fingerprints import hardware_fingerprints
 from dse.measure.script import Script, forgeries
+from dse.tools.cache import cached_json
 
 UNDONE_STRIDE = 5  # an inverse that the job does not list is checked on every fifth known answer
 LONGEST_TAG = 64  # of a field that has no `tag_bytes`, this many bytes at each end are forged
@@ -41,7 +44,24 @@ def _check(bench: Bench, vectors: Sequence[Vector]) -> None:
         elif len(genuine) == 1:  # with more, the operation has been called twice already
             script.add(op, _noting(genuine[0], "called a second time"))
     _add_reuse_of_the_key(script, [op for op in ops if op.keeps_key], vectors)
-    bench.run(script)
+    _run_once_for_the_build(bench, script)
+
+
+def _run_once_for_the_build(bench: Bench, script: Script) -> None:
+    """Jobs and points that run one program on the same logic share this check."""
+    options = bench.request.options
+    if bench.kernel.needs_multiplier and not any(unit.folder for unit in bench.design.hardware.units):
+        # A slow multiplier gives the same answers in many times the cycles. The timed run checks it.
+        hardware = bench.forced_hardware
+        bench = bench.on(replace(hardware, knobs={**hardware.knobs, **FAST_MULTIPLIER}))
+    inputs = [
+        bench.program.path.read_bytes(),
+        script.text,
+        [[repr(call.op), call.vector.rejected, call.outputs] for call in script.calls],
+        hardware_fingerprints(bench.design.hardware, options.toolchain),
+        [options.exact, bench.request.max_cycles],
+    ]
+    cached_json("answers", inputs, lambda _: len(bench.run(script)))
 
 
 def _each_byte_forged(bench: Bench, op: Operation, vector: Vector) -> Iterator[Vector]:

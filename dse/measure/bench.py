@@ -37,7 +37,7 @@ class Bench:
         return reference_for(subject, builder)
 
     def on(self, hardware: Hardware) -> "Bench":
-        """The same code, on hardware that has more units."""
+        """The same code, on hardware that has more units or another multiplier."""
         return Bench(self.request, self.build.on(hardware))
 
     @property

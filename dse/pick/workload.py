@@ -142,12 +142,12 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     table.close()
     if not rows:
         raise InputError(f'{path}: there is no job; add [[job]] with a line such as algorithm = "aes128"')
-    hardware = read_settings(hardware_table, [], catalog.platform)
+    hardware: Settings = read_settings(hardware_table, [], catalog.platform)
     if not any(variants.hardware_choices(catalog.platform, hardware)):
         raise table.error("hardware", "no core has these knob values; `dse list cores` shows their knobs")
     limits = _read_limits(limits_table)
     kernels = [_read_kernel(row, "algorithm", path, catalog) for row in rows]
-    hardware = dict(variants.with_multiplier(kernels, hardware))
+    hardware = variants.with_multiplier(kernels, hardware)
     # Forced units change no figure of the code, so points are measured without them.
     inherited = {name: values for name, values in hardware.items() if name != "units"}
     algorithms: dict[str, Algorithm] = {}
