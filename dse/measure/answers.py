@@ -108,12 +108,12 @@ def _check_with_the_other_operations(bench: Bench) -> None:
     both = _with_ops(bench, [op.name for op in keeping])
     try:
         vectors = both.known_answers
-        both.check(vectors[:1])
+        _run_once_for_the_build(both, both.checking_script(vectors[:1])[0])
     except PointFailure:  # the other operation is missing or unfinished, which is no fault of this job
         return
     script = Script(both.kernel, both.ops)
     _add_reuse_of_the_key(script, keeping, vectors[:1])
-    both.run(script)
+    _run_once_for_the_build(both, script)
 
 
 def _with_ops(bench: Bench, ops: Sequence[str]) -> Bench:
