@@ -52,7 +52,7 @@ def explore(
     include: Location | Sequence[Location] = (),
     workers: int | None = None,
     ray_address: str | None = None,
-    liberty: Location | None = None,
+    liberty: Location | Sequence[Location] | None = None,
     max_cycles: int | None = None,
     results: Location = DEFAULT_RESULTS,
     quiet: bool = False,
@@ -93,7 +93,7 @@ def evaluate(
     constant_time: bool = False,  # documented, and without effect: every job gets its verdict
     objectives: Names = (),
     include: Location | Sequence[Location] = (),
-    liberty: Location | None = None,
+    liberty: Location | Sequence[Location] | None = None,
     max_cycles: int | None = None,
     results: Location = DEFAULT_RESULTS,
 ) -> dict[str, Any]:
@@ -137,8 +137,9 @@ def _frame(records: Sequence[Record], objectives: Sequence[str]) -> pd.DataFrame
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*empty, "front"])
 
 
-def _technology(liberty: Location | None) -> Technology:
-    return Technology.read(Path(liberty) if liberty else None)
+def _technology(liberty: Location | Sequence[Location] | None) -> Technology:
+    files = [liberty] if isinstance(liberty, str | PathLike) else liberty or ()
+    return Technology.read([Path(file) for file in files if file])
 
 
 def _job(ops: Names, length: int | None, ad_length: int | None) -> JobChoice:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from dse.errors import InputError, PointFailure
-from dse.tools.synthesis import Liberty, area_per_ge, synthesize
+from dse.tools.synthesis import area_per_ge, load_library, synthesize
 
 LIBRARY = Path(__file__).parent / "data" / "cells.lib"
 TEXT = LIBRARY.read_text()
@@ -16,7 +16,7 @@ AREAS = {name: float(area) for name, area in re.findall(r'cell \("?(\w+)"?\) {\s
 
 def in_cells(body, library=LIBRARY):
     text = f"module m(input clk, rst, a, b, output reg y);\n{body}\nendmodule\n"
-    return synthesize({"m.v": text}, "m", Liberty.read(library))
+    return synthesize({"m.v": text}, "m", load_library([library]))
 
 
 def banning(*cells):
@@ -24,10 +24,10 @@ def banning(*cells):
 
 
 def test_the_smallest_ordinary_cells_are_used():
-    assert area_per_ge(Liberty.read(LIBRARY)) == 2.0
+    assert area_per_ge(load_library([LIBRARY])) == 2.0
     found = in_cells("always @(posedge clk) y <= a ^ b;")
     assert (found.cells, found.area, found.depth) == ({"DFF_X1": 1, "XOR2_X1": 1}, 13.5, 1)
-    assert not [cell.name for cell in Liberty.read(LIBRARY).cells if cell.name.startswith("TRAP")]
+    assert not [cell.name for cell in load_library([LIBRARY]).cells if cell.name.startswith("TRAP")]
 
 
 def test_an_asynchronous_reset_takes_its_own_flip_flop():
@@ -53,7 +53,7 @@ def test_a_latch_is_refused_though_the_library_has_one():
 )
 def test_a_library_is_the_same_however_it_was_saved(tmp_path, data):
     (tmp_path / "cells.lib").write_bytes(data)
-    assert Liberty.read(tmp_path / "cells.lib") == Liberty.read(LIBRARY)
+    assert load_library([tmp_path / "cells.lib"]) == load_library([LIBRARY])
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_library_is_the_same_however_it_was_saved(tmp_path, data):
         (TEXT.replace("time_unit :", "time_unit"), r"bad\.lib:3: this is not Liberty syntax"),
         (banning("DFF"), "has no usable flip-flop"),
         (banning("INV"), "has no usable inverter"),
-        (banning("NAND", "NOR", "AOI", "MUX"), "a NAND or NOR gate"),
+        (banning("NAND", "NOR", "AOI", "MUX"), "no usable two-input NAND, NOR, AND or OR gate"),
         (TEXT.replace("area :", "size :"), "needs an `area` above 0"),
     ],
     ids=["empty", "cut", "syntax", "no flip-flop", "no inverter", "only xor", "no areas"],
@@ -72,7 +72,7 @@ def test_a_library_is_the_same_however_it_was_saved(tmp_path, data):
 def test_an_unusable_library_is_refused_with_its_cause(tmp_path, text, message):
     (tmp_path / "bad.lib").write_text(text)
     with pytest.raises(InputError, match=message):
-        Liberty.read(tmp_path / "bad.lib")
+        load_library([tmp_path / "bad.lib"])
 
 
 def test_synth_gives_both_units_of_area(dse):

@@ -16,7 +16,7 @@ from dse.measure.toggles import measure_toggles
 from dse.reproduce.targets import Targets
 from dse.tools.activity import Frame, replay
 from dse.tools.circuit import CircuitBuilder
-from dse.tools.synthesis import Liberty, synthesize
+from dse.tools.synthesis import load_library, synthesize
 from dse.workers.workspace import Workspace
 from tests.gate_bench import weighted_toggles
 from tests.support import write_toy_kernel
@@ -99,7 +99,7 @@ def test_other_netlists_follow_their_rtl_whole_or_in_parts(bench_of, line):
 def test_a_cell_library_gives_its_own_count(bench_of):
     generic, mapped = (
         sum(measure_toggles(bench_of("sm4 ise=zks core=pipe2", technology=Technology(liberty))).values())
-        for liberty in (None, Liberty.read(LIBRARY))
+        for liberty in (None, load_library([LIBRARY]))
     )
     assert mapped != generic
     assert mapped == pytest.approx(generic, rel=0.5)
@@ -126,7 +126,7 @@ def blink(folder, waves, windows, liberty=None, initial="", edge="posedge clk"):
 def test_each_transition_weighs_its_cells_size(tmp_path):
     waves, windows = [(0, cycle % 2) for cycle in range(1000)], [(1, 600), (900, 100)]
     assert blink(tmp_path, waves, windows) == 700 * (24 + 2) / 4  # a flip-flop and an inverter
-    assert blink(tmp_path, waves, windows, Liberty.read(LIBRARY)) == 700 * 11 / 2  # a flip-flop with QN
+    assert blink(tmp_path, waves, windows, load_library([LIBRARY])) == 700 * 11 / 2  # a flip-flop with QN
 
 
 def test_initial_values_and_asynchronous_resets_act_at_once(tmp_path):

@@ -30,7 +30,8 @@ Include = Annotated[
     list[Path] | None, Option("--include", metavar="DIR", help="A folder of your own kernels or units.")
 ]
 LibertyFile = Annotated[
-    Path | None, Option("--liberty", metavar="FILE", help="Measure area in this cell library.")
+    list[Path] | None,
+    Option("--liberty", metavar="FILE", help="Your cell library; repeat it for each of its files."),
 ]
 MaxCycles = Annotated[
     int | None,

@@ -1,11 +1,12 @@
 """The cells in which hardware is measured: Yosys's generic gates, or a user's cell library."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from dse.tools import synthesis
-from dse.tools.synthesis import Box, Liberty, Synthesis
+from dse.tools.liberty.model import Liberty
+from dse.tools.synthesis import Box, Synthesis, load_library
 
 GENERIC_LIBRARY = "generic"
 
@@ -15,9 +16,9 @@ class Technology:
     liberty: Liberty | None = None
 
     @classmethod
-    def read(cls, path: Path | None) -> "Technology":
-        """The library in that Liberty file, or the generic gates if there is no file."""
-        return cls(Liberty.read(path) if path else None)
+    def read(cls, paths: Sequence[Path] | None) -> "Technology":
+        """The library in these Liberty files, or the generic gates if there are none."""
+        return cls(load_library(paths) if paths else None)
 
     @property
     def is_generic(self) -> bool:

@@ -12,7 +12,7 @@ from dse.render.rtl import CORE_MODULE
 from dse.render.signals import inputs, signals_at
 from dse.tools.activity import Frame
 from dse.tools.circuit import Circuit, CircuitBuilder
-from dse.tools.synthesis import Liberty
+from dse.tools.liberty.model import Liberty
 
 # As the harness's pins.h writes it.
 FRAME = Frame(

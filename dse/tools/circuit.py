@@ -12,10 +12,11 @@ from typing import NamedTuple
 from dse.errors import PointFailure
 from dse.tools import netlist, yosys
 from dse.tools.cache import cached_json
-from dse.tools.liberty import as_liberty
+from dse.tools.liberty.model import Liberty
+from dse.tools.liberty.writing import as_liberty
 from dse.tools.netlist import Netlist
 from dse.tools.programs import yosys_version
-from dse.tools.synthesis import TRANSISTORS, TRANSISTORS_PER_GE, Liberty, area_per_ge
+from dse.tools.synthesis import TRANSISTORS, TRANSISTORS_PER_GE, area_per_ge
 
 LOW, HIGH, CLOCK = 0, 1, 2  # the nets that every circuit has
 

@@ -4,13 +4,16 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from dse.errors import InputError, PointFailure
 from dse.tools import netlist, yosys
 from dse.tools.cache import cached
-from dse.tools.liberty import Cell, as_liberty, read_cells
+from dse.tools.liberty.model import BUFFER, Cell, Liberty
+from dse.tools.liberty.reading import read_library
+from dse.tools.liberty.writing import as_liberty
 from dse.tools.netlist import Timing
 from dse.tools.programs import yosys_version
 
@@ -42,36 +45,20 @@ STORAGE_TRANSISTORS = {
 TRANSISTORS = GATE_TRANSISTORS | STORAGE_TRANSISTORS
 GENERIC_MAPPING = ("dffunmap", "abc -g cmos", "opt_clean")
 HIDDEN_LATCH = "dse_latch"  # dfflibmap would stop at a latch without naming its line
-LIBERTY_MAPPING = (
+WIRE = "dse_wire"
+FLIP_FLOP_MAPPING = (
     "read_liberty -lib cells.lib",
     "dffunmap",
     f"chtype -set {HIDDEN_LATCH} t:$_DLATCH* t:$_SR_*",
     "dfflibmap -liberty cells.lib",
+)
+LIBERTY_MAPPING = (
+    *FLIP_FLOP_MAPPING,
     "abc -liberty cells.lib -script +strash;dc2;dch;amap,-m;topo",  # for area, like the generic mapping
+    f"chtype -map {WIRE} $_BUF_",
     "opt_clean",
 )
-NAND2 = "module probe(input a, b, output y); assign y = ~(a & b); endmodule\n"
 FLOP = "module probe(input clk, a, b, output reg q); always @(posedge clk) q <= a ^ b; endmodule\n"
-
-
-@dataclass(frozen=True)
-class Liberty:
-    """A user's cell library."""
-
-    name: str
-    digest: str  # of the whole file
-    cells: tuple[Cell, ...] = field(compare=False, repr=False)
-
-    @classmethod
-    def read(cls, path: Path) -> "Liberty":
-        """Refuses a library that cannot give a core's area, before any point is blamed for it."""
-        library = cls(path.name.removesuffix(".gz").removesuffix(".lib"), *read_cells(path))
-        try:
-            synthesize({"probe.v": FLOP}, "probe", library)
-        except PointFailure as error:
-            remedy = "give a library with an inverter, a NAND or NOR gate and a plain D flip-flop"
-            raise InputError(f"{path}: {error}; {remedy}") from None
-        return library
 
 
 @dataclass(frozen=True)
@@ -124,11 +111,11 @@ def synthesize(
     kept = ["figures.json", "gates.json"]
 
     def measure(folder: Path) -> list[str]:
-        library = {"cells.lib": as_liberty(liberty.cells)} if liberty else {}
+        library = {"cells.lib": _cells_for_area(liberty)} if liberty else {}
         yosys.run_script(commands, {**files, **box_files, **library}, folder)
         module = yosys.read_module(folder / "netlist.json", top)
         cells = Counter(cell["type"] for cell in module["cells"].values() if cell["type"] not in delays)
-        _refuse_latches(module)
+        refuse_latches(module)
         area, storage = _library_area(cells, liberty) if liberty else _generic_area(cells)
         timing = netlist.timing(module, storage - delays.keys(), delays)
         named = {cell.strip("$_"): count for cell, count in sorted(cells.items())}
@@ -142,7 +129,7 @@ def synthesize(
         box_files,
         {module: vars(timing) for module, timing in delays.items()},
         commands,
-        liberty and as_liberty(liberty.cells),
+        liberty and _cells_for_area(liberty),
         TRANSISTORS,
         yosys_version(),
     ]
@@ -151,12 +138,29 @@ def synthesize(
     return Synthesis(area, cells, Timing(**timing), entry / "gates.json")
 
 
+def load_library(paths: Sequence[Path]) -> Liberty:
+    """Refuses a library that cannot give a core's area, before any point is blamed for it."""
+    library = read_library(paths)
+    try:
+        synthesize({"probe.v": FLOP}, "probe", library)
+    except PointFailure as error:
+        remedy = "give a library with an inverter, a NAND or NOR gate and a plain D flip-flop"
+        raise InputError(f"{', '.join(map(str, paths))}: {error}; {remedy}") from None
+    return library
+
+
 def area_per_ge(liberty: Liberty | None) -> float:
-    """The area of a two-input NAND gate."""
-    return synthesize({"probe.v": NAND2}, "probe", liberty).area if liberty else 1.0
+    return liberty.area_per_ge if liberty else 1.0
 
 
-def _refuse_latches(module: Mapping[str, Any]) -> None:
+@lru_cache(maxsize=4)
+def _cells_for_area(liberty: Liberty) -> str:
+    """ABC needs a buffer, but only to join nets. It gets one that becomes a wire again."""
+    wire = Cell(WIRE, 2 * liberty.inverter.area, ["A"], {"Y": "A"})
+    return as_liberty([*(cell for cell in liberty.cells if cell.truth_table != BUFFER), wire])
+
+
+def refuse_latches(module: Mapping[str, Any]) -> None:
     for cell in module["cells"].values():
         if cell["type"].startswith(("$_DLATCH", "$_SR_", HIDDEN_LATCH)):
             place = netlist.place_of(cell)
