@@ -31,7 +31,8 @@ def as_liberty(cells: Iterable[Cell], *, timing: bool = False) -> str:
 
 def _pin_timing(cell: Cell, pin: str) -> Iterator[str]:
     rise, fall = cell.capacitance.get(pin, (0.0, 0.0))
-    yield f"      capacitance : {max(rise, fall):g}; rise_capacitance : {rise:g}; fall_capacitance : {fall:g};"
+    yield f"      capacitance : {max(rise, fall):g};"
+    yield f"      rise_capacitance : {rise:g}; fall_capacitance : {fall:g};"
     edge = "falling" if cell.state and cell.stores_on_fall else "rising"
     for arc in cell.arcs:
         if arc.output == pin:
