@@ -13,7 +13,7 @@ from tests.unit_models import DECRYPT, ENCRYPT, MODELS, WORD, join, split
 
 UNITS = [
     *("bitperm", "clmul", "xperm", "logicn", "pack", "hash", "aes-sm4", "sboxaddr", "zba", "zbb"),
-    *("aes-v1", "aes-v2", "aes-v4", "aes-v5"),
+    *("aes-v1", "aes-v2", "aes-v4", "aes-v5", "keccak-lane"),
 ]
 
 

@@ -3,7 +3,7 @@
 `default_nettype none
 
 module unit_bench;
-    localparam PATIENCE = 20;
+    localparam PATIENCE = 1000;
 
     reg [2 * `XLEN + 32:0] stimuli [0:`COUNT - 1];
     reg clk = 0, rst = 1, valid = 0;

@@ -256,4 +256,13 @@ CIPHERS = {
     "aes.v5.sub": gathered(ENCRYPT.sub, "a0 a1 a2 a3"),
 }
 
-MODELS = BITS | ADDRESSES | HASHES | CIPHERS
+KECCAK = {
+    "keccak.xrol": lambda xlen, a, b, amount: ror(a ^ b, -amount),
+    "keccak.unzip": lambda xlen, a, b, half: join(split(b << 32 | a, 64, 1)[half::2], 1),
+    "keccak.zip": lambda xlen, a, b, half: (
+        move_bits(b << 32 | a, 64, lambda i: 2 * (i % 32) + i // 32) >> 32 * half
+    ),
+    "keccak.chi": lambda xlen, a, b, c: a ^ ~b & c,
+}
+
+MODELS = KECCAK | BITS | ADDRESSES | HASHES | CIPHERS

@@ -40,7 +40,13 @@ def row_formula(mnemonic: str, registers: int, immediates: tuple[int, ...], xlen
 
 @cache
 def _definitions(xlen: int) -> Definitions:
-    return {**_bit_manipulation(xlen), **_hashes(xlen), **_block_ciphers(xlen), **_fixed_fields()}
+    return {
+        **_bit_manipulation(xlen),
+        **_hashes(xlen),
+        **_keccak(),
+        **_block_ciphers(xlen),
+        **_fixed_fields(),
+    }
 
 
 def _joined(op: str, parts: Iterable[Formula]) -> Formula:
@@ -141,6 +147,21 @@ def _hashes(xlen: int) -> Definitions:
         definitions[f"sha512sig{n}l"] = partial(half, f"sha512sig{n}", is_high=False)
         definitions[f"sha512sig{n}h"] = partial(half, f"sha512sig{n}", is_high=True)
     return definitions
+
+
+def _keccak() -> Definitions:
+    def gathered(moves: Iterable[tuple[str, int]]) -> Formula:
+        """A word of these bits of the sources, from the lowest up."""
+        return _joined("or", (("sll", _bits(source, bit, 1), to) for to, (source, bit) in enumerate(moves)))
+
+    return {
+        "keccak.xrol": lambda amount: ("ror", ("xor", "a", "b"), -amount % 32),
+        "keccak.unzip": lambda half: gathered((source, bit) for source in "ab" for bit in range(half, 32, 2)),
+        "keccak.zip": lambda half: gathered(
+            (source, 16 * half + bit) for bit in range(16) for source in "ab"
+        ),
+        "keccak.chi": lambda: ("xor", "a", ("and", ("xor", "b", -1), "c")),
+    }
 
 
 def _aes_byte(source: str, place: int, *, substitutes: bool, mixes: bool, inverse: bool) -> Formula:
