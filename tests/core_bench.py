@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 from dse.catalog.platform import built_in_platform
 from dse.design.hardware import Hardware
 from dse.render.rtl import render_core
+from dse.render.signals import NO_LOANS
 from tests.random_programs import assemble
 
 RAM, RAM_BYTES = 0x80000000, 1 << 17
@@ -42,13 +43,13 @@ class Config:
         return Hardware.of(built_in_platform(), {"core": self.core, "units": units, **named})
 
     def verilog(self):
-        return render_core(self.hardware("logicn" if self.port else ""))
+        return render_core(self.hardware(""), NO_LOANS if self.port else None)
 
 
 EVERY_CONFIG = [
     Config(core, xlen, *knobs)
     for core, xlen in [("pipe5", 32), ("pipe5", 64), ("pipe2", 32)]
-    for knobs in product(["none", "fast", "small"], [False, True], ["trap", "split"], [False, True])
+    for knobs in product(["none", "fast", "medium", "small"], [False, True], ["trap", "split"], [False, True])
 ]
 
 

@@ -24,7 +24,7 @@ SIZES = {"b": 1, "h": 2, "w": 4, "d": 8}
 
 @dataclass(frozen=True)
 class Form:
-    """An instruction that computes: each operand is "rd", "rs1", "rs2" or the range of an immediate."""
+    """An instruction that computes: each operand is a register's role, or the range of an immediate."""
 
     name: str
     operands: tuple
@@ -76,6 +76,8 @@ class Generator:
     def compute(self, form=None, **fixed):
         form = form or self.random.choice(self.forms)
         named = {"rd": self.register(), "rs1": self.register(), "rs2": self.register()}
+        if "rs3" in form.operands:
+            named["rs3"] = self.register()
         if self.c and self.random.random() < 0.5:
             named["rs1"] = named["rd"]  # the assembler compresses what it can
         named |= fixed

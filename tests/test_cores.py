@@ -21,11 +21,14 @@ SAMPLE = [
     Config("pipe5", 32, "none", False, "trap", True),
     Config("pipe5", 32, "fast", True, "split", True),
     Config("pipe5", 32, "small", True, "trap", False),
+    Config("pipe5", 32, "medium", False, "trap", True),
+    Config("pipe5", 64, "medium", False, "trap", False),
     Config("pipe5", 64, "none", True, "trap", True),
     Config("pipe5", 64, "fast", False, "split", False),
     Config("pipe5", 64, "small", True, "split", True),
     Config("pipe2", 32, "none", False, "trap", False),
     Config("pipe2", 32, "fast", False, "split", True),
+    Config("pipe2", 32, "medium", False, "trap", False),
     Config("pipe2", 32, "small", True, "trap", True),
 ]
 CONFIGS = [pytest.param(c, id=str(c), marks=[] if c in SAMPLE else [pytest.mark.long]) for c in EVERY_CONFIG]
@@ -88,7 +91,7 @@ def test_a_unit_shakes_hands_once_behind_a_waiting_store(core, unit_wait, bench_
 
 
 @pytest.mark.parametrize("xlen", [32, 64])
-@pytest.mark.parametrize("m", ["fast", "small"])
+@pytest.mark.parametrize("m", ["fast", "medium", "small"])
 def test_multiplication_and_division_corners_match_qemu(xlen, m, bench_for):
     bench = bench_for(Config(xlen=xlen, m=m))
     names = "mul mulh mulhsu mulhu div divu rem remu" + " mulw divw divuw remw remuw" * (xlen == 64)

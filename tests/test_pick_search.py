@@ -20,16 +20,18 @@ from dse.pick.search import Checks, ChoiceSearch
 from dse.pick.subsets import Subsets
 from dse.pick.tasks import UnitCost
 from dse.pick.workload import DEADLINE, Limit, WorkloadJob
+from dse.render.signals import Loans
 
 GROUPS = [Feature(unit, group) for unit in "abc" for group in "xy"]
 FORMS = [Feature("a", "latency", value) for value in (1, 2)]
+THIRD_SOURCES = {Feature("a", "y"), Feature("c", "x")}
 SIZES = ("code_bytes", "static_bytes")
 
 
 class MadeUpHardware(Subsets):
     """A unit costs the sum of its features. The port adds to that, and is noisy."""
 
-    core_growth, multiplexer_ge = 7, 3
+    multiplexer_ge = 3
 
     def __init__(self, rng):
         self.general_forms = {Feature("b", "x"): frozenset([Feature("c", "y")])}
@@ -40,10 +42,14 @@ class MadeUpHardware(Subsets):
         self._depth[Feature("c", "y")] += self._depth[Feature("b", "x")]
         self.bare_costs = {"area_ge": 0, "ise_area_ge": 0, "core_depth": 9, "ise_depth": 0}
 
+    def core_growth(self, loans):
+        return 7 + 40 * loans.third_source + 9 * loans.multiplier
+
     def synthesize_units(self, subsets):
         for unit in (unit for features in subsets for unit in self.units(features)):
             area, depth = sum(map(self._area.get, unit)), max(map(self._depth.get, unit))
-            self.unit_costs[unit] = UnitCost(area, depth, has_result=True)
+            loans = Loans(third_source=bool(unit & THIRD_SOURCES), multiplier=Feature("a", "x") in unit)
+            self.unit_costs[unit] = UnitCost(area, depth, has_result=True, loans=loans)
 
     def exact(self, features):
         summed, units = self.summed(features), len(self.units(features))

@@ -14,7 +14,7 @@ from dse.catalog.instructions import REGISTER_POSITIONS, Instruction
 from dse.catalog.platform import Platform
 
 # For each format of `.insn`, the lowest bit of each operand in the instruction word.
-INSN_FORMATS = {"r": (0, 12, 25, 7, 15, 20), "i": (0, 12, 7, 15, 20)}
+INSN_FORMATS = {"r": (0, 12, 25, 7, 15, 20), "r4": (0, 12, 25, 7, 15, 20, 27), "i": (0, 12, 7, 15, 20)}
 
 _SYMBOL = re.compile(SYMBOL)
 _LABEL = re.compile(rf"(?!\.$){SYMBOL}|{NUMBERED_LABEL}")
@@ -58,6 +58,7 @@ class Decoder:
 
     def _named(self, mnemonic: str, operands: list[str]) -> MachineInstruction | None:
         """An instruction whose registers come first, and then its immediates."""
+        row = None
         if mnemonic in TAKES_EITHER and operands and not _may_be_register(operands[-1]):
             effect, signature = Effect.COMPUTE, Signature(True, 1, 1)
         elif row := self._rows.get(mnemonic):
@@ -71,10 +72,14 @@ class Decoder:
         if len(operands) != count + signature.immediates or not all(name in NUMBERS for name in registers):
             return None
         immediates = tuple(map(_immediate, others))
-        return _instruction(effect, mnemonic, operands, signature.has_result, range(count), immediates)
+        found = _instruction(effect, mnemonic, operands, signature.has_result, range(count), immediates)
+        return _as_row(found, row) if row else found
 
     def _encoded(self, operands: list[str]) -> MachineInstruction | None:
-        """`.insn r OPCODE, FUNCT3, FUNCT7, RD, RS1, RS2` or `.insn i OPCODE, FUNCT3, RD, RS1, IMMEDIATE`."""
+        """`.insn r OPCODE, FUNCT3, FUNCT7, RD, RS1, RS2` or `.insn i OPCODE, FUNCT3, RD, RS1, IMMEDIATE`.
+
+        `.insn r4` is like the first, with two bits in place of FUNCT7, and RS3 at the end.
+        """
         form, opcode, *_ = *"".join(operands[:1]).split(None, 1), "", ""
         positions = INSN_FORMATS.get(form, ())
         values = [NUMBERS.get(operand, number(operand)) for operand in (opcode, *operands[1:])]
@@ -82,14 +87,16 @@ class Decoder:
             return None
         word = sum((value or 0) << low for value, low in zip(values, positions, strict=True)) % 2**32
         row = next((row for row in self._instructions.rows if row.matches(word)), None)
-        if row is None or (form == "i" and "rs2" in row.registers):
+        if row is None or any(REGISTER_POSITIONS[role] not in positions for role in row.registers):
+            return None
+        if form == "i" and "rs2" in row.registers:
             return None
         places = [positions.index(REGISTER_POSITIONS[role]) for role in row.registers]
         if any(operands[place] not in NUMBERS for place in places):
             return None
         immediates = tuple(field.of(word) for field in row.immediates)
         found = _instruction(self._effect_of(row), ".insn", operands, row.writes_rd, places, immediates)
-        return replace(found, mnemonic=row.name)
+        return _as_row(found, row)
 
     def _effect_of(self, row: Instruction) -> Effect:
         only_computes = row.writes_rd and row.unit not in self._instructions.stateful_units
@@ -103,7 +110,13 @@ def decoder_for(instructions: InstructionSet) -> Decoder:
 
 
 def _signature_of(row: Instruction) -> Signature:
-    return Signature(row.writes_rd, len(row.sources), len(row.immediates))
+    return Signature(row.writes_rd, len(row.registers) - row.writes_rd, len(row.immediates))
+
+
+def _as_row(instruction: MachineInstruction, row: Instruction) -> MachineInstruction:
+    """Adds what the table knows, and the operands do not show."""
+    reads = (*instruction.reads, instruction.writes) if row.reads_rd else instruction.reads
+    return replace(instruction, mnemonic=row.name, reads=reads, reads_rd=row.reads_rd)
 
 
 def _may_be_register(operand: str) -> bool:

@@ -49,6 +49,7 @@ class MachineInstruction:
     reads: tuple[int, ...] = ()  # a load's or store's base register is the last
     immediates: tuple[Immediate, ...] = ()  # for a load or store, the offset
     target: str = ""  # the label that it jumps to
+    reads_rd: bool = False  # the last register that it reads is the one that it writes, and is named once
 
     @property
     def text(self) -> str:
@@ -60,9 +61,12 @@ class MachineInstruction:
 
     @property
     def ends_block(self) -> bool:
-        """A write to a reserved register, such as sp, ends a block too, so that it keeps its place."""
+        """A write to a reserved register, such as sp, ends a block too, so that it keeps its place.
+
+        So does an instruction that reads rd, since its result cannot move to another register.
+        """
         writes_reserved = self.writes != ZERO and bool(RESERVED >> self.writes & 1)
-        return writes_reserved or self.effect not in STRAIGHT_LINE
+        return writes_reserved or self.reads_rd or self.effect not in STRAIGHT_LINE
 
     @property
     def base(self) -> int | None:

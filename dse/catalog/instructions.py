@@ -11,8 +11,7 @@ from dse.catalog.core_encodings import core_clash
 from dse.catalog.reading import TomlTable
 from dse.errors import InputError, InstructionClash
 
-REGISTER_POSITIONS = {"rd": 7, "rs1": 15, "rs2": 20}
-SOURCE_REGISTERS = tuple(name for name in REGISTER_POSITIONS if name != "rd")
+REGISTER_POSITIONS = {"rd": 7, "rs1": 15, "rs2": 20, "rs3": 27}
 IMMEDIATE_BITS = 0xFFF07000  # bits 31:20 and 14:12
 XLENS = (32, 64)
 
@@ -49,6 +48,7 @@ class Instruction:
     status: str
     extensions: tuple[str, ...] = ()
     within: str | None = None
+    reads_rd: bool = False  # the old value of rd is its third source
     place: str = ""
     built_in: bool = True  # rather than of a user's unit
 
@@ -62,8 +62,14 @@ class Instruction:
 
     @property
     def sources(self) -> tuple[str, ...]:
-        """The registers that it reads, in the order of its operands."""
-        return tuple(name for name in self.registers if name in SOURCE_REGISTERS)
+        """The registers that it reads, in the order of its intrinsic's parameters."""
+        named = tuple(name for name in self.registers if name != "rd")
+        return (*named, "rd") if self.reads_rd else named
+
+    @property
+    def third_source(self) -> str | None:
+        """The register that a unit gets as its input `rs3`."""
+        return next((name for name in self.sources if name in ("rs3", "rd")), None)
 
     @property
     def writes_rd(self) -> bool:
@@ -118,10 +124,12 @@ def read_instruction(
         status=names.choose(status, statuses, "status", row.place("status")),
         extensions=extensions,
         within=row.optional("within", str),
+        reads_rd=row.get("reads_rd", bool, False),
         place=row.place(),
         built_in=built_in,
     )
     row.close()
+    _check_third_source(instruction, row)
     if taken := core_clash(instruction.mask, match):
         raise row.error("encoding", f"{name} clashes with {taken} in the core; use the opcode 1111011")
     return instruction
@@ -144,6 +152,16 @@ def check_table(instructions: Iterable[Instruction]) -> None:
             )
 
 
+def _check_third_source(instruction: Instruction, row: TomlTable) -> None:
+    name, registers = instruction.name, instruction.registers
+    if "rs3" in registers and "rs2" not in registers:
+        raise row.error("encoding", f"{name} has rs3 but no rs2; use rs2, which costs no further read port")
+    if instruction.reads_rd and "rd" not in registers:
+        raise row.error("reads_rd", f"the encoding of {name} has no rd; add it, or remove reads_rd")
+    if instruction.reads_rd and "rs3" in registers:
+        raise row.error("reads_rd", f"{name} would read both rs3 and rd as its third source; keep one")
+
+
 def _with_limits(fields: tuple[Field, ...], limits: TomlTable) -> tuple[Field, ...]:
     limited = []
     for field in fields:
@@ -156,7 +174,8 @@ def _with_limits(fields: tuple[Field, ...], limits: TomlTable) -> tuple[Field, .
 
 
 def _is_special_case(special: Instruction, general: Instruction) -> bool:
-    return special.within == general.name and special.mask & general.mask == general.mask
+    is_narrower = special.mask & general.mask == general.mask
+    return special.within == general.name and is_narrower and special.reads_rd == general.reads_rd
 
 
 def parse_encoding(encoding: str, place: str) -> tuple[int, tuple[Field, ...]]:
@@ -165,7 +184,7 @@ def parse_encoding(encoding: str, place: str) -> tuple[int, tuple[Field, ...]]:
         name, _, digits = token.partition(":")
         is_literal = not token.strip("01")
         if not (is_literal or token in REGISTER_POSITIONS or (name.isidentifier() and digits.isdecimal())):
-            raise InputError(f"{place}: cannot read {token!r}; write bits, rd, rs1, rs2 or NAME:WIDTH")
+            raise InputError(f"{place}: cannot read {token!r}; write bits, rd, rs1, rs2, rs3 or NAME:WIDTH")
         width = len(token) if is_literal else int(digits or 5)
         low -= width
         if low < 0:

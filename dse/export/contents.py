@@ -8,7 +8,7 @@ from dse.export.layer.building import LAYER_FLAGS, Layer
 from dse.export.shipment import Shipment
 from dse.export.software import FOLDER, Software
 from dse.export.templates import render_files
-from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32
+from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32, what_pcpi_lacks
 from dse.measure.area import measure_area
 from dse.render.engine import render
 from dse.render.harness import link_script, simulator_sources
@@ -31,6 +31,8 @@ def export_files(shipment: Shipment, layer: Layer) -> dict[str, str]:
         "top": design.top,
         "wired": design.wired_units,
         "has_adapter": PCPI_ADAPTER in verilog,
+        "pcpi_lacks": what_pcpi_lacks(design),
+        "loans": design.port_needs.loans,
         "taken_by_picorv32": [row.name for row in taken_by_picorv32(hardware)],
         "software": software,
         "declarations": declarations(shipment),

@@ -26,9 +26,21 @@ def hardware_files(design: Design) -> dict[str, str]:
     files = {**whole, "rtl/design.f": _file_list(whole)}
     if design.hardware.groups:
         files["rtl/units.f"] = _file_list(modules(design.unit_files | design.port_files))
-        if design.hardware.xlen == PCPI_XLEN:
+        if not what_pcpi_lacks(design):
             files |= render_files([PCPI_ADAPTER], {"wired": design.wired_units})
     return files
+
+
+def what_pcpi_lacks(design: Design) -> list[str]:
+    """Why PicoRV32's co-processor interface cannot carry these units, as the ends of sentences."""
+    xlen, reasons = design.hardware.xlen, []
+    if xlen != PCPI_XLEN:
+        reasons.append(f"has {PCPI_XLEN} bits, and these units have {xlen}")
+    if readers := [f"`{row.name}`" for row in design.hardware.decoded if row.third_source]:
+        reasons.append(f"carries two source registers, and there is a third in {', '.join(readers)}")
+    if borrowers := [f"`{unit.module}`" for unit in design.wired_units if unit.loans.multiplier]:
+        reasons.append(f"has no way to the core's multiplier, which is shared by {', '.join(borrowers)}")
+    return reasons
 
 
 def modules(files: Mapping[str, str]) -> dict[str, str]:

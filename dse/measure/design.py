@@ -12,6 +12,7 @@ from dse.errors import PointFailure
 from dse.render import port, rtl
 from dse.render.port import PORT_MODULE, SYSTEM_MODULE, PortNeeds
 from dse.render.rtl import CORE_MODULE
+from dse.render.signals import Loans
 from dse.render.user_verilog import copy_of, refuse_clashing_modules
 from dse.render.wiring import WiredUnit, wire_unit
 from dse.tools.verilog_files import NAMED_FILES
@@ -30,7 +31,7 @@ class Design:
 
     @cached_property
     def core_files(self) -> dict[str, str]:
-        return {f"{CORE_MODULE}.v": rtl.render_core(self.hardware)}
+        return files_of_core(self.hardware, self.port_needs.loans if self.hardware.groups else None)
 
     @cached_property
     def files_by_unit(self) -> dict[str, dict[str, str]]:
@@ -70,6 +71,10 @@ class Design:
             return self.core_files
         system = {f"{SYSTEM_MODULE}.v": port.render_system(self.wired_units, self.hardware)}
         return self.core_files | self.unit_files | self.port_files | system
+
+
+def files_of_core(hardware: Hardware, loans: Loans | None) -> dict[str, str]:
+    return {f"{CORE_MODULE}.v": rtl.render_core(hardware, loans)}
 
 
 def files_of(unit: Unit, hardware: Hardware) -> dict[str, str]:

@@ -78,7 +78,7 @@ def _unit_digest(unit: Unit, hardware: Hardware) -> str:
         return [field.highest for field in row.immediates]
 
     rows = [
-        (row.name, row.group, row.encoding, row.status, row.extensions, row.within, limits(row))
+        (row.name, row.group, row.encoding, row.sources, row.status, row.extensions, row.within, limits(row))
         for row in hardware.instructions
         if row.unit == unit.name
     ]

@@ -53,7 +53,12 @@ class Simulator:
         self.hardware = hardware = design.hardware
         harness = simulator_sources(hardware)
         separate = bool(hardware.groups) and not (exact or vcd)
-        defines = {"XLEN": hardware.xlen, "SEPARATE_PORT": int(separate)}
+        needs = design.port_needs
+        loans = {
+            "THIRD_SOURCE": int(needs.loans.third_source),
+            "SHARED_MULTIPLIER": int(needs.loans.multiplier),
+        }
+        defines = {"XLEN": hardware.xlen, "SEPARATE_PORT": int(separate), **loans}
         self._options: dict[str, object] = {
             "--code-wait": hardware.core_values.get("code_wait", 0),
             "--data-wait": hardware.core_values.get("data_wait", 0),
@@ -62,10 +67,7 @@ class Simulator:
             files, top = (design.core_files, CORE_MODULE) if separate else (design.files, design.top)
             self._executable = verilator.build_simulator(files, top, harness, defines, waves=bool(vcd))
             if separate:
-                signals = {
-                    "CLOCKED": int(any(unit.is_clocked for unit in design.wired_units)),
-                    "MASTER": int(any(unit.is_master for unit in design.wired_units)),
-                }
+                signals = {"CLOCKED": int(needs.clock), "MASTER": int(needs.memory), **loans}
                 files = design.unit_files | design.port_files
                 sources = port_sources(hardware.platform.shared)
                 self._options["--port"] = verilator.build_port(files, PORT_MODULE, sources, signals)

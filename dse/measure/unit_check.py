@@ -6,6 +6,7 @@ from dse.design.settings import Settings
 from dse.errors import InputError, PointFailure
 from dse.measure.area import synthesize_unit
 from dse.measure.design import Design
+from dse.measure.unit_flows import check_factors
 
 
 def check_own_units(platform: Platform, settings: Settings | None = None) -> None:
@@ -16,9 +17,10 @@ def check_own_units(platform: Platform, settings: Settings | None = None) -> Non
             continue
         for xlen in [xlen for xlen in unit.xlens if xlen in listed] or unit.xlens[:1]:
             groups = [(unit.name, group) for group in unit.groups_at(xlen)]
-            hardware = Hardware(platform, {"core.xlen": xlen}).with_groups(groups)
+            hardware = Hardware(platform, {"core.xlen": xlen, "core.m": "fast"}).with_groups(groups)
             try:
-                if Design(hardware).wired_units:
-                    synthesize_unit(unit, hardware)
+                if Design(hardware).port_needs.loans.multiplier:
+                    check_factors(unit, hardware)
+                synthesize_unit(unit, hardware)
             except PointFailure as error:
                 raise InputError(str(error)) from None

@@ -2,26 +2,32 @@
 
 The question is put for each instruction that a program uses, with its opcode and immediates held fixed. The
 answer says which bits of the operands reach each bit of the result, and whether they, the words that the unit
-reads, or its state can reach `ready` or an address.
+reads, or its state can reach `ready` or an address. Where a unit shares the core's multiplier, each bit of
+the factors is taken to reach each bit of the product.
 """
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from graphlib import CycleError
+from itertools import count
 from pathlib import Path
 
 from dse import names
-from dse.catalog.instructions import Instruction
+from dse.catalog.instructions import REGISTER_POSITIONS, Instruction
+from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
+from dse.errors import PointFailure
 from dse.measure.area import synthesize_unit
 from dse.tools.cache import cached_json
 from dse.tools.dependence import Cycle, Logic, Sources, members, union
 from dse.tools.netlist import Net, Netlist
 
-FLOW_VERSION = 1  # raise it when the same netlist would give other flows
+FLOW_VERSION = 2  # raise it when the same netlist would give other flows
 WORD_BITS = 32
-OPERANDS = ("rs1", "rs2")
+OPERANDS = ("rs1", "rs2", "rs3")
+FACTORS, PRODUCT = ("mul_valid", "mul_a", "mul_a_signed", "mul_b", "mul_b_signed"), ("mul_lower", "mul_upper")
 
 # The outputs behind each part of a flow, in the harness's order. The number of accesses is a matter of time.
 LATENCY, ADDRESS, STORED, RESULT = (
@@ -33,7 +39,7 @@ LATENCY, ADDRESS, STORED, RESULT = (
 # The harness numbers the groups of flip-flops of all units together, and reserves two numbers.
 NO_STATE, OVERHEARING_STATE, FIRST_STATE = 0, 1, 2
 
-Reach = tuple[int, int, int, int]  # bits of rs1 and of rs2, whether memory, and a group of flip-flops
+Reach = tuple[int, ...]  # the bits of each operand, whether memory, and a group of flip-flops
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ def tracking_commands(hardware: Hardware, words: Iterable[int]) -> str:
         forms = sorted(used, key=lambda form: form.match)
         flows = _cached_flows(synthesize_unit(unit, hardware).netlist, forms, hardware.xlen)
         for form, reaches in zip(forms, flows, strict=True):
-            numbers = [form.mask, form.match]
+            numbers = [form.mask, form.match, REGISTER_POSITIONS.get(form.row.third_source or "", 0)]
             for *inputs, state in reaches:
                 numbers += [*inputs, state + states if state >= FIRST_STATE else state]
             lines.append(f"unit {' '.join(f'{number:x}' for number in numbers)}\n")
@@ -69,15 +75,51 @@ def tracking_commands(hardware: Hardware, words: Iterable[int]) -> str:
     return "".join(lines)
 
 
+def check_factors(unit: Unit, hardware: Hardware) -> None:
+    """Refuses a unit that would form a combinational loop with the core's multiplier."""
+    try:
+        _read(synthesize_unit(unit, hardware).netlist, hardware.xlen)
+    except CycleError:
+        raise PointFailure(
+            f"{unit.files.origin(unit.verilog[-1])}: what {unit.module} asks of the multiplier depends on "
+            "mul_ready, mul_lower or mul_upper within a cycle; put a register between them"
+        ) from None
+
+
 def _cached_flows(netlist: Path, forms: Sequence[Form], xlen: int) -> list[list[Reach]]:
-    described = [(form.row.name, form.row.encoding, form.match) for form in forms]
+    described = [(form.row.name, form.row.encoding, form.row.sources, form.match) for form in forms]
     inputs = [netlist.parent.name, described, xlen, FLOW_VERSION]
     return list(cached_json("flows", inputs, lambda _: _read(netlist, xlen).flows(forms)))
 
 
 @lru_cache(maxsize=32)
 def _read(netlist: Path, xlen: int) -> "UnitLogic":
-    return UnitLogic(json.loads(netlist.read_text()), xlen)
+    return UnitLogic(_with_multiplier(json.loads(netlist.read_text())), xlen)
+
+
+def _with_multiplier(netlist: Netlist) -> Netlist:
+    """Adds gates that pass on dependence as the core's multiplier does, if the unit shares that.
+
+    Its time depends on when it is asked, and not on the factors.
+    """
+    inputs, outputs, cells = netlist["inputs"], netlist["outputs"], list(netlist["cells"])
+    if "mul_valid" not in outputs:
+        return netlist
+    new_nets = (f"multiplier {index}" for index in count())
+
+    def drive(targets: Iterable[Net], sources: Iterable[Net]) -> None:
+        mixed: Net = next(new_nets)  # nothing drives it, so no known factor makes the product known
+        for source in sources:
+            before, mixed = mixed, next(new_nets)
+            cells.append(("$_XOR_", {"A": [before], "B": [source], "Y": [mixed]}))
+        cells.extend(("$_NOT_", {"A": [mixed], "Y": [target]}) for target in targets)
+
+    drive(inputs["mul_ready"], outputs["mul_valid"])
+    drive(
+        (net for port in PRODUCT for net in inputs.get(port, ())),
+        (net for port in FACTORS for net in outputs.get(port, ())),
+    )
+    return {**netlist, "cells": cells}
 
 
 class UnitLogic:
@@ -106,10 +148,10 @@ class UnitLogic:
             for ports in (LATENCY, ADDRESS, STORED, RESULT):
                 sources = logic.earlier(cycle.sources_of(self._nets(ports)), cycle.stored)
                 overhears = ports in (LATENCY, ADDRESS) and self._overhears(form, ports, sources)
-                rs1, rs2, memory = self._split(sources)
+                *operands, memory = self._split(sources)
                 if ports == RESULT:  # each of its bits has its own operand bits
-                    rs1 = rs2 = 0
-                reaches.append((rs1, rs2, memory, OVERHEARING_STATE if overhears else group_behind(sources)))
+                    operands = [0] * len(OPERANDS)
+                reaches.append((*operands, memory, OVERHEARING_STATE if overhears else group_behind(sources)))
             flows.append([*reaches, *self._result_bits(form, cycle)])
         for flow, cycle in zip(flows, cycles, strict=True):
             for state, number in groups.items():
@@ -119,9 +161,9 @@ class UnitLogic:
     def _result_bits(self, form: Form, cycle: Cycle) -> Iterator[Reach]:
         """A result depends on no register that the instruction does not name, whatever the gates suggest."""
         for net in self._outputs.get("result", ["0"] * self._xlen):
-            rs1, rs2, _ = self._split(self._logic.earlier(cycle.sources_of([net]), cycle.stored))
+            rs1, rs2, rs3, _ = self._split(self._logic.earlier(cycle.sources_of([net]), cycle.stored))
             named = form.row.registers
-            yield rs1 if "rs1" in named else 0, rs2 if "rs2" in named else 0, 0, NO_STATE
+            yield rs1 if "rs1" in named else 0, rs2 if "rs2" in named else 0, rs3, 0, NO_STATE
 
     def _overhears(self, form: Form, ports: Sequence[str], sources: Sources) -> bool:
         """Whether these outputs use what the unit has picked up from its inputs while other instructions ran.
@@ -168,7 +210,8 @@ class UnitLogic:
     def _nets(self, ports: Iterable[str]) -> list[Net]:
         return [net for port in ports for net in self._outputs.get(port, ())]
 
-    def _split(self, sources: Sources) -> tuple[int, int, int]:
-        """The bits of rs1 and of rs2 among the sources, and whether any bit of memory is."""
+    def _split(self, sources: Sources) -> tuple[int, ...]:
+        """The bits of each operand among the sources, and whether any bit of memory is."""
         inputs, word = sources >> self._logic.state_bits, (1 << self._xlen) - 1
-        return inputs & word, inputs >> self._xlen & word, int(inputs >> 2 * self._xlen != 0)
+        *operands, memory = (inputs >> index * self._xlen & word for index in range(len(OPERANDS) + 1))
+        return *operands, int(memory != 0)

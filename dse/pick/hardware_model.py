@@ -1,12 +1,14 @@
 """The hardware's side of the integer program: which features a choice has, and a bound on what they cost."""
 
 from collections import defaultdict
+from dataclasses import asdict
 
 from dse.pick.candidates import Variant, needs_of
 from dse.pick.features import Feature, Features, as_settings, in_order
 from dse.pick.integer_program import IntegerProgram, Linear, all_of, total
 from dse.pick.subsets import EXCESS_DEPTH, Subsets
 from dse.pick.variant_flags import VariantFlags
+from dse.render.signals import NO_LOANS, Loans
 
 TYPICAL_UNIT_GE, TYPICAL_DEPTH = 1000, 50
 
@@ -30,14 +32,17 @@ class HardwareModel:
         self._areas = {unit: program.amount(TYPICAL_UNIT_GE) for unit in units}
         self._has_result = {unit: program.amount(1) for unit in units}
         self._depth = program.amount(TYPICAL_DEPTH)
+        self._borrows = {loan: program.amount(1) for loan in asdict(NO_LOANS)}
+        self._core_growth = program.amount(TYPICAL_UNIT_GE)
         self._learned: set[Features] = set()
+        self._learned_loans: list[Loans] = []
         subsets.synthesize_units(variant.needs for variant in flags.variants if not variant.untried)
         self.learn_units()
         self._bound_areas_in_steps()
         self._area = total(
             [
                 *self._areas.values(),
-                self.has_units * subsets.core_growth,
+                self._core_growth,
                 self._multiplexer_inputs() * subsets.multiplexer_ge,
             ]
         )
@@ -75,7 +80,30 @@ class HardwareModel:
             at_most(applies * costs[unit].depth - self._depth, 0)
             if costs[unit].has_result:
                 at_most(applies - self._has_result[name], 0)
+            for borrows in self._flags_of(costs[unit].loans):
+                at_most(applies - borrows, 0)
+        if new:
+            self._learn_loans()
         return bool(new)
+
+    def _learn_loans(self) -> None:
+        """Bounds the core's growth for each mix of what the known units borrow.
+
+        Synthesis is noisy, and a core that lends more may come out smaller. So a row takes the least growth
+        of the cores that lend at least as much.
+        """
+        alone = [NO_LOANS, *(self._subsets.unit_costs[unit].loans for unit in self._learned)]
+        mixes = sorted({*alone, Loans.of(alone)}, key=str)
+        if mixes == self._learned_loans:
+            return
+        self._learned_loans = mixes
+        for loans in mixes:
+            growth = min(self._subsets.core_growth(mix) for mix in mixes if Loans.of([mix, loans]) == mix)
+            applies = all_of(self._flags_of(loans) or [self.has_units])
+            self._program.at_most(applies * growth - self._core_growth, 0)
+
+    def _flags_of(self, loans: Loans) -> list[Linear]:
+        return [self._borrows[loan] for loan, is_borrowed in asdict(loans).items() if is_borrowed]
 
     def _present_flag(self, feature: Feature) -> Linear:
         flag = self._program.flag(feature)

@@ -13,6 +13,7 @@ from dse.design.hardware import Hardware, unit_choices
 from dse.measure.area import Area
 from dse.pick.features import CoreKey, Feature, Features, as_features, as_groups, as_settings, by_unit
 from dse.pick.tasks import SynthesizeCore, SynthesizeSubset, SynthesizeUnit, UnitCost
+from dse.render.signals import Loans
 from dse.workers.picks import fingerprints_of, hardware_of
 from dse.workers.workspace import Workspace
 
@@ -35,7 +36,7 @@ class Subsets:
         self.general_forms = _general_forms(self.bare)
         self.unit_costs: dict[Features, UnitCost] = {}  # of the units that are synthesized so far
         self.areas: dict[Features, Area] = {}  # likewise, of whole subsets
-        self._core_growth: float | None = None
+        self._core_growth: dict[Loans, float] = {}
         per_bit = GENERIC_MULTIPLEXER_GE if self._technology.is_generic else LIBRARY_MULTIPLEXER_GE
         self.multiplexer_ge = per_bit * self.bare.xlen  # for each unit with a result, once there are two
         self.bare_costs = self.exact(frozenset())
@@ -107,21 +108,19 @@ class Subsets:
         units = [self.unit_costs[unit] for unit in self.units(features)]
         if not units:
             return self.bare_costs
-        area = sum(unit.area_ge for unit in units) + self.core_growth
+        area = sum(unit.area_ge for unit in units) + self.core_growth(Loans.of(u.loans for u in units))
         if (results := sum(unit.has_result for unit in units)) > 1:
             area += self.multiplexer_ge * results
         depth, bare = max(unit.depth for unit in units), self.bare_costs
         return _costs(bare["area_ge"] + area, area, depth, bare["core_depth"])
 
-    @property
-    def core_growth(self) -> float:
-        """The area that the core gains with a unit port. It is the same whichever unit is behind the port."""
-        if self._core_growth is None and self.unit_costs:
-            with_a_unit = self.hardware(next(iter(self.unit_costs)))
-            task = SynthesizeCore(self.identity(self.bare), with_a_unit, self._technology)
+    def core_growth(self, loans: Loans) -> float:
+        """The area that the core gains with a unit port. Of the units, only what they borrow matters."""
+        if loans not in self._core_growth:
+            task = SynthesizeCore([self.identity(self.bare), str(loans)], self.bare, loans, self._technology)
             (area,) = self.workspace.remembered([task], "synthesizing the core")
-            self._core_growth = area - self.bare_costs["area_ge"]
-        return self._core_growth or 0
+            self._core_growth[loans] = area - self.bare_costs["area_ge"]
+        return self._core_growth[loans]
 
 
 def _costs(area: float, ise_area: float, ise_depth: float, core_depth: float) -> Costs:

@@ -6,10 +6,11 @@ from dse.design.hardware import Hardware
 from dse.design.technology import Technology
 from dse.measure.area import Area, measure_area, synthesize_unit
 from dse.measure.bench import Bench
-from dse.measure.design import Design
+from dse.measure.design import Design, files_of_core
 from dse.measure.request import Request
 from dse.measure.toggles import measure_toggles
 from dse.render.rtl import CORE_MODULE
+from dse.render.signals import Loans
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class UnitCost:
     area_ge: float
     depth: int
     has_result: bool  # it writes a register, so the port's multiplexer has an input for it
+    loans: Loans
 
 
 @dataclass(frozen=True)
@@ -42,19 +44,21 @@ class SynthesizeUnit:
     def run(self) -> UnitCost:
         unit = synthesize_unit(self.hardware.units[0], self.hardware, self.technology)
         has_result = any("rd" in row.registers for row in self.hardware.decoded)
-        return UnitCost(self.technology.gate_equivalents(unit.area), unit.depth, has_result)
+        loans = Design(self.hardware).port_needs.loans
+        return UnitCost(self.technology.gate_equivalents(unit.area), unit.depth, has_result, loans)
 
 
 @dataclass(frozen=True)
 class SynthesizeCore:
-    """Synthesizes the core of the hardware without its units, and gives the area in GE."""
+    """Synthesizes the core of the hardware with a port that lends these, and gives the area in GE."""
 
     identity: object
     hardware: Hardware
+    loans: Loans
     technology: Technology
 
     def run(self) -> float:
-        core = self.technology.synthesize(Design(self.hardware).core_files, CORE_MODULE)
+        core = self.technology.synthesize(files_of_core(self.hardware, self.loans), CORE_MODULE)
         return self.technology.gate_equivalents(core.area)
 
 

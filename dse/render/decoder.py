@@ -3,13 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dse.catalog.instructions import SOURCE_REGISTERS, Field, Instruction
+from dse.catalog.instructions import Field, Instruction
 
 BITS_DOWNWARDS = range(31, -1, -1)
 R_TYPE_FIELDS = ((0, 7), (7, 12), (12, 17), (17, 20), (20, 25), (25, 32))  # as slices of a word's digits
-# What the decoder answers for a word, from the highest bit down.
-ANSWERS = ("hit", "writes_rd", *(f"reads_{source}" for source in SOURCE_REGISTERS))
-MISS = f"{len(ANSWERS)}'b{0:0{len(ANSWERS)}}"
 
 
 @dataclass(frozen=True)
@@ -21,16 +18,33 @@ class DecoderRow:
     answer: str
 
 
+def decoder_answers(instructions: Sequence[Instruction]) -> list[str]:
+    """What the decoder says of a word, from the highest bit down."""
+    answers = ["hit", "writes_rd", "reads_rs1", "reads_rs2"]
+    return [*answers, "reads_rs3"] if any(row.third_source for row in instructions) else answers
+
+
 def decoder_rows(instructions: Sequence[Instruction]) -> list[DecoderRow]:
+    answers = decoder_answers(instructions)
     return [
-        DecoderRow(row.name, _pattern(mask, match), _answer(row))
+        DecoderRow(row.name, _pattern(mask, match), _answer(row, answers))
         for row in instructions
         for mask, match in _legal_words(row)
     ]
 
 
-def recognize(wanted: Sequence[Instruction], among: Sequence[Instruction]) -> str:
-    """An expression of `insn` that tells `wanted` from the rest of `among`.
+def third_source_number(instructions: Sequence[Instruction]) -> str:
+    """An expression of `decode`: the number of the third source register, for a word that has one."""
+    readers = [row for row in instructions if row.third_source]
+    of_rd = [row for row in readers if row.reads_rd]
+    rs3, rd = "decode[31:27]", "decode[11:7]"
+    if not of_rd:
+        return rs3
+    return rd if of_rd == readers else f"{recognize(of_rd, readers, 'decode')} ? {rd} : {rs3}"
+
+
+def recognize(wanted: Sequence[Instruction], among: Sequence[Instruction], word: str = "insn") -> str:
+    """An expression of the signal `word` that tells `wanted` from the rest of `among`.
 
     The decode stage has checked the whole word already, so no other word can be executing, and a few bits
     are enough.
@@ -42,7 +56,7 @@ def recognize(wanted: Sequence[Instruction], among: Sequence[Instruction]) -> st
         if not is_covered:
             mask = _telling_bits(row, others)
             terms.append((mask, row.match & mask))
-    return " | ".join(_product(mask, match) for mask, match in terms) or "1'b1"
+    return " | ".join(_product(word, mask, match) for mask, match in terms) or "1'b1"
 
 
 def _legal_words(row: Instruction) -> list[tuple[int, int]]:
@@ -75,9 +89,9 @@ def _telling_bits(row: Instruction, others: Sequence[Instruction]) -> int:
     return mask
 
 
-def _product(mask: int, match: int) -> str:
+def _product(word: str, mask: int, match: int) -> str:
     tested = [bit for bit in BITS_DOWNWARDS if mask >> bit & 1]
-    return " & ".join(f"insn[{bit}]" if match >> bit & 1 else f"~insn[{bit}]" for bit in tested)
+    return " & ".join(f"{word}[{bit}]" if match >> bit & 1 else f"~{word}[{bit}]" for bit in tested)
 
 
 def _pattern(mask: int, match: int) -> str:
@@ -85,6 +99,12 @@ def _pattern(mask: int, match: int) -> str:
     return "32'b" + "_".join(digits[start:end] for start, end in R_TYPE_FIELDS)
 
 
-def _answer(row: Instruction) -> str:
-    flags = [True, row.writes_rd, *(source in row.sources for source in SOURCE_REGISTERS)]
-    return f"{len(flags)}'b" + "".join(str(int(flag)) for flag in flags)
+def _answer(row: Instruction, answers: Sequence[str]) -> str:
+    flags = {
+        "hit": True,
+        "writes_rd": row.writes_rd,
+        "reads_rs1": "rs1" in row.sources,
+        "reads_rs2": "rs2" in row.sources,
+        "reads_rs3": row.third_source is not None,
+    }
+    return f"{len(answers)}'b" + "".join(str(int(flags[name])) for name in answers)

@@ -66,10 +66,15 @@ def _asm_statement(row: Instruction, volatile: bool) -> list[str]:
     form, parts = _insn(row, lambda field: f"%[{field.name}_]")
     operands = ", ".join(f"%[{part}_]" if part in REGISTER_POSITIONS else part for part in parts)
     output = '[rd_] "=r"(rv_result)' if row.writes_rd else ""
-    inputs = [f'[{name}_] "r"((unsigned long)({name}))' for name in row.sources]
+    inputs = [_input(name) for name in row.sources]
     inputs += [f'[{field.name}_] "i"({field.name})' for field in row.immediates]
     keyword, clobbers = ("__asm__ volatile", ' : "memory"') if volatile else ("__asm__", "")
     return [f'{keyword}(".insn {form} {operands}"', f"    : {output} : {', '.join(inputs)}{clobbers});"]
+
+
+def _input(register: str) -> str:
+    constraint = '"0"' if register == "rd" else f'[{register}_] "r"'  # "0" shares the result's register
+    return f"{constraint}((unsigned long)({register}))"
 
 
 def _out_of_range(row: Instruction, field: Field) -> str:
@@ -88,6 +93,8 @@ def _insn(row: Instruction, operand: Callable[[Field], str]) -> tuple[str, list[
         return name if name in row.registers else f"x{row.match >> REGISTER_POSITIONS[name] & 31}"
 
     opcode, funct3, registers = bits(0, 7), bits(12, 3), [register("rd"), register("rs1")]
+    if "rs3" in row.sources:
+        return "r4", [opcode, funct3, bits(25, 2), *registers, "rs2", "rs3"]
     if "rs2" in row.sources:
         return "r", [opcode, funct3, bits(25, 7), *registers, "rs2"]
     return "i", [opcode, funct3, *registers, f"(({bits(20, 12)})^0x800)-0x800"]  # the immediate is signed

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dse.design.hardware import Hardware
-from dse.render.decoder import ANSWERS, MISS, decoder_rows
+from dse.render.decoder import decoder_answers, decoder_rows, third_source_number
 from dse.render.engine import render
 from dse.render.signals import (
     CORE_PREFIX,
     EXTENSION_PREFIX,
+    Loans,
     Pin,
     Pins,
     inputs,
     names_of,
+    outputs,
     prefixed,
     signals_at,
 )
@@ -29,10 +31,16 @@ class PortNeeds:
     xlen: int
     clock: bool
     memory: bool
+    loans: Loans
 
     @classmethod
     def of(cls, units: Sequence[WiredUnit], xlen: int) -> "PortNeeds":
-        return cls(xlen, any(unit.is_clocked for unit in units), any(unit.is_master for unit in units))
+        return cls(
+            xlen,
+            clock=any(unit.is_clocked for unit in units),
+            memory=any(unit.is_master for unit in units),
+            loans=Loans.of(unit.loans for unit in units),
+        )
 
 
 @dataclass(frozen=True)
@@ -48,12 +56,12 @@ def port_pins(needs: PortNeeds) -> Pins:
     signals = signals_at(needs.xlen)
     clock = signals.clock if needs.clock else ()
     memory = signals.core_request + signals.data_request + signals.data_answer if needs.memory else ()
-    return clock + memory + signals.extension
+    return clock + memory + signals.extension(needs.loans)
 
 
 def joints(needs: PortNeeds) -> Joints:
     signals = signals_at(needs.xlen)
-    wires = prefixed(EXTENSION_PREFIX, signals.extension)
+    wires = prefixed(EXTENSION_PREFIX, signals.extension(needs.loans))
     core = {name: name for name in names_of(signals.core + wires)}
     port = {name: name for name in names_of(signals.clock) if needs.clock}
     if needs.memory:
@@ -62,13 +70,15 @@ def joints(needs: PortNeeds) -> Joints:
             core[name] = CORE_PREFIX + name
             port |= {CORE_PREFIX + name: CORE_PREFIX + name, name: name}
         port |= {name: name for name in names_of(signals.data_answer)}
-    port |= {name: EXTENSION_PREFIX + name for name in names_of(signals.extension)}
+    port |= {name: EXTENSION_PREFIX + name for name in names_of(signals.extension(needs.loans))}
     return Joints(wires, core, port)
 
 
 def render_port(units: Sequence[WiredUnit], hardware: Hardware) -> str:
     xlen, masters = hardware.xlen, [unit for unit in units if unit.is_master]
     signals, needs = signals_at(xlen), PortNeeds.of(units, xlen)
+    rows = [row for unit in units for row in unit.instructions]
+    borrowers = [unit for unit in units if unit.loans.multiplier]
     variables = {
         "module": PORT_MODULE,
         "xlen": xlen,
@@ -76,12 +86,15 @@ def render_port(units: Sequence[WiredUnit], hardware: Hardware) -> str:
         "units": units,
         "masters": masters,
         "isolate": isolates_operands(hardware),
-        "answers": ANSWERS,
-        "miss": MISS,
-        "decoder": decoder_rows([row for unit in units for row in unit.instructions]),
+        "answers": decoder_answers(rows),
+        "decoder": decoder_rows(rows),
+        "rs3_number": third_source_number(rows) if needs.loans.third_source else None,
         "results": _results(units, xlen),
         "readies": _readies(units),
-        "request": {pin.name: _request(masters, pin) for pin in signals.unit_memory if not pin.is_input},
+        "request": {pin.name: _request(masters, pin, "mem_valid") for pin in outputs(signals.unit_memory)},
+        "factors": {
+            pin.name: _request(borrowers, pin, "selected") for pin in outputs(signals.multiplier) if borrowers
+        },
         "unused": _perhaps_unused(units, needs),
     }
     return render(
@@ -120,11 +133,11 @@ def _readies(units: Sequence[WiredUnit]) -> list[str]:
     return [f"(!{name}_selected || {name}_ready)" for name in slow] or ["1'b1"]
 
 
-def _request(masters: Sequence[WiredUnit], pin: Pin) -> str:
-    """This part of the request of whichever unit asks for the memory."""
-    wires = {unit.name: unit.connections[pin.name] for unit in masters if unit.has(pin.name)}
-    if len(masters) > 1:
-        wires = {name: masked(wire, pin.width, f"{name}_mem_valid") for name, wire in wires.items()}
+def _request(rivals: Sequence[WiredUnit], pin: Pin, turn: str) -> str:
+    """This part of a request for the memory or the multiplier, from the unit whose wire `turn` is high."""
+    wires = {unit.name: unit.connections[pin.name] for unit in rivals if unit.has(pin.name)}
+    if len(rivals) > 1:
+        wires = {name: masked(wire, pin.width, f"{name}_{turn}") for name, wire in wires.items()}
     return " | ".join(wires.values()) or f"{pin.width}'b0"
 
 
@@ -136,4 +149,8 @@ def _perhaps_unused(units: Sequence[WiredUnit], needs: PortNeeds) -> list[str]:
         unused += names_of(signals.clock)
     if needs.memory:
         unused.append("dmem_rdata")
+    if needs.loans.third_source:
+        unused.append("rs3")
+    if needs.loans.multiplier:
+        unused += ["mul_lower", "mul_upper"]
     return unused + [f"{unit.name}_selected" for unit in units]

@@ -5,14 +5,21 @@ from functools import partial
 from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
 from dse.render.engine import render
+from dse.render.signals import Loans
 from dse.render.user_verilog import gather
 
 CORE_MODULE = "core"
 
 
-def render_core(hardware: Hardware) -> str:
-    core = hardware.core
-    return render(core.verilog, core.files, {**hardware.core_values, "port": bool(hardware.groups)})
+def render_core(hardware: Hardware, loans: Loans | None) -> str:
+    """The core with a unit port that lends these, or with no port at all."""
+    variables = {
+        **hardware.core_values,
+        "port": loans is not None,
+        "third_source": loans is not None and loans.third_source,
+        "lends_multiplier": loans is not None and loans.multiplier,
+    }
+    return render(hardware.core.verilog, hardware.core.files, variables)
 
 
 def render_unit(unit: Unit, hardware: Hardware) -> dict[str, str]:

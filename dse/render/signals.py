@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
-from dse.catalog.instructions import SOURCE_REGISTERS
-
 INSTRUCTION_BITS = 32
 ADDRESS_BITS = 32
+REGISTER_NUMBER_BITS = 5
 EXTENSION_PREFIX = "ise_"  # of the core's side of the unit port
 CORE_PREFIX = "core_"  # of the core's data request, where it passes through the unit port
 
@@ -38,6 +37,23 @@ Pins = tuple[Pin, ...]
 
 
 @dataclass(frozen=True)
+class Loans:
+    """What a core lends its units beyond two operands. Each makes the core itself larger."""
+
+    third_source: bool = False  # a third read port of the register file, with its forwarding
+    multiplier: bool = False
+
+    @classmethod
+    def of(cls, borrowed: Iterable["Loans"]) -> "Loans":
+        """What serves all of these."""
+        each = list(borrowed)
+        return cls(any(loans.third_source for loans in each), any(loans.multiplier for loans in each))
+
+
+NO_LOANS = Loans()
+
+
+@dataclass(frozen=True)
 class Signals:
     clock: Pins
 
@@ -51,8 +67,11 @@ class Signals:
     # Directions are the unit port's. The core has the same signals, after EXTENSION_PREFIX.
     decode: Pins
     execute: Pins
+    third_decode: Pins
+    third_execute: Pins
+    multiplier: Pins
 
-    # Directions are a unit's. It may also have those of `clock` and `execute`.
+    # Directions are a unit's. It may also have `clock`, `execute`, `third_execute` and `multiplier`.
     unit_memory: Pins
 
     @property
@@ -61,9 +80,10 @@ class Signals:
         pins = self.clock + self.fetch + self.data_request + self.data_answer + self.status + self.trace
         return inputs(pins) + outputs(pins)
 
-    @property
-    def extension(self) -> Pins:
-        return self.decode + self.execute
+    def extension(self, loans: Loans) -> Pins:
+        """All that passes between the core and the unit port."""
+        third_source = self.third_decode + self.third_execute if loans.third_source else ()
+        return self.decode + self.execute + third_source + (self.multiplier if loans.multiplier else ())
 
     @property
     def core_request(self) -> Pins:
@@ -73,7 +93,7 @@ class Signals:
     @property
     def unit(self) -> Pins:
         """The ports that any unit may declare, beside those that its own instructions give."""
-        return self.clock + self.execute + self.unit_memory
+        return self.clock + self.execute + self.third_execute + self.multiplier + self.unit_memory
 
 
 @cache
@@ -97,7 +117,7 @@ def signals_at(xlen: int) -> Signals:
         trace=(
             Pin("trace_valid", "output"),
             Pin("trace_pc", "output", ADDRESS_BITS),
-            Pin("trace_rd", "output", 5),
+            Pin("trace_rd", "output", REGISTER_NUMBER_BITS),
             Pin("trace_value", "output", xlen),
             Pin("trace_stall", "output", 3),
             Pin("trace_cause", "output", 2),
@@ -106,15 +126,29 @@ def signals_at(xlen: int) -> Signals:
         decode=(
             Pin("decode", "input", INSTRUCTION_BITS),
             Pin("hit", "output"),
-            *(Pin(f"reads_{source}", "output") for source in SOURCE_REGISTERS),
+            Pin("reads_rs1", "output"),
+            Pin("reads_rs2", "output"),
             Pin("writes_rd", "output"),
         ),
         execute=(
             Pin("valid", "input"),
             Pin("insn", "input", INSTRUCTION_BITS),
-            *(Pin(source, "input", xlen) for source in SOURCE_REGISTERS),
+            Pin("rs1", "input", xlen),
+            Pin("rs2", "input", xlen),
             Pin("ready", "output"),
             Pin("result", "output", xlen),
+        ),
+        third_decode=(Pin("reads_rs3", "output"), Pin("rs3_number", "output", REGISTER_NUMBER_BITS)),
+        third_execute=(Pin("rs3", "input", xlen),),
+        multiplier=(
+            Pin("mul_valid", "output"),
+            Pin("mul_a", "output", xlen),
+            Pin("mul_a_signed", "output"),
+            Pin("mul_b", "output", xlen),
+            Pin("mul_b_signed", "output"),
+            Pin("mul_ready", "input"),
+            Pin("mul_lower", "input", xlen),
+            Pin("mul_upper", "input", xlen),
         ),
         unit_memory=(
             Pin("mem_valid", "output"),

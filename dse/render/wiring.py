@@ -9,12 +9,13 @@ from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
 from dse.errors import PointFailure
 from dse.render.decoder import recognize
-from dse.render.signals import Pin, Pins, inputs, names_of, outputs, signals_at
+from dse.render.signals import Loans, Pin, Pins, Signals, inputs, names_of, outputs, signals_at
 from dse.tools.verilog_ports import DeclaredPort
 
 NEVER_ISOLATED = ("clk", "rst", "valid")
 NEEDED_TO_REACH_MEMORY = {"valid", "ready", "mem_valid", "mem_addr", "mem_ready"}
 NEEDED_TO_WRITE_MEMORY = {"mem_write", "mem_wdata"}
+NEEDED_TO_MULTIPLY = {"valid", "ready", "mul_valid", "mul_a", "mul_b", "mul_ready"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class WiredUnit:
     def is_master(self) -> bool:
         return self.has("mem_valid")
 
+    @property
+    def loans(self) -> Loans:
+        return Loans(any(row.third_source for row in self.instructions), self.has("mul_valid"))
+
 
 def wire_unit(unit: Unit, ports: Sequence[DeclaredPort], hardware: Hardware) -> WiredUnit:
     name, signals = names.identifier(unit.name), signals_at(hardware.xlen)
@@ -48,13 +53,17 @@ def wire_unit(unit: Unit, ports: Sequence[DeclaredPort], hardware: Hardware) -> 
     decoded = _instruction_inputs(unit.instructions_at(hardware.xlen), rows)
     allowed = {pin.name: pin for pin in (*signals.unit, *decoded)}
     _check_declared(ports, allowed)
-    _check_complete(unit, ports, rows, names_of(signals.unit_memory))
+    _check_complete(unit, ports, rows, signals)
+    if hardware.variables["m"] == "none" and any(port.name == "mul_valid" for port in ports):
+        raise _no_multiplier(unit)
 
     # Any other input takes the unit port's signal of the same name.
     drivers = {
         "valid": f"valid && {name}_selected",
         "mem_ready": "dmem_ready && !core_dmem_valid",
         "mem_rdata": "dmem_rdata",
+        "rs3": "rs3" if any(row.third_source for row in rows) else f"{hardware.xlen}'b0",
+        "mul_ready": f"mul_ready && {name}_selected",
         **{pin.name: driver for pin, driver in decoded.items()},
     }
     pins = tuple(allowed[port.name] for port in ports)
@@ -103,15 +112,26 @@ def _check_declared(ports: Sequence[DeclaredPort], allowed: Mapping[str, Pin]) -
             )
 
 
+def _no_multiplier(unit: Unit) -> PointFailure:
+    remedy = "set core.m to fast, medium or small"
+    if "multiplier" in unit.knobs and "own" in unit.knobs["multiplier"].values:
+        remedy += f", or {unit.name}.multiplier=own"
+    return PointFailure(
+        f"the unit {unit.name} shares the core's multiplier, and core.m=none has none; {remedy}"
+    )
+
+
 def _check_complete(
-    unit: Unit, ports: Sequence[DeclaredPort], rows: Sequence[Instruction], memory_ports: Sequence[str]
+    unit: Unit, ports: Sequence[DeclaredPort], rows: Sequence[Instruction], signals: Signals
 ) -> None:
     declared = {port.name for port in ports}
     needed = {"result"} if any(row.writes_rd for row in rows) else set()
-    if declared.intersection(memory_ports):
+    if declared.intersection(names_of(signals.unit_memory)):
         needed |= NEEDED_TO_REACH_MEMORY
     if declared & NEEDED_TO_WRITE_MEMORY:
         needed |= NEEDED_TO_WRITE_MEMORY
+    if declared.intersection(names_of(signals.multiplier)):
+        needed |= NEEDED_TO_MULTIPLY
     place = ports[0].place if ports else f"{unit.module}.v"
     if missing := sorted(needed - declared):
         raise PointFailure(f"{place}: {unit.module} lacks the port {', '.join(missing)}; declare it")

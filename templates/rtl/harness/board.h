@@ -1,5 +1,6 @@
 // The Verilated core with its memory, one clock cycle at a time.
 // XLEN is the core's. With SEPARATE_PORT its units come from a shared library; otherwise they are inside it.
+// THIRD_SOURCE and SHARED_MULTIPLIER say what the core then lends them.
 #pragma once
 
 #include "Vtop.h"
@@ -77,8 +78,14 @@ private:
         uint32_t decode, insn;
         bool execute;
         Word rs1, rs2;
+#if SHARED_MULTIPLIER
+        Product product;
+#endif
 
         bool operator==(const Requests& other) const {
+#if SHARED_MULTIPLIER
+            if (!(product == other.product)) return false;
+#endif
             return fetch == other.fetch && fetch_addr == other.fetch_addr && data == other.data &&
                    decode == other.decode && execute == other.execute && insn == other.insn &&
                    rs1 == other.rs1 && rs2 == other.rs2;
@@ -95,6 +102,9 @@ private:
             asked.insn = core.ise_insn;
             asked.rs1 = core.ise_rs1;
             asked.rs2 = core.ise_rs2;
+#if SHARED_MULTIPLIER
+            asked.product = {bool(core.ise_mul_ready), core.ise_mul_lower, core.ise_mul_upper};
+#endif
         }
 #endif
         return asked;
@@ -126,6 +136,10 @@ private:
         core.ise_reads_rs1 = known.answer.reads_rs1;
         core.ise_reads_rs2 = known.answer.reads_rs2;
         core.ise_writes_rd = known.answer.writes_rd;
+#if THIRD_SOURCE
+        core.ise_reads_rs3 = known.answer.reads_rs3;
+        core.ise_rs3_number = known.answer.rs3_number;
+#endif
         if (!asked.execute && !port->clocked && !port->master) return;
 
         port->rst = core.rst;
@@ -133,6 +147,12 @@ private:
         port->insn = core.ise_insn;
         port->rs1 = core.ise_rs1;
         port->rs2 = core.ise_rs2;
+#if THIRD_SOURCE
+        port->rs3 = core.ise_rs3;
+#endif
+#if SHARED_MULTIPLIER
+        port->product = asked.product;
+#endif
         port->core_dmem = asked.data;
         port->evaluate();
         if (port->master) {
@@ -143,6 +163,13 @@ private:
         }
         core.ise_ready = port->ready;
         core.ise_result = port->result;
+#if SHARED_MULTIPLIER
+        core.ise_mul_valid = port->factors.valid;
+        core.ise_mul_a = port->factors.a;
+        core.ise_mul_a_signed = port->factors.a_signed;
+        core.ise_mul_b = port->factors.b;
+        core.ise_mul_b_signed = port->factors.b_signed;
+#endif
     }
 
     struct {

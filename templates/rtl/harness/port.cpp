@@ -1,4 +1,5 @@
-// A Verilated `ise_port` as a shared library. CLOCKED and MASTER say which optional signals it has.
+// A Verilated `ise_port` as a shared library.
+// CLOCKED, MASTER, THIRD_SOURCE and SHARED_MULTIPLIER say which optional signals it has.
 #include "port.h"
 
 #include "Vport.h"
@@ -13,7 +14,12 @@ public:
     Decoded decode(uint32_t word) override {
         model.decode = word;
         model.eval();
-        return {bool(model.hit), bool(model.reads_rs1), bool(model.reads_rs2), bool(model.writes_rd)};
+        Decoded answer{bool(model.hit), bool(model.reads_rs1), bool(model.reads_rs2), bool(model.writes_rd)};
+#if THIRD_SOURCE
+        answer.reads_rs3 = model.reads_rs3;
+        answer.rs3_number = model.rs3_number;
+#endif
+        return answer;
     }
 
     void evaluate() override {
@@ -21,6 +27,14 @@ public:
         model.insn = insn;
         model.rs1 = rs1;
         model.rs2 = rs2;
+#if THIRD_SOURCE
+        model.rs3 = rs3;
+#endif
+#if SHARED_MULTIPLIER
+        model.mul_ready = product.ready;
+        model.mul_lower = product.lower;
+        model.mul_upper = product.upper;
+#endif
 #if CLOCKED
         model.clk = 0;
         model.rst = rst;
@@ -36,6 +50,9 @@ public:
         model.eval();
         ready = model.ready;
         result = model.result;
+#if SHARED_MULTIPLIER
+        factors = {bool(model.mul_valid), bool(model.mul_a_signed), bool(model.mul_b_signed), model.mul_a, model.mul_b};
+#endif
 #if MASTER
         dmem = {bool(model.dmem_valid), model.dmem_wstrb, model.dmem_addr, model.dmem_wdata};
 #endif

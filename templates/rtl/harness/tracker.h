@@ -158,10 +158,11 @@ private:
     // ---- The units' instructions
 
     Word run_unit(UnitFlow& unit, const Retirement& event) {
-        const Word first = registers[bits(event.insn, 19, 15)], second = registers[bits(event.insn, 24, 20)];
+        const OperandBits secret{registers[bits(event.insn, 19, 15)], registers[bits(event.insn, 24, 20)],
+                                 registers[unit.third_source(event.insn)]};
         bool reads_a_secret = false;
         const auto comes_in = [&](const Reach& reach) {
-            return (reach.rs1 & first) || (reach.rs2 & second) || (reach.memory && reads_a_secret);
+            return reach.operands.meet(secret) || (reach.memory && reads_a_secret);
         };
         const auto is_secret = [&](const Reach& reach) { return comes_in(reach) || holds_a_secret(reach.state); };
 
@@ -175,7 +176,7 @@ private:
                 reads_a_secret = true;
         }
         if (is_secret(unit.latency) && judges) steering.note(Steering::LATENCY, event.pc, calls.chain(), 0);
-        const Word result = is_secret(unit.result) ? ALL_BITS : unit.reached(first, second);
+        const Word result = is_secret(unit.result) ? ALL_BITS : unit.reached(secret);
         for (const Reach& reach : unit.kept)
             if (comes_in(reach)) keep_a_secret(reach.state);
         return result;

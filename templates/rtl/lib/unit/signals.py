@@ -29,3 +29,20 @@ def mentioned(names: Sequence[str], verilog: str) -> list[str]:
     """Those of `names` that the code uses as signals; comments and a submodule's ports do not count."""
     words = set(re.findall(r"(?<![.\w])\w+", re.sub(r"//.*", "", verilog)))
     return [name for name in names if name in words]
+
+
+def ports(body: str, ops: Sequence[str], immediates: Mapping[str, int], xlen: int) -> list[str]:
+    """Declares the ports that a unit's body uses, all but `result`."""
+    bit, word = "", f"[{xlen - 1}:0]"
+    inputs = {
+        **dict.fromkeys(("clk", "rst", "valid", *ops), bit),
+        **{name: f"[{width - 1}:0]" for name, width in immediates.items()},
+        **dict.fromkeys(("rs1", "rs2", "rs3"), word),
+        **{"mul_ready": bit, "mul_lower": word, "mul_upper": word},
+    }
+    outputs = {"mul_valid": bit, "mul_a": word, "mul_a_signed": bit, "mul_b": word, "mul_b_signed": bit}
+    return [
+        f"{direction:6} wire {ranges[name]:6} {name}"
+        for direction, ranges in (("input", inputs), ("output", {**outputs, "ready": bit}))
+        for name in mentioned(list(ranges), body)
+    ]
