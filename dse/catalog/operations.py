@@ -12,6 +12,7 @@ from dse.catalog.vectors import Vector
 from dse.errors import InputError
 
 JOB_VARIABLES = ("bytes", "ad_bytes")
+MEASURED_FOR_EACH_OPERATION = ("cycles", "instructions", "code_bytes")
 MAX_ARGUMENTS = 8
 MAX_FIELD_BYTES = 64 << 20  # far above what the buffers of a simulation hold
 MAX_SPARE_BYTES = 1 << 20
@@ -48,6 +49,7 @@ class Operation:
     rejects: str | None
     zeroes_rejected: bool = False  # after it has refused an input, its outputs must be all zeros
     returns_length: bool = False  # of its output, whose field's size is then only an upper limit
+    reports: str | None = None  # the name of a count that it returns, which its record keeps
     spare_bytes: int = 0  # behind its output, which it may overwrite
     keeps_key: bool = False  # it leaves the context usable for the next call, without a new set-up
     undone_by: str | None = None  # an operation that is checked too, even in a job that lacks it
@@ -198,6 +200,7 @@ def _read_operation(name: str, op_table: TomlTable, fields: list[str], constants
         rejects=entry.optional("rejects", str),
         zeroes_rejected=entry.get("zeroes_rejected", bool, False),
         returns_length=entry.get("returns_length", bool, False),
+        reports=entry.optional("reports", str),
         spare_bytes=spare_bytes.whole_number({}, 0, MAX_SPARE_BYTES),
         keeps_key=entry.get("keeps_key", bool, False),
         undone_by=next(iter(others("undone_by")), None),
@@ -205,7 +208,17 @@ def _read_operation(name: str, op_table: TomlTable, fields: list[str], constants
     entry.close()
     if len(operation.args) > MAX_ARGUMENTS:
         raise entry.error("args", f"{name} may take at most {MAX_ARGUMENTS} arguments; join some fields")
+    if operation.reports is not None:
+        _check_report(operation, entry)
     return operation
+
+
+def _check_report(op: Operation, entry: TomlTable) -> None:
+    if op.has_result:
+        rivals = "returns, returns_length or rejects"
+        raise entry.error("reports", f"{op.name} has only one result; remove reports, or else {rivals}")
+    if not str(op.reports).isidentifier() or op.reports in MEASURED_FOR_EACH_OPERATION:
+        raise entry.error("reports", f'{op.reports!r} cannot name a count; use a new word, as "attempts"')
 
 
 def _read_argument(text: str, fields: list[str], place: str) -> Argument:

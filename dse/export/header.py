@@ -57,4 +57,4 @@ def _context_bytes(bench: Bench) -> int:
 def _prototype(symbol: str, op: Operation) -> str:
     named = zip(op.args, parameter_names(op.args), strict=True)
     parameters = ", ".join(C_TYPES[arg.role] + name for arg, name in named)
-    return f"{'int' if op.has_result else 'void'} {symbol}({parameters or 'void'});"
+    return f"{'int' if op.has_result or op.reports else 'void'} {symbol}({parameters or 'void'});"

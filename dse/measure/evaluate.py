@@ -91,6 +91,8 @@ def _add_figures(record: Record, bench: Bench) -> None:
             figures = record.ops[bench.build.counted_as[call.op.name]]
             figures["cycles"] += call.reply.cycles
             figures["instructions"] += call.reply.instructions
+            if count := call.op.reports:
+                figures[count] = figures.get(count, 0) + call.reply.result
     record.cycles = sum(op["cycles"] for op in record.ops.values())
     record.instructions = sum(op["instructions"] for op in record.ops.values())
     if verdict:
