@@ -94,7 +94,7 @@ SIGNED = [
 # The default variants of these do without the constants that other people's code has.
 WITH_THE_CONSTANTS = {"hight": {"deltas": "table"}}
 # These kernels keep their constants in a layout of their own.
-REARRANGED = {"ascon-aead128", "ghash", "tdea"}
+REARRANGED = {"ascon-aead128", "ghash", "ml-dsa-44", "ml-kem-768", "tdea"}
 
 
 @pytest.mark.long
