@@ -53,6 +53,9 @@ class Operation:
     spare_bytes: int = 0  # behind its output, which it may overwrite
     keeps_key: bool = False  # it leaves the context usable for the next call, without a new set-up
     undone_by: str | None = None  # an operation that is checked too, even in a job that lacks it
+    any_alignment: tuple[str, ...] = ()  # inputs that an export's layer need not copy
+    one_time_key: bool = False  # its key must serve one message only, so that layer keeps none
+    help: str = ""  # for that layer's header
     timed_functions: tuple[str, ...] = ()  # of a whole program: only its calls of these count
 
     @property
@@ -97,6 +100,7 @@ class Interface:
     block_bytes: int
     padding: Padding
     max_cycles: Expression
+    max_bytes: int | None = None  # the longest message that the algorithm allows
 
     @property
     def is_whole_program(self) -> bool:
@@ -163,6 +167,7 @@ def read_interface(table: TomlTable, constants: Values) -> Interface:
         block_bytes=int(constants.get("block_bytes", 1)),
         padding=Padding(*(padding.bounded(key, 0, 0xFF, 0) for key in ("first", "last", "length_bytes"))),
         max_cycles=size(job, "max_cycles", "100_000_000 + 10_000 * (bytes + ad_bytes)", JOB_VARIABLES),
+        max_bytes=job.optional("max_bytes", int),
     )
     job.close()
     padding.close()
@@ -204,6 +209,12 @@ def _read_operation(name: str, op_table: TomlTable, fields: list[str], constants
         spare_bytes=spare_bytes.whole_number({}, 0, MAX_SPARE_BYTES),
         keeps_key=entry.get("keeps_key", bool, False),
         undone_by=next(iter(others("undone_by")), None),
+        any_alignment=tuple(
+            names.choose(field, fields, "field", entry.place("any_alignment"))
+            for field in entry.items("any_alignment", str)
+        ),
+        one_time_key=entry.get("one_time_key", bool, False),
+        help=entry.get("help", str, ""),
     )
     entry.close()
     if len(operation.args) > MAX_ARGUMENTS:

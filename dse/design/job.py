@@ -86,6 +86,8 @@ def _length_problem(job: Job, interface: Interface) -> str | None:
     for flag, length in (("bytes", job.bytes), ("ad_bytes", job.ad_bytes)):
         if not 0 <= length <= MAX_MESSAGE_BYTES:
             return f"{flag}={length} is out of range; choose 0 to {MAX_MESSAGE_BYTES}"
+    if interface.max_bytes is not None and job.bytes > interface.max_bytes:
+        return f"allows messages of up to {interface.max_bytes} bytes, not {job.bytes}; split the job"
     if job.ad_bytes and not any("ad_bytes" in field.size.needs for field in interface.fields.values()):
         return "takes no associated data; leave out ad_bytes"
     if not interface.bytes_step:

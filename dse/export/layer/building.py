@@ -4,15 +4,17 @@ A first build shows how much context and stack the kernel uses. A second has tho
 every case. An algorithm for which that fails gets no layer, and the header says why.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from dse import names
 from dse.build.builder import Builder, Program, with_used_groups
 from dse.catalog.kernels import Kernel
 from dse.catalog.operations import Operation
 from dse.catalog.templated import TemplatedKernel
 from dse.errors import PointFailure
-from dse.export.layer.cases import SLOW_CYCLES, Cases, TimedCalls
+from dse.export.layer.cases import Cases, TimedCalls, helper_calls
 from dse.export.layer.functions import HASH_STEPS, LayerFunction, Style, can_hash_in_steps, layer_functions
 from dse.export.layer.script import LayerCall, LayerScript, round_up
 from dse.export.shipment import Shipment
@@ -29,6 +31,8 @@ LAYER_FLAGS = ("-O2", "-fno-tree-loop-distribute-patterns")
 STACK_MARGIN = 64  # for frames that grow with another version of the compiler
 LEAST_COPY_LIMIT = 4096
 LAYER = "layer"
+SIZE_CONSTANTS = ("key_bytes", "nonce_bytes", "tag_bytes", "block_bytes", "digest_bytes")
+HELPERS = ("dse_compare", "dse_zero")  # the header offers these beside the algorithms
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,16 @@ class LayerPart:
         return any(arg.role == "context" for function in self.functions.values() for arg in function.args)
 
     @property
+    def sizes(self) -> dict[str, int]:
+        """The header's macros: the kernel's usual constants, and each field that always has one length."""
+        constants = {name: self.kernel.constants.get(name) for name in SIZE_CONSTANTS}
+        found = {name: int(value) for name, value in constants.items() if value}
+        fields = {pair for function in self.functions.values() for pair in function.sizes.items()}
+        uses = Counter(name for name, _ in fields)
+        fixed = {name: size.constant for name, size in fields if not size.follows and uses[name] == 1}
+        return found | {f"{names.identifier(name)}_bytes": fixed[name] for name in sorted(fixed)}
+
+    @property
     def called_ops(self) -> list[Operation]:
         """The kernel's operations that the layer's own code calls."""
         called = set()
@@ -73,8 +87,8 @@ class LayerPart:
 
     @property
     def symbols(self) -> list[str]:
-        names = [*self.functions, "wipe"] if self.has_context else list(self.functions)
-        return [f"{self.prefix}_{name}" for name in names]
+        functions = [*self.functions, "wipe"] if self.has_context else list(self.functions)
+        return [f"{self.prefix}_{name}" for name in functions]
 
 
 class Layer:
@@ -105,19 +119,16 @@ class Layer:
 
     @property
     def symbols(self) -> list[str]:
-        return [symbol for part in self.parts for symbol in part.symbols]
+        return [*HELPERS, *(symbol for part in self.parts for symbol in part.symbols)]
 
     @property
     def script(self) -> str:
         """Every case, for sim/check.awk."""
         lines = []
-        for algorithm, script in self._scripts.items():
-            lines += [
-                f"job {HEADER} for {algorithm}",
-                f"answers {len(script.calls)} calls",
-                *script.lines,
-                "",
-            ]
+        scripts = {f"{HEADER} for {algorithm}": script for algorithm, script in self._scripts.items()}
+        scripts[f"the helpers of {HEADER}"] = LayerScript("dse", list(helper_calls()))
+        for title, script in scripts.items():
+            lines += [f"job {title}", f"answers {len(script.calls)} calls", *script.lines, ""]
         return "\n".join(lines)
 
     @property
@@ -145,8 +156,8 @@ class Layer:
                     functions[op.name] = functions[op.name].sized_like(
                         bench.reference.sample(op, bench.job).fields
                     )
-        is_slow = any(self._shipment.records[index].figure("cycles") > SLOW_CYCLES for index in jobs)
-        cases = Cases(benches, functions, is_slow)
+        cycles = max(self._shipment.records[index].figure("cycles") for index in jobs)
+        cases = Cases(benches, functions, cycles)
 
         sizing = cases.for_sizing()
         largest_call = max(sum(len(data) for _, data in call.writes) for call in sizing)
@@ -165,8 +176,8 @@ class Layer:
         program = self._link(self._shared_files([part]) | self._source(part, jobs[0]), part.symbols)
         hardware = self._image.hardware
         if lacking := with_used_groups(hardware, program).groups - hardware.groups:
-            names = ", ".join(f"{unit}:{group}" for unit, group in sorted(lacking))
-            raise PointFailure(f"that needs {names}, which this hardware lacks")
+            groups = ", ".join(f"{unit}:{group}" for unit, group in sorted(lacking))
+            raise PointFailure(f"that needs {groups}, which this hardware lacks")
         script = LayerScript(part.prefix, calls)
         script.check(self._simulator.run_script(program.path, script.commands, self._shipment.max_cycles))
         return script

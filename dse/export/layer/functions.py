@@ -44,6 +44,7 @@ class LayerFunction:
     then: tuple[str, ...] = ()  # operations that it calls afterwards on the context, such as `invertkey`
     needs: tuple[str, ...] = ()  # the layer's functions that must run before it
     step: int = 1  # the message's length must be a multiple of this
+    longest: tuple[tuple[str, int], ...] = ()  # the fields whose lengths the algorithm limits
 
     @property
     def names(self) -> dict[Argument, str]:
@@ -75,7 +76,12 @@ class LayerFunction:
     @property
     def copies_messages(self) -> bool:
         """Whether the stack that it takes can grow with a length that the caller passes."""
-        return self.style is Style.WHOLE and any(size.follows for size in self.sizes.values())
+        is_never_copied = len(self.buffers) == 1 and self.takes_any_alignment(self.buffers[0])
+        has_lengths = any(size.follows for size in self.sizes.values())
+        return self.style is Style.WHOLE and has_lengths and not is_never_copied
+
+    def takes_any_alignment(self, buffer: Argument) -> bool:
+        return self.op is not None and buffer.field in self.op.any_alignment
 
     @property
     def can_fail(self) -> bool:
@@ -98,11 +104,19 @@ class LayerFunction:
             for arg in self.buffers
             if self.sizes[arg.field].follows != arg.field
         ]
+        found += [f"`{self.length_name(field)}` is at most {most}." for field, most in self.longest]
+        found += [
+            f"`{self.names[arg]}` is used where it lies, unless it overlaps another buffer."
+            for arg in self.buffers
+            if self.copies_messages and self.takes_any_alignment(arg)
+        ]
         if self.step > 1 and self.bad_lengths:
             found.append(f"The length must be a multiple of {self.step}.")
         if self.style is Style.HASHING and self.name == "final":
             found.append("It wipes the context too.")
-        return found
+        if self.op and self.op.one_time_key:
+            found.append("Never use a key for a second message.")
+        return [self.op.help, *found] if self.op and self.op.help else found
 
     @property
     def bad_lengths(self) -> list[str]:
@@ -112,6 +126,7 @@ class LayerFunction:
             for size in self.sizes.values()
             if size.follows and size.constant < 0
         ]
+        found += [f"{self.length_name(field)} > {most}" for field, most in self.longest]
         lengths = [self.names[arg] for arg in self.args if arg.role == "len"]
         if self.step > 1 and lengths:
             found += [f"{lengths[0]} == 0", f"{lengths[0]} % {self.step} != 0"]
@@ -148,7 +163,8 @@ def layer_functions(kernel: Kernel, ops: Collection[str], in_steps: bool) -> dic
 
 def _takes_the_key_itself(interface: Interface, op: Operation) -> bool:
     """As an AEAD does. The layer gives such a kernel a context too, so that all ciphers are used alike."""
-    return KEY in op.args and not any(CONTEXT in each.args for each in interface.ops.values())
+    has_context = any(CONTEXT in each.args for each in interface.ops.values())
+    return KEY in op.args and not (has_context or op.one_time_key)
 
 
 def _over(kernel: Kernel, op: Operation) -> LayerFunction:
@@ -169,7 +185,14 @@ def _over(kernel: Kernel, op: Operation) -> LayerFunction:
     told = [arg.field for arg in args if arg.role == "len"]
     sizes = {arg.field: _size(interface, arg.field, told) for arg in args if arg.field}
     step = interface.block_bytes if op.per_block else interface.bytes_step
-    return LayerFunction(op.name, style, tuple(args), sizes, op, needs=tuple(needs), step=step)
+    longest = tuple(
+        (field, interface.fields[field].length(interface.max_bytes, 0))
+        for field in told
+        if interface.max_bytes is not None and _grows(interface, field)
+    )
+    return LayerFunction(
+        op.name, style, tuple(args), sizes, op, needs=tuple(needs), step=step, longest=longest
+    )
 
 
 def _hashing(interface: Interface, with_whole_messages: bool) -> list[LayerFunction]:

@@ -40,7 +40,7 @@ class LayerCall:
     function: str
     label: str
     arguments: list[int] = field(default_factory=list)
-    result: int = 0
+    result: int | None = 0  # None for a function that returns nothing
     writes: list[tuple[int, bytes]] = field(default_factory=list)  # addresses, and what goes there first
     reads: list[tuple[int, bytes]] = field(default_factory=list)  # addresses, and what must be there after
     stack: StackCheck | None = None
@@ -104,7 +104,8 @@ class LayerScript:
                 yield f"write {STACK_TOP - call.stack.length:x} {(POISON * call.stack.length).hex()}"
             yield from (f"write {address:x} {data.hex()}" for address, data in call.writes)
             yield " ".join([f"call {self.prefix}_{call.function}", *(f"{word:x}" for word in call.arguments)])
-            yield f"returns {call.result}"
+            if call.result is not None:
+                yield f"returns {call.result}"
             for address, expected in call.reads:
                 yield from (f"read {address:x} {len(expected):x}", f"expect {expected.hex()}")
             if call.stack:
@@ -123,7 +124,7 @@ class LayerScript:
         stacks: dict[StackCheck, bytes] = {}
         for call, reply in zip(self.calls, returns, strict=True):
             call.reply = reply
-            if reply.result != call.result:
+            if call.result not in (None, reply.result):
                 raise WrongAnswer(f"{call.label}: returned {reply.result}, not {call.result}")
             if any(next(reads) != expected for _, expected in call.reads):
                 raise WrongAnswer(f"{call.label}: gave a wrong output, or wrote beside it")
