@@ -1,5 +1,6 @@
 """dse_crypto.h and the library: what a product links keeps its promises, and `make test` notices if not."""
 
+import hmac
 import re
 import shutil
 
@@ -33,7 +34,18 @@ knobs = { lang = "asm", ise = "base", sbox = "byte", key_schedule = "stored", un
 [[job]]
 algorithm = "sha256"
 ops = ["hash"]
+knobs = { lang = "c", ise = "base", opt = "Os", message_schedule = "on-the-fly", unroll = 1 }
+
+[[job]]
+algorithm = "hmac-sha256"
+bytes = 20
 knobs = { lang = "c", ise = "base", opt = "Os" }
+
+[[job]]
+algorithm = "aes128-ccm"
+ops = ["decrypt"]
+bytes = 20
+knobs = { lang = "asm", ise = "base", sbox = "one-table", key_schedule = "stored", unroll = 1 }
 
 [[job]]
 algorithm = "seal"
@@ -64,7 +76,39 @@ def copy(built, tmp_path):
 
 def test_every_algorithm_passes_through_the_layer(built):
     passed = re.findall(r"PASS dse_crypto.h for (\S+):", built[1])
-    assert passed == ["aes128-gcm", "aes128-cbc", "sha256", "seal"]
+    assert passed == ["aes128-gcm", "aes128-cbc", "sha256", "hmac-sha256", "aes128-ccm", "seal"]
+    assert "PASS the helpers of dse_crypto.h" in built[1]
+
+
+def test_kernels_that_use_the_same_variant_of_another_hold_it_once(built):
+    def copies(pattern):
+        return len(list((built[0] / "sw").glob(pattern)))
+
+    # GCM and CCM have one AES between them, and CBC has another.
+    assert (copies("aes128*/aes128-aes.S"), copies("sha256*/sha256-hash.c")) == (2, 1)
+
+
+def test_a_comparison_that_skips_a_byte_fails_the_test(copy):
+    replace_in(copy / "sw/dse_crypto/dse_buffers.c", "index = 0; index < bytes", "index = 1; index < bytes")
+    output = run(copy, "make", "-s", "test-crypto", fails=True)
+    assert "FAIL the helpers of dse_crypto.h: compare with byte 0 changed" in output
+
+
+def test_a_message_that_the_kernel_takes_at_any_alignment_has_no_limit(copy):
+    key, message = b"key", bytes(range(250)) * 20
+    context, tag, misaligned = "80c00000", "80800001", "80900001"
+    lines = [
+        "job long",
+        f"write {tag} {key.hex()}",
+        f"call dse_hmac_sha256_setkey {context} {tag} {len(key):x}",
+        f"write {misaligned} {message.hex()}",
+        f"call dse_hmac_sha256_mac {context} {tag} {misaligned} {len(message):x}",
+        "returns 0",
+        f"read {tag} 20",
+        f"expect {hmac.digest(key, message, 'sha256').hex()}",
+    ]
+    (copy / "tests/dse_crypto.txt").write_text("\n".join([*lines, ""]))
+    assert "PASS long" in run(copy, "make", "-s", "test-crypto")
 
 
 @pytest.mark.parametrize(
@@ -91,6 +135,7 @@ def test_lengths_that_a_kernel_cannot_take_are_refused_and_write_nothing(copy):
     calls = {
         f"dse_aes128_cbc_decrypt {context} {out} {message} 11 {message}": -2,
         f"dse_aes128_gcm_decrypt {context} {out} {message} f {message} 0 {message}": -2,
+        f"dse_aes128_ccm_decrypt {context} {out} {message} 10008 {message} 0 {message}": -2,
         f"dse_seal_encrypt {context} {out} {message} 10000 {message} 0 {message}": -3,
         f"dse_seal_decrypt {context} {out} {message} ffffffff {message} ffffffff {message}": -3,
     }
@@ -109,7 +154,7 @@ def test_the_header_and_the_sources_compile_without_warnings(built):
 
 def test_the_data_sheet_gives_the_cost_beside_the_kernels_cycles(built):
     section = (built[0] / "DATASHEET.md").read_text().partition("## The cost of dse_crypto.h")[2]
-    rows = re.findall(r"^\| ([\w-]+):[^|]*\| ([\d,]+) \| ([\d,]+) \| ([\d,]+) \|", section, re.MULTILINE)[:4]
+    rows = re.findall(r"^\| ([\w-]+):[^|]*\| ([\d,]+) \| ([\d,]+) \| ([\d,]+) \|", section, re.MULTILINE)[:6]
     costs = {name: [int(cell.replace(",", "")) for cell in cells] for name, *cells in rows}
     for name in ("aes128-cbc", "sha256", "seal"):
         bare, aligned, misaligned = costs[name]
@@ -262,6 +307,8 @@ def every_operation(name):
         "sm4 --ops encrypt,decrypt --set ise=accel",
         "sha3-256 --ops hash --set ise=bitmanip",
         "sha512 --set ise=zkn",
+        "aes128-ccm --ops encrypt,decrypt --set sbox=computed",
+        "chacha20-poly1305 --ops encrypt,decrypt --set lang=c --set radix=64 --set core.xlen=64",
     ],
 )
 def test_every_built_in_kernel_gets_the_whole_layer(dse, tmp_path, arguments):

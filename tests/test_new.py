@@ -18,6 +18,12 @@ def test_a_new_kernel_takes_its_answers_from_the_host(dse):
     assert (record["algorithm"], record["status"], record["known_answers"]) == ("My-hash", "ok", "host build")
 
 
+def test_a_new_mac_runs_as_it_is(dse):
+    dse("new", "kernel", "tagger", "--kind", "mac")
+    record = dse("eval", "./tagger").json
+    assert (record["status"], record["job"]["ops"]) == ("ok", ["setkey", "mac"])
+
+
 def test_a_new_kernel_uses_known_answers_once_it_has_them(dse, tmp_path):
     dse("new", "kernel", "cipher")
     # Speck64/128, from the appendix of Beaulieu et al.

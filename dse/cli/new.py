@@ -24,6 +24,7 @@ class KernelKind(StrEnum):
     BLOCK = "block"
     HASH = "hash"
     AEAD = "aead"
+    MAC = "mac"
 
 
 def command(
