@@ -25,7 +25,7 @@ EQUAL: Formula = ("sltu", ("xor", "a", "b"), 1)
 
 
 @dataclass(frozen=True)
-class Claim:
+class Implication:
     """A step has one of these values, or with `is_negated` none of them."""
 
     site: SteeredSite  # it leaks if the claim is false
@@ -42,7 +42,7 @@ class Premise:
     derivation: Sequence[Step]
     step: int
     value: int
-    claims: Sequence[Claim]
+    claims: Sequence[Implication]
 
 
 def unproved(premises: Sequence[Premise], hardware: Hardware) -> set[SteeredSite]:

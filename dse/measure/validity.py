@@ -8,7 +8,7 @@ Whatever else secrets steer must be settled by it too, as when a caller tests th
 from collections.abc import Iterable, Sequence
 
 from dse.design.hardware import Hardware
-from dse.measure.implication import Claim, Premise, unproved
+from dse.measure.implication import Implication, Premise, unproved
 from dse.measure.replies import CallReply, SteeredSite
 from dse.measure.script import Call
 
@@ -55,16 +55,16 @@ def _premise(
     """What must follow in this call, once the test has gone the way that it did."""
     first = next(steered.looks[0] for steered in reply.steered if steered.site == test)
     claims = [
-        Claim(steered.site, look, (outcomes[steered.site],))
+        Implication(steered.site, look, (outcomes[steered.site],))
         for steered in reply.steered
         if steered.site in outcomes
         for look in steered.looks
         if look != first
     ]
     if reply.result_step:
-        claims.append(Claim(test, reply.result_step, (0,), is_negated=reply.result != 0))
+        claims.append(Implication(test, reply.result_step, (0,), is_negated=reply.result != 0))
     if set(both_outcomes) != {0, 1}:  # an address, which might take a third value
-        claims.append(Claim(test, first, both_outcomes, is_unconditional=True))
+        claims.append(Implication(test, first, both_outcomes, is_unconditional=True))
     return Premise(reply.derivation, first, outcomes[test], claims)
 
 
