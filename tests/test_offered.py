@@ -70,6 +70,7 @@ def obstacles(program):
 def check_random_c(seed, level, compiler, xlen, folder):
     rng = random.Random(seed)
     choices = ("-g", "-fdata-sections", "-mcmodel=medany", "-fno-omit-frame-pointer", "-funroll-loops")
+    choices += ("-msave-restore",)
     flags = [flag for flag in choices if rng.random() < 0.3 and (compiler, flag) != ("clang", "-g")]
     text = compiled(random_c(seed), f"-{level}", *flags, xlen=xlen, compiler=compiler)
     (new,) = checked(folder, text, xlen=xlen).texts.values()
@@ -149,6 +150,13 @@ def test_a_variable_may_be_loaded_by_its_name(xlen, tmp_path):
     text = compiled(returning(f"({SUM0}) + counter", "u32 counter = 5;"), "-O2", "-mcmodel=medany", xlen=xlen)
     assert re.search(r"lw\s+\w+,(counter|\.LANCHOR0)$", text, re.MULTILINE)
     assert added(checked(tmp_path, text, xlen=xlen).texts["0"], xlen)
+
+
+def test_a_function_may_save_its_registers_through_a_routine(tmp_path):
+    callee = "__attribute__((noipa)) u32 next(u32 x) { return x + 1; }"
+    text = compiled(returning(f"({{ x = next(y); m[2] = {SUM0}; next(y); }})", callee), "-O2", "-msave-restore")
+    assert "__riscv_save_" in text
+    assert added(checked(tmp_path, text).texts["0"]) == {"sha256sum0": 1}
 
 
 def test_only_what_is_offered_is_used():

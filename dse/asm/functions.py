@@ -38,6 +38,7 @@ from dse.asm.syntax import Statement
 STATIC_CHAIN = 1 << NUMBERS["t2"]  # a nested function's hidden argument
 ARGUMENTS = SEEN_BY_CALLEE | STATIC_CHAIN
 OUTLINED = "OUTLINED_FUNCTION"  # Clang moves shared tails into functions of this name, with no convention
+SAVES_REGISTERS = "__riscv_save_"  # under -msave-restore, a prologue calls such a routine by way of t0
 
 
 class NotUnderstood(Exception):
@@ -183,6 +184,8 @@ class Function:
             return replace(instruction, effect=Effect.CALL, writes=RA, reads=(NUMBERS[operands[0]],))
         if through_register and statement.mnemonic == "jr" and instruction.effect is not Effect.RETURN:
             return replace(instruction, effect=Effect.JUMP, reads=(NUMBERS[operands[0]],))
+        if statement.mnemonic == "call" and operands[-1].startswith(SAVES_REGISTERS):
+            return replace(instruction, effect=Effect.UNKNOWN)
         if statement.mnemonic == "auipc" and "%pcrel_hi" in statement.operands and self._notes:
             return self._upper_part(statement) or instruction
         if statement.mnemonic == "addi" and operands[-1].startswith("%pcrel_lo("):
