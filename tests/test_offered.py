@@ -154,7 +154,7 @@ def test_a_variable_may_be_loaded_by_its_name(xlen, tmp_path):
 
 def test_a_function_may_save_its_registers_through_a_routine(tmp_path):
     callee = "__attribute__((noipa)) u32 next(u32 x) { return x + 1; }"
-    text = compiled(returning(f"({{ x = next(y); m[2] = {SUM0}; next(y); }})", callee), "-O2", "-msave-restore")
+    text = compiled(returning(f"({{ x = next(y); {SUM0}; }})", callee), "-O2", "-msave-restore")
     assert "__riscv_save_" in text
     assert added(checked(tmp_path, text).texts["0"]) == {"sha256sum0": 1}
 

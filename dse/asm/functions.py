@@ -39,6 +39,7 @@ STATIC_CHAIN = 1 << NUMBERS["t2"]  # a nested function's hidden argument
 ARGUMENTS = SEEN_BY_CALLEE | STATIC_CHAIN
 OUTLINED = "OUTLINED_FUNCTION"  # Clang moves shared tails into functions of this name, with no convention
 SAVES_REGISTERS = "__riscv_save_"  # under -msave-restore, a prologue calls such a routine by way of t0
+RESTORES_REGISTERS = "__riscv_restore_"  # and an epilogue returns through one without arguments
 
 
 class NotUnderstood(Exception):
@@ -97,7 +98,8 @@ class Function:
         if effect is Effect.CALL:
             live |= self._read_by_callee
         if self.leaves(block):
-            live |= ARGUMENTS | SEEN_BY_CALLER | 1 << RA
+            live |= SEEN_BY_CALLER | 1 << RA
+            live |= 0 if (block.target or "").startswith(RESTORES_REGISTERS) else ARGUMENTS
         if effect is Effect.RETURN:
             live |= SEEN_BY_CALLER
         return live | self._restored[block]
