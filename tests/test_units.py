@@ -51,7 +51,7 @@ def test_instructions_match_their_models(variant, tmp_path):
     outcomes = simulate(variant.hardware, tmp_path)
     assert outcomes
     for case, result, cycles in outcomes:
-        expected = MODELS[case.row.name](variant.xlen, case.rs1, case.rs2, **case.immediates)
+        expected = MODELS[case.row.name](variant.xlen, *case.sources, **case.immediates)
         assert result == expected % 2**variant.xlen, str(case)
         assert cycles == expected_cycles(variant, case.row.name), str(case)
     if not variant.groups and not variant.knobs:  # the rewriter's meanings, against the same RTL

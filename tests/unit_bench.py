@@ -18,6 +18,7 @@ from dse.tools.verilog_ports import generated_ports
 from tests.unit_models import CIPHERS, join
 
 BENCH = Path(__file__).with_suffix(".v")
+PRODUCT_CYCLES = {"fast": 1, "medium": 4, "small": 34}  # of the multiplier that a core lends on RV32
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,12 @@ class Variant:
     name: str
     xlen: int = 32
     groups: tuple[str, ...] = ()
-    knobs: tuple[tuple[str, int], ...] = ()
+    knobs: tuple[tuple[str, int | str], ...] = ()
+    m: str = "none"
 
     def __str__(self):
         knobs = [f"{name}{value}" for name, value in self.knobs]
+        knobs += [self.m] if self.m != "none" else []
         return "-".join([self.name, f"rv{self.xlen}", "+".join(self.groups) or "all", *knobs])
 
     @property
@@ -41,7 +44,8 @@ class Variant:
     def hardware(self):
         units = "+".join(f"{self.name}:{group}" for group in self.groups) or self.name
         knobs = {f"{self.name}.{name}": value for name, value in self.knobs}
-        return Hardware.of(built_in_platform(), {"core.xlen": self.xlen, "units": units, **knobs})
+        core = {"core.xlen": self.xlen, "core.m": self.m}
+        return Hardware.of(built_in_platform(), {**core, "units": units, **knobs})
 
 
 @dataclass(frozen=True)
@@ -50,18 +54,24 @@ class Case:
     rs1: int
     rs2: int
     immediates: dict[str, int]
+    rs3: int = 0  # or the old value of rd
 
     def __str__(self):
-        return f"{self.row.name} rs1={self.rs1:#x} rs2={self.rs2:#x} {self.immediates}"
+        return f"{self.row.name} rs1={self.rs1:#x} rs2={self.rs2:#x} rs3={self.rs3:#x} {self.immediates}"
+
+    @property
+    def sources(self):
+        """Both operands, and the third if the instruction reads one."""
+        return (self.rs1, self.rs2, self.rs3) if self.row.third_source else (self.rs1, self.rs2)
 
     @property
     def word(self):
-        return self.row.encode(rd=1, rs1=2, rs2=3, **self.immediates)
+        return self.row.encode(rd=1, rs1=2, rs2=3, rs3=4, **self.immediates)
 
     def meaning(self, xlen):
         """The result in the rewriter's algebra."""
         formula = row_formula(self.row.name, len(self.row.sources), tuple(self.immediates.values()), xlen)
-        sources = tuple(words.constant(value, xlen) for value in (self.rs1, self.rs2))
+        sources = tuple(words.constant(value, xlen) for value in self.sources)
         return evaluated(formula, sources, xlen).constant
 
 
@@ -99,7 +109,11 @@ def cases_of(row, xlen, rng):
     if row.name in CIPHERS and "bs" in row.operands:
         return [Case(row, *pair, choice) for pair in operands for choice in choices]
     rng.shuffle(operands)
-    return [Case(row, *pair, choice) for pair, choice in zip(operands, itertools.cycle(choices))]
+    thirds = [rng.choice(operands)[0] if row.third_source else 0 for _ in operands]
+    return [
+        Case(row, *pair, choice, third)
+        for pair, choice, third in zip(operands, itertools.cycle(choices), thirds)
+    ]
 
 
 def simulate(hardware, folder):
@@ -116,8 +130,8 @@ def run_cases(hardware, cases, folder):
     stimuli = []
     for case in cases:
         while rng.random() < 0.1:
-            stimuli.append(rng.getrandbits(32 + 2 * xlen))
-        stimuli.append(((1 << 32 | case.word) << xlen | case.rs1) << xlen | case.rs2)
+            stimuli.append(rng.getrandbits(32 + 3 * xlen))
+        stimuli.append((1 << 32 | case.word) << 3 * xlen | join([case.rs3, case.rs2, case.rs1], xlen))
 
     design = Design(hardware)
     files = design.unit_files | design.port_files
@@ -125,6 +139,9 @@ def run_cases(hardware, cases, folder):
         (folder / name).write_text(text)
     defines = [f"-DXLEN={xlen}", f"-DCOUNT={len(stimuli)}"]
     defines += ["-DCLOCKED"] * any(unit.is_clocked for unit in design.wired_units)
+    defines += ["-DTHIRD_SOURCE"] * any(row.third_source for row in hardware.instructions)
+    if any(unit.has("mul_valid") for unit in design.wired_units):
+        defines.append(f"-DPRODUCT_CYCLES={PRODUCT_CYCLES[hardware.variables['m']]}")
     subprocess.run(["iverilog", "-g2005", "-o", "bench", *defines, BENCH, *files], cwd=folder, check=True)
     output = subprocess.run(["vvp", "bench"], cwd=folder, check=True, capture_output=True, text=True).stdout
 
