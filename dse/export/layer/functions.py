@@ -76,7 +76,8 @@ class LayerFunction:
     @property
     def copies_messages(self) -> bool:
         """Whether the stack that it takes can grow with a length that the caller passes."""
-        is_never_copied = len(self.buffers) == 1 and self.takes_any_alignment(self.buffers[0])
+        can_overlap = len(self.buffers) > 1 and any(arg.role == "out" for arg in self.buffers)
+        is_never_copied = not can_overlap and all(map(self.takes_any_alignment, self.buffers))
         has_lengths = any(size.follows for size in self.sizes.values())
         return self.style is Style.WHOLE and has_lengths and not is_never_copied
 
