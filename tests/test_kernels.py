@@ -92,12 +92,16 @@ def test_has_known_answers_a_base_variant_and_portable_c(name):
         for name in CATALOG.algorithms
     ],
 )
-def test_the_default_point_agrees_with_independent_implementations(name):
+def test_one_point_agrees_with_independent_implementations(name):
     """The other tests use these vectors too, but pass without them. This one shows when they are absent."""
     kernel = CATALOG.kernel(name)
     if not independent_vectors(kernel):
         pytest.skip(f"there are no independent vectors for {name} beside the checkout")
-    check_every_operation(kernel, variants.one_point(kernel, PLATFORM, {}, JobChoice().for_kernel(kernel)))
+    # On the base set, the vectors of a hash-based signature take 100 million cycles.
+    settings = {"ise": ["bitmanip+zkn"]} if name.startswith(("lms", "slh-dsa")) else {}
+    check_every_operation(
+        kernel, variants.one_point(kernel, PLATFORM, settings, JobChoice().for_kernel(kernel))
+    )
 
 
 @pytest.mark.parametrize("name", [n for n in CATALOG.algorithms if not is_public_key(CATALOG.kernel(n))])
