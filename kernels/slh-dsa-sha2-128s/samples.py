@@ -1,7 +1,7 @@
 """Valid signatures for the timed runs (FIPS 205), without the two million hashes of signing.
 
 Random bytes lead to some root at every layer, so only the top layer has to sign anything. Its one-time key
-and a random path give the public key. The randomizer is then drawn until the digest chooses that one-time key.
+and a random path give the public key. The randomizer is then drawn until the digest chooses that key.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ WOTS_HASH, WOTS_PK, TREE, FORS_TREE, FORS_ROOTS = range(5)
 
 
 @dataclass(frozen=True)
-class Leaf:
+class KeyPair:
     """A key pair's place in the hypertree, and the hashes that belong to it."""
 
     seed: bytes
@@ -52,7 +52,7 @@ def sample(operation: str, rng: Random, job: Any) -> dict[str, bytes]:
         return [rng.randbytes(N) for _ in range(count)]
 
     seed, message = rng.randbytes(N), rng.randbytes(job.bytes)
-    top = Leaf(seed, LAYERS - 1, rng.getrandbits(XMSS_HEIGHT))
+    top = KeyPair(seed, LAYERS - 1, rng.getrandbits(XMSS_HEIGHT))
     top_secrets, top_path = random_values(CHAINS), random_values(XMSS_HEIGHT)
     public_key = seed + top.xmss_root([0] * CHAINS, top_secrets, top_path)
     while True:
@@ -61,7 +61,7 @@ def sample(operation: str, rng: Random, job: Any) -> dict[str, bytes]:
         if number >> XMSS_HEIGHT * top.layer == top.number:
             break
 
-    lowest, roots = Leaf(seed, 0, number), b""
+    lowest, roots = KeyPair(seed, 0, number), b""
     for tree, leaf in enumerate(fors_leaves):
         index, (secret, *path) = tree << FORS_HEIGHT | leaf, random_values(1 + FORS_HEIGHT)
         roots += lowest.climbed(FORS_TREE, index, lowest.hashed(FORS_TREE, 0, index, secret), path)
@@ -69,7 +69,7 @@ def sample(operation: str, rng: Random, job: Any) -> dict[str, bytes]:
     node = lowest.hashed(FORS_ROOTS, 0, 0, roots)
     for layer in range(top.layer):
         values, path = random_values(CHAINS), random_values(XMSS_HEIGHT)
-        node = Leaf(seed, layer, number >> XMSS_HEIGHT * layer).xmss_root(_digits(node), values, path)
+        node = KeyPair(seed, layer, number >> XMSS_HEIGHT * layer).xmss_root(_digits(node), values, path)
         signature += values + path
     signature += top.chained(top_secrets, [0] * CHAINS, _digits(node)) + top_path
     return {"public_key": public_key, "message": message, "signature": b"".join(signature)}
