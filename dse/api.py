@@ -13,7 +13,7 @@ import pandas as pd
 from dse import names
 from dse.catalog.knobs import Value, spell
 from dse.design import variants
-from dse.design.figures import on_request
+from dse.design.figures import on_request, requested
 from dse.design.job import JobChoice
 from dse.design.settings import check_settings
 from dse.design.space import Scope
@@ -90,6 +90,7 @@ def evaluate(
     bytes: int | None = None,
     ad_bytes: int | None = None,
     exact: bool = False,
+    timing: bool = False,
     constant_time: bool = False,  # documented, and without effect: every job gets its verdict
     objectives: Names = (),
     include: Location | Sequence[Location] = (),
@@ -102,7 +103,7 @@ def evaluate(
         exact=exact,
         technology=_technology(liberty),
         max_cycles=_whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT),
-        requested=on_request(parse_objectives(_items(objectives), "objectives")),
+        requested=requested(parse_objectives(_items(objectives), "objectives"), timing=timing),
     )
     with Workspace(Path(results), options) as workspace:
         catalog = workspace.catalog

@@ -15,6 +15,7 @@ from dse.paths import cache_folder
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
+OSU018 = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")  # from Debian's qflow-tech-osu018
 DSE = [sys.executable, "-m", "dse"]
 PATIENCE_SECONDS = 240
 

@@ -7,7 +7,7 @@ from typer import Exit, Option
 from dse.catalog.known_answers import AnswerFile, read_answers
 from dse.cli import options as flag
 from dse.cli.output import emit, remark
-from dse.design.figures import FIGURES, caveats, on_request
+from dse.design.figures import FIGURES, caveats, requested
 from dse.design.job import JobChoice
 from dse.design.technology import Technology
 from dse.errors import InputError, PointFailure, WrongAnswer
@@ -30,8 +30,9 @@ def command(
     exact: Annotated[bool, Option("--exact", help="Simulate and synthesize the whole RTL as one.")] = False,
     constant_time: Annotated[bool, Option("--constant-time", help="No effect: every job is tested.")] = False,
     objectives: Annotated[
-        str | None, Option(metavar="A,B", help="Figures to measure; only toggles needs asking for.")
+        str | None, Option(metavar="A,B", help="Also measure these figures, such as toggles.")
     ] = None,
+    timing: flag.Timing = False,
     settings: flag.Set = None,
     ops: flag.Ops = None,
     length: flag.Bytes = None,
@@ -47,7 +48,7 @@ def command(
         exact=exact,
         technology=Technology.read(liberty),
         max_cycles=max_cycles,
-        requested=on_request(parse_objectives(flag.split(objectives))),
+        requested=requested(parse_objectives(flag.split(objectives)), timing=timing),
     )
     workspace = Workspace(results, options)
     flag.include(workspace, include)
@@ -71,6 +72,8 @@ def command(
     emit(output, data, Table(detail_rows(record)), lines, csv=Table([flat_row(record)]))
     for caveat in caveats(name for name in FIGURES if getattr(record, name) is not None):
         remark(caveat)
+    if timing and liberty and (obstacle := options.technology.obstacle("period_ns")):
+        remark(obstacle)
     if unused := unused_ise(record):
         remark(unused)
     if not record.ok:

@@ -33,6 +33,7 @@ LibertyFile = Annotated[
     list[Path] | None,
     Option("--liberty", metavar="FILE", help="Your cell library; repeat it for each of its files."),
 ]
+Timing = Annotated[bool, Option("--timing", help="Also find the clock period and the critical path.")]
 MaxCycles = Annotated[
     int | None,
     Option("--max-cycles", metavar="N", min=1, max=MAX_CYCLES_LIMIT, help="Stop a call after N cycles."),

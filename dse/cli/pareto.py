@@ -10,7 +10,7 @@ from dse.design.figures import caveats, on_request
 from dse.design.job import JobChoice
 from dse.design.settings import parse_flags
 from dse.design.space import Scope
-from dse.design.technology import Technology
+from dse.design.technology import GENERIC, Technology
 from dse.measure.objectives import parse_limits, parse_objectives
 from dse.measure.request import Options
 from dse.report import fronts
@@ -47,6 +47,8 @@ def command(
     flag.include(workspace, include)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     wanted = RecordFilter(flag.split(algs), scope, parse_limits(limit or ()), constant_time, stale=True)
+    if liberty:  # without it, the fronts of every library are shown
+        workspace.options.technology.require([*figures, *wanted.limits])
     selected = select(workspace, wanted)
     groups = fronts.groups((record for record in selected if stale or not record.stale), figures)
     shown = {group.conditions: group.records if everything or stale else group.front for group in groups}
@@ -75,9 +77,10 @@ def _remark_on_unmeasured(workspace: Workspace, wanted: RecordFilter, figure: st
     limits = {name: limit for name, limit in wanted.limits.items() if name != figure}
     records = select(workspace, replace(wanted, limits=limits, stale=False))
     if lacking := sum(record.ok and getattr(record, figure) is None for record in records):
+        library = "" if GENERIC.can_give(figure) else ", and give either one your --liberty"
         remark(
             f"{lacking} points have no {figure} yet, and are on no front; run `dse explore` with {figure} "
-            f"among its --objectives, or `dse eval --point ID --objectives {figure}`"
+            f"among its --objectives, or `dse eval --point ID --objectives {figure}`{library}"
         )
 
 

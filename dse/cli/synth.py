@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 from dse import names
 from dse.cli import options as flag
-from dse.cli.output import emit
+from dse.cli.output import Format, emit, remark
 from dse.design import variants
 from dse.design.hardware import Hardware
 from dse.design.job import JobChoice
@@ -14,8 +14,11 @@ from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.fpga import map_hardware, map_unit
+from dse.measure.timing import measure_clock
+from dse.report.records import spell_path
 from dse.report.tables import Table
 from dse.tools.fpga import FAMILIES
+from dse.workers.progress import progress
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 GATES = "ge"
@@ -31,6 +34,7 @@ def command(
     target: Annotated[
         str, Option(metavar="|".join(TARGETS), help="Gate equivalents, or the resources of an FPGA family.")
     ] = GATES,
+    timing: flag.Timing = False,
     settings: flag.Set = None,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
@@ -41,9 +45,10 @@ def command(
     if (name is None) == (point_id is None):
         raise InputError("give a unit or a core, or else --point ID")
     target = names.choose(target, TARGETS, "target", "--target")
-    if liberty and target != GATES:
+    if (liberty or timing) and target != GATES:
+        given = "--liberty" if liberty else "--timing"
         raise InputError(
-            f"--liberty is for --target {GATES}, and {target} has its own cells; drop one of the two"
+            f"{given} is for --target {GATES}, and {target} has its own cells; drop one of the two"
         )
     workspace, technology = Workspace(results), Technology.read(liberty)
     flag.include(workspace, include)
@@ -57,7 +62,28 @@ def command(
     else:
         figures = _fpga_figures(hardware, target, alone)
     row = {"name": name, "target": target, **figures}
-    emit(output, row, Table([row]))
+    if timing:
+        _emit_with_timing(output, row, hardware, technology)
+    else:
+        emit(output, row, Table([row]))
+
+
+def _emit_with_timing(
+    output: Format | None, row: dict[str, object], hardware: Hardware, technology: Technology
+) -> None:
+    """A unit is timed within its core, where its paths start and end."""
+    with progress("timing", 1):
+        clock = measure_clock(Design(hardware), technology)
+    row = row | {"core": hardware.core.name} | vars(clock) | {"slows_clock": clock.slows_clock}
+    flat = row | {"critical_path": spell_path(clock.critical_path)}
+    emit(
+        output,
+        row,
+        Table([{"field": name, "value": value} for name, value in flat.items()]),
+        csv=Table([flat]),
+    )
+    if not technology.is_generic and (obstacle := technology.obstacle("period_ns")):
+        remark(obstacle)
 
 
 def _named_hardware(workspace: Workspace, text: str, flags: list[str] | None) -> tuple[str, Hardware, bool]:

@@ -1,5 +1,6 @@
 """The one table of figures. Each can be an objective or a limit, and less is better in all of them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
@@ -32,6 +33,7 @@ class Figure:
         return f"{self.title} ({self.unit})" if self.unit else self.title
 
 
+_SCATTERS = "from before layout, and a difference within period_spread means nothing"
 _TABLE = (
     Figure(
         "cycles",
@@ -106,6 +108,36 @@ _TABLE = (
         meaning="The longest path through the core alone",
     ),
     Figure(
+        "period_ratio",
+        Stage.SYNTHESIZE,
+        Combination.HARDWARE,
+        title="clock period, against the core alone",
+        unit="",
+        meaning="The clock period over that of the same core without units",
+        on_request=True,
+        caveat=_SCATTERS,
+    ),
+    Figure(
+        "period_ns",
+        Stage.SYNTHESIZE,
+        Combination.HARDWARE,
+        title="clock period",
+        unit="ns",
+        meaning="The shortest clock period of core, port and units together, in your cell library",
+        on_request=True,
+        caveat=_SCATTERS,
+    ),
+    Figure(
+        "time_us",
+        Stage.SYNTHESIZE,
+        Combination.WEIGHTED_SUM,
+        title="time",
+        unit="µs",
+        meaning="The job's cycles at that period",
+        on_request=True,
+        caveat=_SCATTERS,
+    ),
+    Figure(
         "toggles",
         Stage.REPLAY,
         Combination.WEIGHTED_SUM,
@@ -118,6 +150,7 @@ _TABLE = (
 )
 FIGURES = {figure.name: figure for figure in _TABLE}
 DEFAULT_OBJECTIVES = ("cycles", "code_bytes", "static_bytes", "area_ge")
+TIMING_FIGURES = frozenset({"period_ratio", "period_ns", "time_us"})  # one analysis gives them all
 
 
 def combined_by(combination: Combination) -> tuple[str, ...]:
@@ -129,9 +162,18 @@ def on_request(names: Iterable[str]) -> frozenset[str]:
     return frozenset(name for name in names if name in FIGURES and FIGURES[name].on_request)
 
 
+def requested(objectives: Iterable[str], *, timing: bool) -> frozenset[str]:
+    """What to measure beyond the usual. `timing` asks for as much of the timing as the library can give."""
+    return on_request([*objectives, *(["period_ratio"] if timing else [])])
+
+
 def caveats(names: Iterable[str]) -> list[str]:
     """What a reader of the named figures must be told."""
-    shown = set(names)
+    shown, subjects = set(names), defaultdict(list)
+    for figure in _TABLE:
+        if figure.name in shown and figure.caveat:
+            subjects[figure.caveat].append(figure.name)
     return [
-        f"{figure.name} is {figure.caveat}" for figure in _TABLE if figure.name in shown and figure.caveat
+        f"{', '.join(alike)} {'is' if len(alike) == 1 else 'are'} {caveat}"
+        for caveat, alike in subjects.items()
     ]

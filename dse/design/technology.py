@@ -1,14 +1,17 @@
 """The cells in which hardware is measured: Yosys's generic gates, or a user's cell library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dse.errors import InputError
 from dse.tools import synthesis
-from dse.tools.liberty.model import Liberty
+from dse.tools.liberty.generic import generic_library
+from dse.tools.liberty.model import Liberty, lacking
 from dse.tools.synthesis import Box, Synthesis, load_library
 
 GENERIC_LIBRARY = "generic"
+_NEED_TIMING_TABLES = ("period_ns", "time_us")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,36 @@ class Technology:
     def name(self) -> str:
         """What a record's `library` says."""
         return f"{self.liberty.name}@{self.liberty.digest[:8]}" if self.liberty else GENERIC_LIBRARY
+
+    @property
+    def has_timing(self) -> bool:
+        """Whether periods can be given in nanoseconds."""
+        return self.liberty is not None and self.liberty.has_timing
+
+    @property
+    def timing_library(self) -> Liberty:
+        """The cells in which hardware is timed. Our own stand in where the user gives no timing tables."""
+        return self.liberty.timed if self.liberty and self.has_timing else generic_library()
+
+    def obstacle(self, figure: str) -> str | None:
+        """Why these cells cannot give the figure, if they cannot."""
+        if figure not in _NEED_TIMING_TABLES or self.has_timing:
+            return None
+        if self.liberty is None:
+            return f"{figure} needs your cell library; give it with --liberty, or use period_ratio"
+        kind = lacking(self.liberty.timed.cells)[0]
+        return (
+            f"{figure} needs delay tables (NLDM), and the library {self.liberty.name} has no {kind} "
+            "with them; give a file that has them, or use period_ratio, which then comes from generic cells"
+        )
+
+    def can_give(self, figure: str) -> bool:
+        return self.obstacle(figure) is None
+
+    def require(self, figures: Iterable[str]) -> None:
+        for figure in sorted(figures):
+            if obstacle := self.obstacle(figure):
+                raise InputError(obstacle)
 
     def synthesize(
         self, files: Mapping[str, str], top: str, boxes: Mapping[str, Box] | None = None

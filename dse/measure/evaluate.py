@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from dse.build.point_build import WHOLE_JOB
+from dse.design.figures import TIMING_FIGURES
 from dse.design.hardware import Hardware
 from dse.errors import CycleLimit, PointFailure, WrongAnswer
 from dse.measure.answers import check_answers
@@ -16,6 +17,7 @@ from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.measure.script import Script
 from dse.measure.stops import UnknownInstruction
+from dse.measure.timing import Clock, measure_clock
 from dse.measure.toggles import measure_toggles
 from dse.render.data_files import WHOLE_FOLDER
 from dse.render.source import files_read
@@ -118,12 +120,20 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.core_depth, record.ise_depth = area.core_depth, area.ise_depth
     if any(unit.folder for unit in bench.design.hardware.units):
         check_netlists(bench, script)
+    if options.requested & TIMING_FIGURES:
+        _add_timing(record, measure_clock(bench.design, options.technology))
     if options.asks_for(Stage.REPLAY):
         record.toggles_by_module = measure_toggles(bench)
         record.toggles = sum(record.toggles_by_module.values())
     if options.exact:
         _compare_with_separate_models(bench, script)
         record.flat_area_ge = flat_area_ge(bench.design, options.technology)
+
+
+def _add_timing(record: Record, clock: Clock) -> None:
+    record.period_ratio, record.period_spread = clock.period_ratio, clock.period_spread
+    record.period_ns, record.time_us = clock.period_ns, clock.time_us(int(record.figure("cycles")))
+    record.critical_path, record.critical_ends = clock.critical_path, clock.critical_ends
 
 
 def _compare_with_separate_models(bench: Bench, whole: Script) -> None:

@@ -19,6 +19,15 @@ class Leak(TypedDict):
     line: int | None
 
 
+class PathStretch(TypedDict):
+    """A run of the critical path within one module."""
+
+    module: str
+    cells: int
+    share: float  # of the path's delay
+    delay_ns: float | None
+
+
 @dataclass
 class Record:
     id: str
@@ -37,7 +46,10 @@ class Record:
     ise_area_ge: float | None = None
     ise_depth: int | None = None
     core_depth: int | None = None
-    toggles: int | None = None  # only on request
+    period_ratio: float | None = None  # it and the next three are measured only on request
+    period_ns: float | None = None
+    time_us: float | None = None
+    toggles: int | None = None
     constant_time: bool | None = None  # it and the next two are null for a job without secrets
     leaks: list[Leak] | None = None
     accepted_leaks: list[Leak] | None = None  # those within the manifest's `public` functions
@@ -48,6 +60,9 @@ class Record:
     stack_bytes: int | None = None
     heap_bytes: int | None = None
     data_bytes: int | None = None  # writable static variables, which count in static_bytes too
+    period_spread: float | None = None  # the share by which chance moves the period
+    critical_path: list[PathStretch] | None = None
+    critical_ends: list[str] | None = None  # the registers at which that path starts and ends
     toggles_by_module: dict[str, int] | None = None
     flat_area_ge: float | None = None
     library: str = GENERIC_LIBRARY  # the cell library, and the area in its own unit

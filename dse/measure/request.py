@@ -24,6 +24,9 @@ class Options:
     max_cycles: int | None = None
     requested: frozenset[str] = frozenset()  # of the figures that are measured only on request
 
+    def __post_init__(self) -> None:
+        self.technology.require(self.requested)
+
     def asks_for(self, stage: Stage) -> bool:
         return any(FIGURES[name].stage is stage for name in self.requested)
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 
 from dse.catalog.knobs import Value
-from dse.design.figures import Combination, combined_by
 from dse.design.hardware import Hardware, unit_choices
 from dse.measure.area import Area
 from dse.pick.features import CoreKey, Feature, Features, as_features, as_groups, as_settings, by_unit
@@ -19,7 +18,7 @@ from dse.workers.workspace import Workspace
 
 EXCESS_DEPTH = "excess_depth"  # by how many gate levels the units are deeper than the core
 DEPTH_FIGURES = ("ise_depth", EXCESS_DEPTH)
-HARDWARE_FIGURES = (*combined_by(Combination.HARDWARE), EXCESS_DEPTH)
+HARDWARE_FIGURES = ("area_ge", "ise_area_ge", "ise_depth", "core_depth", EXCESS_DEPTH)
 
 # The least that the result multiplexer costs for each bit of each unit. In generic gates it takes 1.5 GE;
 # a user's library may have dense AND-OR cells.

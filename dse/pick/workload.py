@@ -12,7 +12,7 @@ from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
 from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
-from dse.design.figures import FIGURES, on_request
+from dse.design.figures import FIGURES, TIMING_FIGURES, on_request
 from dse.design.job import Job, JobChoice
 from dse.design.point import Point
 from dse.design.settings import Settings, read_settings
@@ -165,7 +165,8 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
 
 
 def _read_limits(table: TomlTable) -> dict[Limit, float]:
-    limits = {Limit(name): most for name in FIGURES if (most := _number(table, name)) is not None}
+    known = [name for name in FIGURES if name not in TIMING_FIGURES]
+    limits = {Limit(name): most for name in known if (most := _number(table, name)) is not None}
     limits |= {Limit(name): 0 for name in DEMANDS if table.get(name, bool, False)}
     table.close()
     return limits

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dse.measure.record import Record
+from dse.measure.record import PathStretch, Record
 
 NO_INDEPENDENT_ANSWER = "no independent answer"
 
@@ -16,8 +16,18 @@ def flat_row(record: Record) -> dict[str, object]:
     row["added_instructions"] = [instruction["name"] for instruction in record.added_instructions]
     for name, leaks in (("leaks", record.leaks), ("accepted_leaks", record.accepted_leaks)):
         row[name] = None if leaks is None else len(leaks)
+    row["critical_path"] = record.critical_path and spell_path(record.critical_path)
     per_op = {f"{op}_{figure}": value for op, figures in ops.items() for figure, value in figures.items()}
     return {**row, "ops": job["ops"], "bytes": job["bytes"], "ad_bytes": job["ad_bytes"], **per_op}
+
+
+def spell_path(path: Sequence[PathStretch]) -> str:
+    """The critical path for one cell of a table."""
+
+    def amount(stretch: PathStretch) -> str:
+        return f"{stretch['share']:.0%}" if stretch["delay_ns"] is None else f"{stretch['delay_ns']:.2f} ns"
+
+    return ", then ".join(f"{stretch['module']} {amount(stretch)}" for stretch in path)
 
 
 def summary_row(record: Record, figures: Sequence[str]) -> dict[str, object]:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
 from dse.errors import PointFailure
 
+T = TypeVar("T")
 Net = int | str  # a constant is a string
 FORM = 2  # of `Netlist`, for the keys of cache entries that hold one
 
@@ -40,14 +41,16 @@ def essentials(module: Mapping[str, Any], storage: Collection[str] = ()) -> Netl
             for net, value in zip(wire["bits"], wire["attributes"].get("init", "")[::-1], strict=False)
             if value == "1"
         ],
-        registers=_registers(module, storage),
+        registers=registers(module, storage),
     )
 
 
-def _registers(module: Mapping[str, Any], storage: Collection[str]) -> list[tuple[int, str, str]]:
+def registers(module: Mapping[str, Any], storage: Collection[str]) -> list[tuple[int, str, str]]:
     """Several wires may carry a stored bit. Of those that fit best, the first to be declared names it."""
     cells = enumerate(module["cells"].values())
-    stored = {net: index for index, cell in cells if cell["type"] in storage for net in _pins(cell, "output")}
+    stored = {
+        net: index for index, cell in cells if cell["type"] in storage for net in pins_of(cell, "output")
+    }
 
     def misfit(name: str) -> tuple[bool, bool, list[int]]:
         wire = module["netnames"][name]
@@ -55,14 +58,14 @@ def _registers(module: Mapping[str, Any], storage: Collection[str]) -> list[tupl
         position = re.findall(r"\d+", wire["attributes"].get("src", "").rpartition(":")[2])
         return name in module["ports"], has_logic, list(map(int, position))
 
-    registers: dict[int, tuple[int, str, str]] = {}
+    named: dict[int, tuple[int, str, str]] = {}
     for name in sorted(
         (name for name, wire in module["netnames"].items() if not wire["hide_name"]), key=misfit
     ):
         wire = module["netnames"][name]
         for index in (stored[net] for net in wire["bits"] if net in stored):
-            registers.setdefault(index, (index, name, place_of(wire)))
-    return list(registers.values())
+            named.setdefault(index, (index, name, place_of(wire)))
+    return list(named.values())
 
 
 @dataclass(frozen=True)
@@ -79,14 +82,14 @@ def timing(module: Mapping[str, Any], storage: Collection[str], boxes: Mapping[s
     """A cell is one gate, unless its type is in `storage` or in `boxes`."""
     feeds: dict[Net, list[tuple[int, str]]] = {}  # the cells that each net passes through, and their delay
     inside_boxes: dict[Net, float] = {}  # the longest path from each net that ends within a box
-    outputs = {name: _pins(cell, "output") for name, cell in module["cells"].items()}
+    outputs = {name: pins_of(cell, "output") for name, cell in module["cells"].items()}
     launches: list[tuple[int, str]] = []
     for name, cell in module["cells"].items():
         box = boxes.get(cell["type"])
         if cell["type"] in storage:
             launches.append((0, name))
         elif box is None:
-            for net in _pins(cell, "input"):
+            for net in pins_of(cell, "input"):
                 feeds.setdefault(net, []).append((1, name))
         else:
             launches += [] if box.from_storage is None else [(box.from_storage, name)]
@@ -110,7 +113,7 @@ def timing(module: Mapping[str, Any], storage: Collection[str], boxes: Mapping[s
     )
 
 
-def _pins(cell: Mapping[str, Any], direction: str) -> list[Net]:
+def pins_of(cell: Mapping[str, Any], direction: str) -> list[Net]:
     connections = cell["connections"].items()
     return [net for pin, nets in connections if cell["port_directions"][pin] == direction for net in nets]
 
@@ -133,9 +136,14 @@ def _levels(
     followers = {
         name: {cell for net in nets for _, cell in feeds.get(net, ())} for name, nets in outputs.items()
     }
+    for name in in_order(followers):
+        behind[name] = from_nets(outputs[name])
+    return from_nets
+
+
+def in_order(needs: Mapping[T, Iterable[T]]) -> list[T]:
+    """The keys, each after those that it needs."""
     try:
-        for name in TopologicalSorter(followers).static_order():
-            behind[name] = from_nets(outputs[name])
+        return [item for item in TopologicalSorter(needs).static_order() if item in needs]
     except CycleError:
         raise PointFailure("the logic has a combinational loop; break it with a register") from None
-    return from_nets

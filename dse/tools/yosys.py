@@ -1,5 +1,6 @@
 """Runs Yosys, each script in a process of its own: the same text in a fresh process repeats exactly."""
 
+import importlib.util
 import json
 import sys
 from collections.abc import Mapping, Sequence
@@ -47,6 +48,19 @@ def run_script(commands: Sequence[str], files: Mapping[str, str], folder: Path) 
         return run([sys.executable, "-c", _MAIN], folder)
     except ToolFailure as failure:
         raise PointFailure(f"Yosys failed: {_telling_lines(failure.log)}") from None
+
+
+def run_abc(
+    commands: Sequence[str], files: Mapping[str, str], results: Sequence[str], folder: Path
+) -> list[str]:
+    """Runs the ABC that comes with Yosys, and returns the texts of the files `results`."""
+    package = importlib.util.find_spec("pyosys")
+    assert package and package.origin
+    write_files(folder, {**files, "script.abc": "\n".join(commands) + "\n"})
+    log = run([Path(package.origin).with_name("yosys-abc"), "-s", "-f", "script.abc"], folder)
+    if not all((folder / name).exists() for name in results):  # ABC exits with 0 after an error
+        raise PointFailure(f"ABC failed: {_telling_lines(log)}")
+    return [(folder / name).read_text() for name in results]
 
 
 def files_read(folder: Path) -> list[str]:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import cast, get_args
 
-from dse.tools.liberty.functions import truth_table, variables
-from dse.tools.liberty.model import Arc, Cell, Edges, Power, Sense, Setup
-from dse.tools.liberty.syntax import Group
+from dse.tools.liberty.functions import Sense, sense_of, truth_table, variables
+from dse.tools.liberty.model import Arc, Cell, Edges, Power, Setup
+from dse.tools.liberty.syntax import LibGroup
 from dse.tools.liberty.tables import Malformed, Tables, number
 
 MAX_GATE_INPUTS = 6  # ABC maps to no wider gate
@@ -21,7 +21,7 @@ ARC_TYPES = ("combinational", "rising_edge", "falling_edge")  # each as the star
 SETUP_TYPES = ("setup_", "recovery_")
 
 
-def usable_cell(group: Group, library: Group, tables: Tables) -> Cell | None:
+def usable_cell(group: LibGroup, library: LibGroup, tables: Tables) -> Cell | None:
     pins = {name: pin for pin in group.members("pin") for name in pin.names}
     cell = _logic(group, pins)
     if cell is None:
@@ -42,7 +42,7 @@ def usable_cell(group: Group, library: Group, tables: Tables) -> Cell | None:
     )
 
 
-def _logic(group: Group, pins: dict[str, Group]) -> Cell | None:
+def _logic(group: LibGroup, pins: dict[str, LibGroup]) -> Cell | None:
     """The cell without its electrical figures."""
     inputs = [name for name, pin in pins.items() if pin.get("direction") == "input"]
     outputs = {name: pin.get("function") for name, pin in pins.items() if pin.get("direction") == "output"}
@@ -69,38 +69,33 @@ def _logic(group: Group, pins: dict[str, Group]) -> Cell | None:
     return cell
 
 
-def _capacitance(pin: Group, library: Group, tables: Tables) -> Edges[float]:
+def _capacitance(pin: LibGroup, library: LibGroup, tables: Tables) -> Edges[float]:
     either = number(pin, "capacitance", number(library, f"default_{pin.get('direction')}_pin_cap"))
     return Edges(*(number(pin, f"{edge}_capacitance", either) * tables.pf for edge in Edges._fields))
 
 
-def _timings(pin: Group, types: tuple[str, ...]) -> list[Group]:
+def _timings(pin: LibGroup, types: tuple[str, ...]) -> list[LibGroup]:
     return [each for each in pin.members("timing") if each.get("timing_type", ARC_TYPES[0]).startswith(types)]
 
 
-def _arcs(cell: Cell, output: str, pin: Group, tables: Tables) -> Iterator[Arc]:
+def _arcs(cell: Cell, output: str, pin: LibGroup, tables: Tables) -> Iterator[Arc]:
     for timing in _timings(pin, ARC_TYPES):
         delay = tables.edges(timing, "cell_rise", "cell_fall", tables.ns)
         slew = tables.edges(timing, "rise_transition", "fall_transition", tables.ns)
-        stated = timing.get("timing_sense")
         for related in timing.get("related_pin").split():
             if related in (cell.clock_pins if cell.state else cell.inputs):
-                is_stated = stated in get_args(Sense) and not cell.state
-                yield Arc(
-                    related, output, cast(Sense, stated) if is_stated else _sense(cell, related), delay, slew
-                )
+                yield Arc(related, output, _sense(cell, related, timing.get("timing_sense")), delay, slew)
 
 
-def _sense(cell: Cell, pin: str) -> Sense:
-    """Which way the output can move when this input rises."""
-    table, weight = cell.truth_table, 1 << (len(cell.inputs) - 1 - cell.inputs.index(pin))
-    moves = {table[row] + table[row + weight] for row in range(len(table)) if not row & weight}
-    if ("01" in moves) == ("10" in moves):
+def _sense(cell: Cell, pin: str, stated: str) -> Sense:
+    if cell.state:
         return "non_unate"
-    return "positive_unate" if "01" in moves else "negative_unate"
+    if stated in get_args(Sense):
+        return cast(Sense, stated)
+    return sense_of(cell.truth_table, cell.inputs.index(pin))
 
 
-def _powers(name: str, pin: Group, tables: Tables) -> Iterator[Power]:
+def _powers(name: str, pin: LibGroup, tables: Tables) -> Iterator[Power]:
     for group in pin.members("internal_power"):
         either = tables.edges(group, "power", "power", tables.pj).rise
         rise, fall = tables.edges(group, "rise_power", "fall_power", tables.pj)
@@ -111,7 +106,7 @@ def _powers(name: str, pin: Group, tables: Tables) -> Iterator[Power]:
                 yield Power(name, related or None, when, energy, supply)
 
 
-def _leakage(cell: Group, library: Group) -> float:
+def _leakage(cell: LibGroup, library: LibGroup) -> float:
     """Where no total is stated, each supply adds its unconditional figure, or the mean of its states."""
     groups = cell.members("leakage_power")
     if cell.get("cell_leakage_power") or not groups:

@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
 from types import CodeType
+from typing import Literal
+
+Sense = Literal["positive_unate", "negative_unate", "non_unate"]
 
 _NAME = r"[A-Za-z_][\w.]*(?:\[\d+\])?"
 _TOKEN = re.compile(rf"{_NAME}|\S")
@@ -25,6 +28,15 @@ def truth_table(expression: str, inputs: Sequence[str]) -> str:
     """A digit for each combination of the inputs, counting up from all zeros: a NAND gives `1110`."""
     rows = (dict(zip(inputs, row, strict=True)) for row in product((0, 1), repeat=len(inputs)))
     return "".join("1" if holds(expression, row) else "0" for row in rows)
+
+
+def sense_of(table: str, place: int) -> Sense:
+    """Which way the output can move when the input at this place of the truth table rises."""
+    weight = len(table) >> (place + 1)
+    moves = {table[row] + table[row + weight] for row in range(len(table)) if not row & weight}
+    if ("01" in moves) == ("10" in moves):
+        return "non_unate"
+    return "positive_unate" if "01" in moves else "negative_unate"
 
 
 @cache

@@ -4,15 +4,20 @@ from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from dse.tools.liberty.functions import holds, truth_table, variables
+from dse.tools.liberty.functions import Sense, holds, truth_table, variables
 
 T = TypeVar("T")
-Sense = Literal["positive_unate", "negative_unate", "non_unate"]
 
 RISE, FALL = 0, 1  # as indices into `Edges`
 BUFFER, INVERTER, NAND, NOR = "01", "10", "1110", "1000"  # truth tables
+# The edges at an arc's input that can cause a rise at its output, and those that can cause a fall.
+CAUSES = {
+    "positive_unate": ((RISE,), (FALL,)),
+    "negative_unate": ((FALL,), (RISE,)),
+    "non_unate": ((RISE, FALL), (RISE, FALL)),
+}
 NANDS_PER_AND = 1.5  # six transistors against four
 
 
@@ -22,7 +27,7 @@ class Edges(NamedTuple, Generic[T]):
 
 
 @dataclass(frozen=True)
-class Table:
+class LibTable:
     """Values by the transition time at a cell's input and by the load on its output."""
 
     slews: tuple[float, ...]
@@ -55,8 +60,18 @@ class Arc:
     pin: str
     output: str
     sense: Sense
-    delay: Edges[Table | None]
-    slew: Edges[Table | None]
+    delay: Edges[LibTable | None]
+    slew: Edges[LibTable | None]
+
+
+class Transition(NamedTuple):
+    """One case of an arc: the edge `cause` on `pin` makes the edge `edge` on the output."""
+
+    pin: str
+    edge: int
+    cause: int
+    delay: LibTable
+    slew: LibTable
 
 
 @dataclass(frozen=True)
@@ -64,7 +79,7 @@ class Setup:
     """How long before the clock a flip-flop's input must be steady, by its own slew and then the clock's."""
 
     pin: str
-    time: Edges[Table | None]
+    time: Edges[LibTable | None]
 
 
 @dataclass(frozen=True)
@@ -74,7 +89,7 @@ class Power:
     pin: str
     related: str | None  # the input whose change causes the edge
     when: str | None  # a condition on the other pins
-    energy: Edges[Table | None]
+    energy: Edges[LibTable | None]
     supply: str | None = None  # the rail that it is drawn from, if the library lists rails apart
 
 
@@ -108,6 +123,23 @@ class Cell:
         """Whether this flip-flop takes the falling edge at its clock pin."""
         return holds(self.clocking["clocked_on"], dict.fromkeys(self.clock_pins, 0))
 
+    @cached_property
+    def unchecked_pins(self) -> list[str]:
+        """A flip-flop's data inputs for which the library gives no setup time."""
+        data = variables(self.clocking.get("next_state", "")) - {setup.pin for setup in self.setups}
+        return [pin for pin in self.inputs if pin in data]
+
+    @cached_property
+    def transitions(self) -> dict[str, list[Transition]]:
+        """For each output, all the ways in which it can switch."""
+        found: dict[str, list[Transition]] = {output: [] for output in self.outputs}
+        for arc in self.arcs:
+            for edge, delay, slew in zip((RISE, FALL), arc.delay, arc.slew, strict=True):
+                if delay and slew:
+                    causes = CAUSES[arc.sense][edge]
+                    found[arc.output] += [Transition(arc.pin, edge, cause, delay, slew) for cause in causes]
+        return found
+
     @property
     def is_and_like(self) -> bool:
         """Whether it is an AND of two inputs, with any of its three pins inverted."""
@@ -116,14 +148,9 @@ class Cell:
     @property
     def has_timing(self) -> bool:
         """Whether every way through it has a delay for both edges."""
-        timed = {
-            (arc.pin, arc.output, edge)
-            for arc in self.arcs
-            for edge in (RISE, FALL)
-            if arc.delay[edge] and arc.slew[edge]
-        }
         pins = self.clock_pins if self.state else self.inputs
-        return all((pin, out, edge) in timed for pin in pins for out in self.outputs for edge in (RISE, FALL))
+        needed = {(pin, edge) for pin in pins for edge in (RISE, FALL)}
+        return all({(way.pin, way.edge) for way in ways} == needed for ways in self.transitions.values())
 
 
 @dataclass(frozen=True)
@@ -132,7 +159,7 @@ class Liberty:
     digest: str  # of all its files
     cells: tuple[Cell, ...] = field(compare=False, repr=False)  # the usable ones, smallest first
     voltage: float | None = field(default=None, compare=False)
-    wire_load: Table | None = field(default=None, compare=False, repr=False)  # pF, by fan-out
+    wire_load: LibTable | None = field(default=None, compare=False, repr=False)  # pF, by fan-out
 
     @cached_property
     def by_name(self) -> dict[str, Cell]:

@@ -16,8 +16,8 @@ from dse.inputs import MIB, read_at_most
 from dse.text import decode
 from dse.tools.cache import cached
 from dse.tools.liberty.cells import usable_cell
-from dse.tools.liberty.model import Cell, Liberty, Table, lacking
-from dse.tools.liberty.syntax import Group, included_names, parse
+from dse.tools.liberty.model import Cell, Liberty, LibTable, lacking
+from dse.tools.liberty.syntax import LibGroup, included_names, parse
 from dse.tools.liberty.tables import Malformed, Tables, number, numbers
 
 READER_VERSION = 2  # raise it when the same file would give other cells
@@ -30,7 +30,7 @@ class _Part:
 
     cells: list[Cell]
     voltage: float | None
-    wire_load: Table | None
+    wire_load: LibTable | None
 
 
 def read_library(paths: Sequence[Path]) -> Liberty:
@@ -111,7 +111,7 @@ def _text(path: Path) -> str:
     return decode(data)
 
 
-def _part(library: Group, path: Path) -> _Part:
+def _part(library: LibGroup, path: Path) -> _Part:
     place = f"the library {library.name}"
     try:
         tables = Tables(library)
@@ -126,16 +126,16 @@ def _part(library: Group, path: Path) -> _Part:
     return _Part(list(cells.values()), voltage, wire_load)
 
 
-def _default(library: Group, kind: str) -> Group | None:
+def _default(library: LibGroup, kind: str) -> LibGroup | None:
     return next((each for each in library.members(kind) if each.name == library.get(f"default_{kind}")), None)
 
 
-def _voltage(library: Group) -> float:
+def _voltage(library: LibGroup) -> float:
     conditions = _default(library, "operating_conditions")
     return (conditions and number(conditions, "voltage")) or number(library, "nom_voltage")
 
 
-def _wire_load(library: Group, tables: Tables) -> Table | None:
+def _wire_load(library: LibGroup, tables: Tables) -> LibTable | None:
     """A model lists lengths for some fan-outs, and a slope for those beyond."""
     model = _default(library, "wire_load")
     if model is None:
@@ -144,4 +144,4 @@ def _wire_load(library: Group, tables: Tables) -> Table | None:
     lengths = {0.0: 0.0} | {row[0]: row[1] for row in rows}
     lengths[max(lengths) + 1] = lengths[max(lengths)] + number(model, "slope")
     per_length, fanouts = number(model, "capacitance") * tables.pf, tuple(sorted(lengths))
-    return Table(fanouts, (0.0,), tuple((lengths[fanout] * per_length,) for fanout in fanouts))
+    return LibTable(fanouts, (0.0,), tuple((lengths[fanout] * per_length,) for fanout in fanouts))

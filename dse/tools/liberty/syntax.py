@@ -34,18 +34,18 @@ _NOISE = re.compile(r'/\*.*?\*/|(?<!\S)//[^\n]*|\\(?=\s)|"', re.DOTALL)
 
 
 @dataclass(slots=True)
-class Group:
+class LibGroup:
     kind: str
     names: list[str]
     # As written, in order. The value of `key (a, b);` is the text between its brackets.
     attributes: list[tuple[str, str]] = field(default_factory=list)
-    groups: list["Group"] = field(default_factory=list)
+    groups: list["LibGroup"] = field(default_factory=list)
 
     @property
     def name(self) -> str:
         return self.names[0]
 
-    def members(self, *kinds: str) -> list["Group"]:
+    def members(self, *kinds: str) -> list["LibGroup"]:
         return [group for group in self.groups if group.kind in kinds]
 
     def all(self, key: str) -> list[str]:
@@ -56,9 +56,9 @@ class Group:
         return (self.all(key) or [default])[-1]
 
 
-def parse(path: Path, read: Callable[[Path], str]) -> Group:
+def parse(path: Path, read: Callable[[Path], str]) -> LibGroup:
     """A group that holds all of the file, with what it includes. `read` gives a file's text."""
-    top = Group("file", [path.name])
+    top = LibGroup("file", [path.name])
     _parse_into(top, (path,), read)
     return top
 
@@ -68,7 +68,7 @@ def included_names(text: str) -> list[str]:
     return [_plain(name) for name in re.findall(rf"include_file{_GAP}\(([^)]*)\)", text, re.DOTALL)]
 
 
-def _parse_into(outer: Group, paths: tuple[Path, ...], read: Callable[[Path], str]) -> None:
+def _parse_into(outer: LibGroup, paths: tuple[Path, ...], read: Callable[[Path], str]) -> None:
     """`paths` has the file to parse, after those that include it."""
     text, stack, offset = read(paths[-1]), [outer], 0
     unused_depth = 0  # how many of the open groups are being passed over
@@ -93,7 +93,7 @@ def _parse_into(outer: Group, paths: tuple[Path, ...], read: Callable[[Path], st
         elif kind == "open" and statement["key"].startswith(UNUSED_GROUPS):
             unused_depth = 1
         elif kind == "open":
-            group = Group(statement["key"], [n.strip() for n in _plain(statement["arguments"]).split(",")])
+            group = LibGroup(statement["key"], [n.strip() for n in _plain(statement["arguments"]).split(",")])
             stack[-1].groups.append(group)
             stack.append(group)
         elif statement["key"] == "include_file":

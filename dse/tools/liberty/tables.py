@@ -4,8 +4,8 @@ import math
 import re
 from itertools import pairwise
 
-from dse.tools.liberty.model import Edges, Table
-from dse.tools.liberty.syntax import Group
+from dse.tools.liberty.model import Edges, LibTable
+from dse.tools.liberty.syntax import LibGroup
 
 PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
 SLEW_AXES = ("input_net_transition", "input_transition_time", "constrained_pin_transition")
@@ -26,14 +26,14 @@ def numbers(text: str) -> list[float]:
     return found
 
 
-def number(group: Group, key: str, default: float = 0.0) -> float:
+def number(group: LibGroup, key: str, default: float = 0.0) -> float:
     return (numbers(group.get(key)) or [default])[0]
 
 
 class Tables:
     """Its attributes are the factors from the library's units to ours."""
 
-    def __init__(self, library: Group) -> None:
+    def __init__(self, library: LibGroup) -> None:
         self.ns = _unit(library, "time_unit", "1ns") / 1e-9
         self.pf = _unit(library, "capacitive_load_unit", "1pf") / 1e-12
         self.nw = _unit(library, "leakage_power_unit", "1nW") / 1e-9
@@ -44,12 +44,12 @@ class Tables:
             for group in library.members("lu_table_template", "power_lut_template")
         }
 
-    def edges(self, group: Group, rise: str, fall: str, factor: float) -> Edges[Table | None]:
+    def edges(self, group: LibGroup, rise: str, fall: str, factor: float) -> Edges[LibTable | None]:
         """The group's tables of these two kinds, where it has them."""
         found = {table.kind: self._table(table, factor) for table in group.members(rise, fall)}
         return Edges(found.get(rise), found.get(fall))
 
-    def _table(self, table: Group, factor: float) -> Table:
+    def _table(self, table: LibGroup, factor: float) -> LibTable:
         """Of any further axis, such as a second output's load, the first entry counts."""
         values = numbers(table.get("values"))
         template = self._template(table) if len(values) > 1 else table
@@ -72,9 +72,9 @@ class Tables:
             tuple(factor * values[row * slew_step + column * load_step] for column in range(len(loads)))
             for row in range(len(slews))
         )
-        return Table(tuple(slews), tuple(loads), tuple(rows))
+        return LibTable(tuple(slews), tuple(loads), tuple(rows))
 
-    def _template(self, table: Group) -> Group:
+    def _template(self, table: LibGroup) -> LibGroup:
         is_power = table.kind.endswith("power")
         for kind in (is_power, not is_power):
             if template := self._templates.get((kind, table.name)):
@@ -82,7 +82,7 @@ class Tables:
         raise Malformed(f"{table.kind} uses the template {table.name!r}, which the library lacks")
 
 
-def _unit(library: Group, key: str, default: str) -> float:
+def _unit(library: LibGroup, key: str, default: str) -> float:
     """In seconds, farads, watts or volts."""
     text = library.get(key, default)
     found = re.fullmatch(rf"(\d*\.?\d+)\.?[ ,]*([munpf]?){default[-1]}", text, re.IGNORECASE)

@@ -1,21 +1,41 @@
 """Writes cells as a plain Liberty file, in which neither Yosys nor ABC meets a construct that it misreads."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from dse.tools.liberty.model import Cell, Edges, Table
+from dse.tools.liberty.model import Cell, Edges, LibTable
 
-TIMING_HEADER = """\
-  delay_model : table_lookup;
-  time_unit : "1ns";
-  capacitive_load_unit (1, pf);
-  lu_table_template (delay) { variable_1 : input_net_transition; variable_2 : total_output_net_capacitance; }
-  lu_table_template (setup) { variable_1 : constrained_pin_transition; variable_2 : related_pin_transition; }
-"""
+UNITS = ("  delay_model : table_lookup;", '  time_unit : "1ns";', "  capacitive_load_unit (1, pf);")
+AXES = {
+    "delay": ("input_net_transition", "total_output_net_capacitance"),
+    "setup": ("constrained_pin_transition", "related_pin_transition"),
+}
+
+
+class _Template(NamedTuple):
+    """ABC wants one for each shape of table."""
+
+    kind: str
+    rows: int
+    columns: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind}_{self.rows}x{self.columns}"
+
+    def lines(self) -> Iterator[str]:
+        yield f"  lu_table_template ({self.name}) {{"
+        for axis, (variable, size) in enumerate(
+            zip(AXES[self.kind], (self.rows, self.columns), strict=True), 1
+        ):
+            yield f"    variable_{axis} : {variable}; index_{axis} ({_row(range(size))});"
+        yield "  }"
 
 
 def as_liberty(cells: Iterable[Cell], *, timing: bool = False) -> str:
     """The cells' areas and functions, and with `timing` their capacitances, delays and setup times."""
-    lines = ["library (cells) {", *([TIMING_HEADER] if timing else [])]
+    lines: list[str] = []
+    templates: set[_Template] = set()
     for cell in cells:
         lines += [f'  cell ("{cell.name}") {{', f"    area : {cell.area:.9f};"]
         if cell.state:
@@ -23,13 +43,14 @@ def as_liberty(cells: Iterable[Cell], *, timing: bool = False) -> str:
             lines.append(f"    ff ({', '.join(cell.state)}) {{ {clocking} }}")
         for pin in (*cell.inputs, *cell.outputs):
             role = f'output; function : "{cell.outputs[pin]}"' if pin in cell.outputs else "input"
-            details = _pin_timing(cell, pin) if timing else ()
+            details = _pin_timing(cell, pin, templates) if timing else ()
             lines += [f'    pin ("{pin}") {{', f"      direction : {role};", *details, "    }"]
         lines.append("  }")
-    return "\n".join([*lines, "}", ""])
+    header = [*(UNITS if timing else ()), *(line for each in sorted(templates) for line in each.lines())]
+    return "\n".join(["library (cells) {", *header, *lines, "}", ""])
 
 
-def _pin_timing(cell: Cell, pin: str) -> Iterator[str]:
+def _pin_timing(cell: Cell, pin: str, templates: set[_Template]) -> Iterator[str]:
     rise, fall = cell.capacitance.get(pin, (0.0, 0.0))
     yield f"      capacitance : {max(rise, fall):g};"
     yield f"      rise_capacitance : {rise:g}; fall_capacitance : {fall:g};"
@@ -38,23 +59,27 @@ def _pin_timing(cell: Cell, pin: str) -> Iterator[str]:
         if arc.output == pin:
             kind = f"timing_type : {edge}_edge" if cell.state else f"timing_sense : {arc.sense}"
             yield f'      timing () {{ related_pin : "{arc.pin}"; {kind};'
-            yield from _tables("cell_{} (delay)", arc.delay)
-            yield from _tables("{}_transition (delay)", arc.slew)
+            yield from _tables("cell_{}", "delay", arc.delay, templates)
+            yield from _tables("{}_transition", "delay", arc.slew, templates)
             yield "      }"
     for setup in cell.setups:
         if setup.pin == pin:
             yield f'      timing () {{ related_pin : "{min(cell.clock_pins)}"; timing_type : setup_{edge};'
-            yield from _tables("{}_constraint (setup)", setup.time)
+            yield from _tables("{}_constraint", "setup", setup.time, templates)
             yield "      }"
 
 
-def _tables(heading: str, tables: Edges[Table | None]) -> Iterator[str]:
+def _tables(
+    heading: str, kind: str, tables: Edges[LibTable | None], templates: set[_Template]
+) -> Iterator[str]:
+    """Adds the templates that they need to `templates`."""
     for edge, table in zip(Edges._fields, tables, strict=True):
         if table:
             # ABC wants two entries on each axis.
             slews, loads = (axis if len(axis) > 1 else (0.0, 1.0) for axis in (table.slews, table.loads))
+            templates.add(template := _Template(kind, len(slews), len(loads)))
             rows = ", ".join(_row(table.at(slew, load) for load in loads) for slew in slews)
-            yield f"        {heading.format(edge)} {{"
+            yield f"        {heading.format(edge)} ({template.name}) {{"
             yield f"          index_1 ({_row(slews)}); index_2 ({_row(loads)});"
             yield f"          values ({rows});"
             yield "        }"

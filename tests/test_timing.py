@@ -1,0 +1,81 @@
+"""Clock periods: against OpenSTA, and as the commands report them."""
+
+import pytest
+
+from dse.build.api_sizes import open_catalog
+from dse.design.hardware import Hardware
+from dse.design.technology import Technology
+from dse.measure.design import Design
+from dse.measure.timing import delay_netlist, measure_clock
+from tests.opensta import slack_by_opensta
+from tests.support import OSU018, ROOT
+
+WITHOUT_TABLES = ROOT / "tests" / "data" / "cells.lib"
+SMALL = ("--set", "core=pipe2")
+LONG_CONFIGURATIONS = [
+    {"core": "pipe5"},
+    {"core": "pipe5", "units": "zkne"},
+    {"core": "pipe5", "units": "zknh"},
+    {"core": "pipe5", "units": "zbkb+zbkc+zbkx"},
+    {"core": "pipe5", "units": "sm3-accel"},
+    {"core": "pipe5", "core.m": "fast", "core.c": True},
+    {"core": "pipe5", "core.xlen": 64, "units": "zknd"},
+    {"core": "pipe2", "units": "zks"},
+    {"core": "pipe2", "units": "gf-flex"},
+    {"core": "pipe2", "units": "sm4-accel"},
+]
+
+
+def design_of(knobs):
+    return Design(Hardware.of(open_catalog().platform, knobs))
+
+
+@pytest.mark.parametrize(
+    "knobs",
+    [{"core": "pipe2"}, *(pytest.param(knobs, marks=pytest.mark.long) for knobs in LONG_CONFIGURATIONS)],
+    ids=lambda knobs: ",".join(map(str, knobs.values())),
+)
+def test_the_period_is_the_one_that_opensta_finds(tmp_path, knobs):
+    design, technology = design_of(knobs), Technology.read([OSU018])
+    period = measure_clock(design, technology).period_ns
+    slack = slack_by_opensta(tmp_path, delay_netlist(design, technology).netlist, OSU018, period)
+    print(f"{period} ns, slack {slack} ns")
+    assert abs(slack) < 0.01 * period
+
+
+def test_a_deep_unit_slows_the_clock_and_is_on_the_critical_path(dse):
+    found = dse("synth", "aes-sm4", *SMALL, "--timing").json
+    assert found["slows_clock"] and found["period_ratio"] > 1 + found["period_spread"] > 1
+    assert found["period_ns"] is None
+    path = found["critical_path"]
+    assert path[0]["module"] == path[-1]["module"] == "core"
+    assert max(path, key=lambda stretch: stretch["share"])["module"] == "unit_aes_sm4"
+    assert sum(stretch["share"] for stretch in path) == pytest.approx(1, abs=0.01)
+
+
+def test_a_point_is_timed_only_when_asked(dse, toy):
+    in_osu018 = ("eval", toy, *SMALL, "--liberty", OSU018)
+    assert dse(*in_osu018).json["period_ratio"] is None
+    timed = dse(*in_osu018, "--timing").json
+    assert timed["period_ratio"] == 1
+    assert timed["time_us"] == pytest.approx(timed["cycles"] * timed["period_ns"] / 1000)
+    assert sum(each["delay_ns"] for each in timed["critical_path"]) == pytest.approx(timed["period_ns"])
+    assert dse(*in_osu018).json == timed  # the store keeps what it knew
+
+    by_time = ("pareto", "--objectives", "time_us,area_ge", "--limit")
+    assert dse(*by_time, f"period_ns={timed['period_ns']}").json == [timed]
+    assert dse(*by_time, f"period_ns={timed['period_ns'] - 0.01}").json == []
+    assert "time_us" in dse("compare", timed["id"], timed["id"], "--format", "csv").stdout
+
+
+def test_nanoseconds_need_a_library_with_delay_tables(dse, toy):
+    assert "give it with --liberty" in dse("eval", toy, "--objectives", "time_us", status=2).stderr
+    lean = ("--liberty", WITHOUT_TABLES)
+    for command in (
+        ("explore", "--algs", toy, "--objectives", "period_ns"),
+        ("pareto", "--limit", "time_us=1"),
+    ):
+        assert "needs delay tables" in dse(*command, *lean, status=2).stderr
+    done = dse("synth", "pipe2", "--timing", *lean)
+    assert (done.json["period_ns"], done.json["period_ratio"]) == (None, 1)
+    assert "needs delay tables" in done.stderr
