@@ -172,7 +172,12 @@ def test_p256_verifies_signatures_whose_s_is_hard_to_invert():
 @pytest.mark.parametrize("ise", ["base", "mac", "madd"])
 @pytest.mark.parametrize(
     ("name", "ops"),
-    [("x25519", "shared"), ("p256", "shared"), ("p256-sign", "keygen sign"), ("ed25519", "setkey sign")],
+    [
+        ("x25519", "shared"),
+        ("p256", "verify shared"),
+        ("p256-sign", "keygen sign"),
+        ("ed25519", "verify setkey sign"),
+    ],
 )
 def test_operations_on_secrets_take_constant_time(name, ops, ise):
     record = evaluate(request(name, ops.split(), ise))
