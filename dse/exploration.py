@@ -5,10 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from dse.catalog.kernels import Kernel
+from dse.design.figures import TIMING_FIGURES
+from dse.design.hardware import proposal_names
 from dse.design.settings import check_settings
 from dse.design.space import Scope, Space, read_space
+from dse.design.variants import clock_settings
 from dse.errors import InputError
 from dse.measure.record import Record
+from dse.measure.timing import slows_clock
 from dse.measure.unit_check import check_own_units
 from dse.propose.share import share_of, spend
 from dse.reproduce.papers import published_points
@@ -30,6 +34,9 @@ def run_exploration(
 ) -> list[Outcome]:
     """`scope` is as the user spelled it. Without `algorithms`, the space says which."""
     space, kernels, unnamed = open_space(workspace, algorithms, space_file, scope)
+    platform, sees_clock = workspace.catalog.platform, not TIMING_FIGURES.isdisjoint(objectives)
+    if sees_clock:
+        space = space.with_defaults(clock_settings(platform, platform.units))
     share = share_of(budget) if propose else 0
     plan = Plan(
         budget and budget - share, objectives, sampler, seed, unnamed, published_points(workspace.catalog)
@@ -37,7 +44,10 @@ def run_exploration(
     outcomes = explore(workspace, space, kernels, plan)
     if not share:
         return outcomes
-    proposed = spend(workspace, space, kernels, share_of(share + sum(each.measured for each in outcomes)))
+    for_proposals = share_of(share + sum(each.measured for each in outcomes))
+    for_two_cycles = for_proposals // 2 if sees_clock else 0
+    proposed = spend(workspace, space, kernels, for_proposals - for_two_cycles)
+    proposed += _in_two_cycles(workspace, proposed, for_two_cycles)
     rest = explore(workspace, space, kernels, replace(plan, budget=share - len(proposed)))
     return [_joined(first, proposed, last) for first, last in zip(outcomes, rest, strict=True)]
 
@@ -59,6 +69,17 @@ def open_space(
     )
     check_own_units(catalog.platform, space.overrides.over(space.common).settings)
     return space, _able_to_do_the_job(kernels, space, unnamed), unnamed
+
+
+def _in_two_cycles(workspace: Workspace, proposed: Sequence[Record], budget: int) -> list[Record]:
+    """Measures points that slow the clock again, with the two-cycle forms of their proposals."""
+    points = []
+    for record in proposed:
+        if slows_clock(record.period_ratio or 1, record.period_spread or 0):
+            forms = clock_settings(workspace.catalog.platform, proposal_names(record.changes))
+            slowest = {name: values[-1] for name, values in forms.items()}
+            points.append(replace(record.point, changes={**record.changes, **slowest}))
+    return workspace.measure([point for point in points if not workspace.lookup(point)][:budget])
 
 
 def _joined(first: Outcome, proposed: Sequence[Record], last: Outcome) -> Outcome:

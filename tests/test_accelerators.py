@@ -74,6 +74,7 @@ def test_the_whole_rtl_agrees_under_wait_states(algorithm):
             for on in (True, False)
         ),
         *(("sm4", {"sm4-accel.rounds": n}) for n in (1, 2, 4)),
+        ("sm4", {"sm4-accel.latency": 2}),
     ],
 )
 def test_every_architecture_gives_the_known_answers(algorithm, knobs, data_wait):

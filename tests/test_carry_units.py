@@ -8,10 +8,13 @@ from tests.carry_models import CarryUnits
 from tests.unit_bench import PRODUCT_CYCLES, Case, Variant, check_verilog, run_cases
 from tests.unit_models import WORD, join
 
-OWN = (("multiplier", "own"),)
+OWN, TWO_CYCLES = (("multiplier", "own"),), (("latency", 2),)
 VARIANTS = [
     *(Variant(name, m=m) for name in ("mac", "madd") for m in PRODUCT_CYCLES),
     *(Variant(name, knobs=OWN) for name in ("mac", "madd")),
+    Variant("mac", knobs=TWO_CYCLES, m="medium"),
+    Variant("madd", knobs=TWO_CYCLES, m="fast"),
+    *(Variant(name, knobs=OWN + TWO_CYCLES) for name in ("mac", "madd")),
     Variant("madd", groups=("multiply",), m="fast"),
     Variant("madd", groups=("multiply",), knobs=OWN),
     Variant("madd", groups=("carry",)),
@@ -30,8 +33,10 @@ def random_cases(rows, rng):
 
 
 def documented_cycles(variant, name):
-    borrows = variant.knobs != OWN and name in ("mac.mul", "maddlu", "maddhu")
-    return PRODUCT_CYCLES[variant.m] if borrows else 1
+    if name not in ("mac.mul", "maddlu", "maddhu"):
+        return 1
+    knobs = dict(variant.knobs)
+    return (1 if "multiplier" in knobs else PRODUCT_CYCLES[variant.m]) + knobs.get("latency", 1) - 1
 
 
 @pytest.mark.parametrize("variant", VARIANTS, ids=str)

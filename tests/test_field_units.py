@@ -40,9 +40,11 @@ def row(name, xlen=32):
 def check(variant, expected, folder):
     """`expected` holds each case with its result, in the order to run them."""
     outcomes = run_cases(variant.hardware, [case for case, _ in expected], folder)
+    latency = dict(variant.knobs).get("latency", 1)
     assert outcomes
     for (case, result, cycles), (_, answer) in zip(outcomes, expected, strict=True):
-        assert (result, cycles) == (answer, 1), str(case)
+        is_deep = case.row.name.startswith(("ffinv", "ffred"))
+        assert (result, cycles) == (answer, latency if is_deep else 1), str(case)
 
 
 def fixed_cases(name, modulus, pairs, xlen=32):
@@ -80,15 +82,15 @@ def test_each_circuit_alone_exhaustively_up_to_eight_bits(operation, modulus, tm
     assert all(case.meaning(32) == answer for case, answer in expected[:: len(expected) // 16])
 
 
-@pytest.mark.parametrize("xlen", [32, 64])
-def test_idx_selects_the_field(xlen, tmp_path):
+@pytest.mark.parametrize("xlen, latency", [(32, 1), (64, 1), (32, 2)])
+def test_idx_selects_the_field(xlen, latency, tmp_path):
     expected = [
         case
         for name, modulus in itertools.product(OPERATIONS, MODULI)
         for case in fixed_cases(name, modulus, sampled_pairs(degree(modulus), 8), xlen)
     ]
     random.Random(0).shuffle(expected)
-    check(Variant("gf-fixed", xlen), expected, tmp_path)
+    check(Variant("gf-fixed", xlen, knobs=(("latency", latency),)), expected, tmp_path)
     assert [case.meaning(xlen) for case, _ in expected] == [answer for _, answer in expected]
 
 
@@ -121,13 +123,22 @@ def test_gf_flex_reduces_every_product_of_the_eight_bit_fields(tmp_path):
     check(Variant("gf-flex", knobs=(("degree", 8),)), expected, tmp_path)
 
 
-@pytest.mark.parametrize("xlen, largest", [(32, 32), (32, 16), (32, 12), (32, 8), (32, 4), (64, 32)])
-def test_gf_flex_reduces_at_every_degree(xlen, largest, tmp_path):
+@pytest.mark.parametrize(
+    "xlen, largest, latency",
+    [
+        *((32, largest, 1) for largest in (32, 16, 12, 8, 4)),
+        (64, 32, 1),
+        (32, 16, 2),
+        (32, 32, 4),
+        (32, 4, 4),
+    ],
+)
+def test_gf_flex_reduces_at_every_degree(xlen, largest, latency, tmp_path):
     rng, expected = random.Random(largest), []
     for m in rng.sample(2 * list(range(2, largest + 1)), 2 * (largest - 1)):
         products = [2 ** (2 * m - 1) - 1, *(rng.getrandbits(2 * m - 1) for _ in range(8))]
         expected += flex_cases(1 << m | rng.getrandbits(m), products, xlen)
-    check(Variant("gf-flex", xlen, knobs=(("degree", largest),)), expected, tmp_path)
+    check(Variant("gf-flex", xlen, knobs=(("degree", largest), ("latency", latency))), expected, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +146,9 @@ def test_gf_flex_reduces_at_every_degree(xlen, largest, tmp_path):
     [
         Variant("gf-flex"),
         Variant("gf-flex", 64, knobs=(("degree", 12),)),
+        Variant("gf-flex", knobs=(("degree", 4), ("latency", 4))),
         Variant("gf-fixed", 64),
+        Variant("gf-fixed", groups=("ffinv.1100b", "ffinv.13"), knobs=(("latency", 2),)),
         Variant("gf-fixed", groups=("ffinv.11d",)),
         Variant("gf-fixed", groups=("ffmul",), knobs=(("fields", "0x13"),)),
     ],

@@ -322,6 +322,22 @@ WITH_UNITS = {
 }
 
 
+@pytest.mark.parametrize(
+    ("code", "kinds"),
+    [
+        ("aes32esi t2, zero, t1, 0", ["branch"]),
+        ("aes32esi t2, t1, t1, 0\naes32esi t2, zero, a2, 0", []),
+        ("aes32esi t2, zero, t1, 0\nsrli t2, t2, 8", []),
+    ],
+    ids=["secret", "after_a_secret", "other_bytes"],
+)
+@pytest.mark.parametrize("latency", [pytest.param(1, marks=pytest.mark.long), 2])
+def test_a_two_cycle_form_leaks_what_the_single_cycle_does(tmp_path, latency, code, kinds):
+    toy = write_toy_kernel(tmp_path / "toy", case=code + TEST_IT)
+    verdict = verdict_on(tmp_path, toy, "extra=case", "units=zkne", f"aes-sm4.latency={latency}")
+    assert [leak["kind"] for leak in verdict.leaks] == kinds
+
+
 @pytest.mark.parametrize("case", WITH_UNITS)
 def test_secrets_flow_through_units_as_their_netlists_allow(tmp_path, case):
     code, kinds = WITH_UNITS[case]

@@ -15,6 +15,7 @@ UNITS = [
     *("bitperm", "clmul", "xperm", "logicn", "pack", "hash", "aes-sm4", "sboxaddr", "zba", "zbb"),
     *("aes-v1", "aes-v2", "aes-v4", "aes-v5", "keccak-lane"),
 ]
+QUICK_IN_TWO_CYCLES = ["aes-sm4"]
 
 
 def variants():
@@ -31,6 +32,9 @@ def variants():
                 whole, narrowest = size == len(groups), xlen == unit.xlens[0]
                 quick = (whole and (narrowest or not knobs)) or (size == 1 and narrowest and not knobs)
                 for subset in itertools.combinations(groups, size):
+                    quick &= name in QUICK_IN_TWO_CYCLES or not any(
+                        unit.knobs[key].for_clock for key, _ in knobs
+                    )
                     variant = Variant(name, xlen, () if whole else subset, knobs)
                     yield pytest.param(variant, id=str(variant), marks=() if quick else pytest.mark.long)
 
@@ -39,7 +43,10 @@ def expected_cycles(variant, name):
     knobs = dict(variant.knobs)
     if knobs.get("sboxes") == 1:
         return 1 if name in ("aes.v1.encm", "aes.v1.decm") else 4
-    return knobs.get("latency", 1)
+    needs_no_sbox = name in ("aes64im", "aes64ks2") or (
+        name.startswith("aes.") and name.endswith(("m", "mix"))
+    )
+    return 1 if needs_no_sbox else knobs.get("latency", 1)
 
 
 def area(variant):

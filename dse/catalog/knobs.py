@@ -32,6 +32,7 @@ class Knob:
     values: tuple[Value, ...]
     when: Expression | None = None
     explored: bool = True  # otherwise it keeps its default until a setting names it
+    for_clock: bool = False  # a unit's: its other values pay only where the clock period counts
 
     @property
     def default(self) -> Value:
@@ -86,9 +87,21 @@ def read_knobs(
             tuple(value for value in values if isinstance(value, Value)),
             Expression.parse(when, entry.place("when"), [*visible, *knobs], constants) if when else None,
             entry.get("explored", bool, True),
+            entry.get("for_clock", bool, False),
         )
         entry.close()
     return knobs
+
+
+def read_unit_conditions(
+    table: TomlTable, visible: Iterable[str], constants: Values | None = None
+) -> list[tuple[str, Expression]]:
+    """The table `[units]`: each unit, and when its own knobs apply."""
+    visible = list(visible)
+    return [
+        (unit, Expression.parse(table.get(unit, object), table.place(unit), visible, constants))
+        for unit in table
+    ]
 
 
 def _is_plain(value: object) -> bool:

@@ -1,5 +1,6 @@
 """Everything that kernels run on: the cores, the units with their one instruction table, shared templates."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -8,10 +9,15 @@ from dse import paths
 from dse.catalog.cores import Core, read_core
 from dse.catalog.files import Files
 from dse.catalog.instructions import Instruction, check_table
+from dse.catalog.knobs import Knob
 from dse.catalog.units import Unit, read_unit
 from dse.errors import InputError
 
 SHARED_FOLDERS = ("asm", "c", "rtl", "rtl/harness")
+PROPOSAL_NAME = re.compile(r"x[0-9a-f]{8}")
+PROPOSAL_KNOBS = {
+    "latency": Knob("latency", "Cycles per instruction; two allow a faster clock", (1, 2), for_clock=True)
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,15 @@ class Platform:
     @property
     def stateful_units(self) -> list[str]:
         return [unit.name for unit in self.units.values() if unit.stateful]
+
+    def unit_knobs(self, units: Iterable[str]) -> dict[str, Knob]:
+        """By their full names. A proposal has knobs even before its unit joins the platform."""
+        return {f"{unit}.{name}": knob for unit in units for name, knob in self.knobs_of(unit).items()}
+
+    def knobs_of(self, unit: str) -> dict[str, Knob]:
+        if unit in self.units:
+            return self.units[unit].knobs
+        return PROPOSAL_KNOBS if PROPOSAL_NAME.fullmatch(unit) else {}
 
     def instructions(self, xlen: int) -> list[Instruction]:
         return [instruction for unit in self.units.values() for instruction in unit.instructions_at(xlen)]

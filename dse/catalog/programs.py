@@ -21,7 +21,7 @@ from dse.catalog.compile_commands import read_compile_commands
 from dse.catalog.files import Files
 from dse.catalog.header_search import HeaderSearch
 from dse.catalog.kernels import CORE_VARIABLES, Kernel
-from dse.catalog.knobs import Values, read_knobs
+from dse.catalog.knobs import Values, read_knobs, read_unit_conditions
 from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.source_tree import COMPILED
@@ -91,9 +91,11 @@ def read_program(folder: Path, find_kernel: Callable[[str], Kernel]) -> Firmware
     supplied |= Files.read(templates / "supercop/include", "include/")
     files = supplied | copies.files(texts, search.binaries)
     interface = read_interface(read_toml(templates / "program/interface.toml"), {})
-    knobs = read_knobs(read_toml(templates / "supercop/kernel.toml").table("knobs"), CORE_VARIABLES)
+    of_submissions = read_toml(templates / "supercop/kernel.toml")
+    knobs = read_knobs(of_submissions.table("knobs"), CORE_VARIABLES)
     knobs |= read_knobs(read_toml(templates / "program/knobs.toml").table("knobs"), CORE_VARIABLES)
     used_knobs, rules, unit_conditions = inherited(list(uses.values()))
+    unit_conditions += read_unit_conditions(of_submissions.table("units"), [*CORE_VARIABLES, *knobs])
     if clash := next((knob for knob in used_knobs if knob in knobs), None):
         raise table.error("uses", f"the program has a knob {clash} of its own; remove `prefix` and `shared`")
     used = [(use.kernel.fingerprint, use.keys) for use in uses.values()]

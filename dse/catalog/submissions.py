@@ -9,7 +9,7 @@ from pathlib import Path
 from dse import names, paths
 from dse.catalog.files import Files
 from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
-from dse.catalog.knobs import Value, read_knobs
+from dse.catalog.knobs import Value, read_knobs, read_unit_conditions
 from dse.catalog.known_answers import submission_answers
 from dse.catalog.operations import read_interface
 from dse.catalog.primitives import Primitive, called_primitives
@@ -91,13 +91,15 @@ def read_submission(folder: Path, read_sizes: SizeReader) -> Submission:
     code = [(part.texts, part.compiled) for part in (tree, *(primitive.tree for primitive in primitives))]
     if sample := [vector for file in answers for vector in varied_sample(file.vectors)]:
         files |= Files({VECTORS_FILE: vectors_json(sample)})
+    knobs = read_knobs(table.table("knobs"), CORE_VARIABLES)
     return Submission(
         name=name,
         description=f"The {' and '.join(kinds)} sources in {folder}",
         family=name,
         files=files,
         constants=constants,
-        knobs=read_knobs(table.table("knobs"), CORE_VARIABLES),
+        knobs=knobs,
+        unit_conditions=tuple(read_unit_conditions(table.table("units"), [*CORE_VARIABLES, *knobs])),
         interface=interface,
         fingerprint=names.digest(files.digest, code, table.data, constants),
         folder=str(folder),

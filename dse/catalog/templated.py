@@ -10,7 +10,7 @@ from dse.catalog.c_options import located, read_defines, read_include_dirs
 from dse.catalog.expressions import Expression
 from dse.catalog.files import Files
 from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
-from dse.catalog.knobs import Knob, Rule, Value, Values, read_knobs
+from dse.catalog.knobs import Knob, Rule, Value, Values, read_knobs, read_unit_conditions
 from dse.catalog.known_answers import with_kernel_answers
 from dse.catalog.operations import read_interface
 from dse.catalog.reading import TomlTable, read_toml
@@ -76,7 +76,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
     include_dirs = read_include_dirs(table, folder)
     source_paths = {file: located(file, folder) for file in sources}
     files |= _from_outside([*include_dirs, *(path.parent for path in source_paths.values())], folder)
-    unit_conditions += [(unit, condition(units, unit)) for unit in units]
+    unit_conditions += read_unit_conditions(units, [*CORE_VARIABLES, *knobs], constants)
     reference = {"lang": "c", "ise": "base", **table.get("reference", dict, {})}
     layer = table.optional("layer", str)
     kernel = TemplatedKernel(

@@ -122,6 +122,10 @@ def core_knobs(knobs: Mapping[str, T]) -> dict[str, T]:
     return {name: value for name, value in knobs.items() if name.partition(".")[0] == "core"}
 
 
+def proposal_names(knobs: Values) -> list[str]:
+    return split_units(str(knobs.get("proposals", "")))
+
+
 def wait_states(knobs: Values) -> tuple[int, int]:
     """Of the code and the data memory. Points that differ in these have separate fronts."""
     return int(knobs.get("core.code_wait", 0)), int(knobs.get("core.data_wait", 0))

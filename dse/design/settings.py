@@ -17,11 +17,15 @@ Settings = Mapping[str, Sequence[Value]]  # each knob, and the values that it ma
 SET_KNOBS = ("units", "proposals")
 
 
-def hardware_knobs(platform: Platform) -> list[Knob]:
-    """The knobs of every core and unit by their full names; a name that cores share appears once for each."""
+def hardware_knobs(platform: Platform, named: Iterable[str] = ()) -> list[Knob]:
+    """The knobs of every core and unit by their full names, and those of the proposals in `named`.
+
+    A name that cores share appears once for each.
+    """
     cores = sorted(platform.cores, key=lambda name: name != DEFAULT_CORE)
     owners = [("core", platform.cores[name].knobs) for name in cores]
-    owners += [(unit.name, unit.knobs) for unit in platform.units.values()]
+    units = dict.fromkeys([*platform.units, *(name.partition(".")[0].lower() for name in named)])
+    owners += [(unit, platform.knobs_of(unit)) for unit in units]
     return [
         Knob("core", "The core", tuple(cores)),
         *(Knob(f"{owner}.{k.name}", k.help, k.values) for owner, knobs in owners for k in knobs.values()),
@@ -59,7 +63,9 @@ def check_settings(
     settings: Settings, kernels: Sequence[Kernel], platform: Platform, place: str = "--set"
 ) -> dict[str, list[Value]]:
     """The settings in their known spellings. Each value must exist in at least one kernel, core or unit."""
-    knobs = [*(knob for kernel in kernels for knob in kernel.knobs.values()), *hardware_knobs(platform)]
+    knobs = [knob for kernel in kernels for knob in kernel.knobs.values()] + hardware_knobs(
+        platform, settings
+    )
     known = list(dict.fromkeys([*(knob.name for knob in knobs), *SET_KNOBS]))
     checked: dict[str, list[Value]] = {}
     for spelling, values in settings.items():

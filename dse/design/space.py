@@ -38,6 +38,10 @@ class Space:
     def overridden(self, overrides: Scope) -> "Space":
         return replace(self, overrides=overrides.over(self.overrides))
 
+    def with_defaults(self, settings: Settings) -> "Space":
+        """These values, for the knobs that the space does not list."""
+        return replace(self, common=self.common.over(Scope(settings)))
+
     def scope(self, kernel: Kernel) -> Scope:
         return self.overrides.over(self.per_algorithm.get(kernel.name, Scope()).over(self.common))
 

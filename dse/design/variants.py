@@ -7,7 +7,7 @@ from dse.catalog.cores import DEFAULT_CORE
 from dse.catalog.kernels import CORE_VARIABLES, Kernel
 from dse.catalog.knobs import Knob, Rule, Value, Values, spell, spell_all
 from dse.catalog.platform import Platform
-from dse.design.hardware import Hardware
+from dse.design.hardware import Hardware, proposal_names
 from dse.design.job import Job
 from dse.design.point import Point
 from dse.design.settings import SET_KNOBS, Settings
@@ -44,8 +44,8 @@ def one_point(kernel: Kernel, platform: Platform, settings: Settings, job: Job) 
     """The point with these knob values, and the others as near to their defaults as the rules allow."""
     wanted = single_values(settings)
     defaults = {name: knob.default for name, knob in kernel.knobs.items()}
-    for unit in platform.units.values():
-        defaults |= {f"{unit.name}.{name}": knob.default for name, knob in unit.knobs.items()}
+    unit_knobs = platform.unit_knobs(name.partition(".")[0] for name in wanted)
+    defaults |= {name: knob.default for name, knob in unit_knobs.items()}
     dormant: Point | None = None  # has the values, though only because a knob rests at its default
     for point in points(kernel, platform, settings, job):
         values = defaults | dict(point.changes)
@@ -61,8 +61,9 @@ def one_point(kernel: Kernel, platform: Platform, settings: Settings, job: Job) 
 def one_hardware(platform: Platform, settings: Settings) -> Hardware:
     wanted = single_values(settings)
     for hardware in hardware_choices(platform, settings):
-        unit_changes = next(_unit_knob_choices(hardware, settings, set()))
-        return Hardware.of(platform, {**hardware.knobs, **unit_changes})
+        for unit_changes in _unit_knob_choices(hardware, settings, set()):
+            return Hardware.of(platform, {**hardware.knobs, **unit_changes})
+        raise InputError("; ".join(_idle_unit_knobs(wanted, platform)))
     raise InputError(f"no core has {spell_all(wanted)}; `dse list cores` shows their knobs")
 
 
@@ -88,9 +89,25 @@ def hardware_choices(platform: Platform, settings: Settings) -> Iterator[Hardwar
 
 
 def _unit_knob_choices(hardware: Hardware, settings: Settings, used: set[str]) -> Iterator[dict[str, Value]]:
-    """Each choice of the knobs of the units that are forced or `used`."""
-    units = [unit for unit in hardware.platform.units.values() if unit.name in used] + hardware.units
-    return _changes({f"{u.name}.{name}": knob for u in units for name, knob in u.knobs.items()}, settings)
+    """Each choice of the knobs of the units that are `used`, forced or proposed."""
+    platform = hardware.platform
+    units = [name for name in platform.units if name in used]
+    units += [*(unit.name for unit in hardware.units), *proposal_names(hardware.knobs)]
+    choices = _changes(platform.unit_knobs(units), settings)
+    return (changes for changes in choices if all(_applies(name, changes, platform) for name in changes))
+
+
+def _applies(unit_knob: str, changes: Values, platform: Platform) -> bool:
+    unit, _, name = unit_knob.partition(".")
+    knobs = platform.knobs_of(unit)
+    return knobs[name].applies(
+        {own: changes.get(f"{unit}.{own}", knob.default) for own, knob in knobs.items()}
+    )
+
+
+def clock_settings(platform: Platform, units: Iterable[str]) -> Settings:
+    """Opens those knobs of the units that trade cycles for a faster clock."""
+    return {name: knob.values for name, knob in platform.unit_knobs(units).items() if knob.for_clock}
 
 
 def no_point_error(kernel: Kernel, platform: Platform, settings: Settings) -> InputError:
@@ -160,6 +177,7 @@ def _reasons(kernel: Kernel, platform: Platform, settings: Settings) -> list[str
     given = {name: values[0] for name, values in settings.items()}
     values = hardware.variables | {name: given.get(name, knob.default) for name, knob in kernel.knobs.items()}
     reasons = [rule.reason for rule in kernel.rules if not rule.require(values)]
+    reasons += _idle_unit_knobs(given, platform)
     for name, value in given.items():
         knob, owner = kernel.knobs.get(name), name.partition(".")[0]
         if knob and value not in knob.values:
@@ -168,4 +186,15 @@ def _reasons(kernel: Kernel, platform: Platform, settings: Settings) -> list[str
             reasons.append(f"{name} applies only when {knob.when.text}")
         elif owner in platform.units and not reasons:
             reasons.append(f"{name} needs a variant that uses {owner}, or units={owner}")
+        elif platform.knobs_of(owner) and not reasons:
+            reasons.append(f"{name} needs proposals={owner}")
     return reasons
+
+
+def _idle_unit_knobs(given: Values, platform: Platform) -> list[str]:
+    knobs = platform.unit_knobs(name.partition(".")[0] for name in given)
+    return [
+        f"{name} applies only when {knob.when.text}"
+        for name, knob in knobs.items()
+        if knob.when and given.get(name, knob.default) != knob.default and not _applies(name, given, platform)
+    ]

@@ -9,9 +9,9 @@ the factors is taken to reach each bit of the product.
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from graphlib import CycleError
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 from dse import names
@@ -24,8 +24,9 @@ from dse.tools.cache import cached_json
 from dse.tools.dependence import Cycle, Logic, Sources, members, union
 from dse.tools.netlist import Net, Netlist
 
-FLOW_VERSION = 2  # raise it when the same netlist would give other flows
+FLOW_VERSION = 3  # raise it when the same netlist would give other flows
 WORD_BITS = 32
+MAX_FOLLOWED_CYCLES = 8
 OPERANDS = ("rs1", "rs2", "rs3")
 FACTORS, PRODUCT = ("mul_valid", "mul_a", "mul_a_signed", "mul_b", "mul_b_signed"), ("mul_lower", "mul_upper")
 
@@ -143,25 +144,55 @@ class UnitLogic:
             return groups.setdefault(state, FIRST_STATE + len(groups)) if state else NO_STATE
 
         flows = []
-        for form, cycle in zip(forms, cycles, strict=True):
+        for form, cycle, result in zip(forms, cycles, self._results(forms, cycles), strict=True):
             reaches = []
             for ports in (LATENCY, ADDRESS, STORED, RESULT):
-                sources = logic.earlier(cycle.sources_of(self._nets(ports)), cycle.stored)
+                if ports == RESULT:
+                    sources = union(result)
+                else:
+                    sources = logic.earlier(cycle.sources_of(self._nets(ports)), cycle.stored)
                 overhears = ports in (LATENCY, ADDRESS) and self._overhears(form, ports, sources)
                 *operands, memory = self._split(sources)
                 if ports == RESULT:  # each of its bits has its own operand bits
                     operands = [0] * len(OPERANDS)
                 reaches.append((*operands, memory, OVERHEARING_STATE if overhears else group_behind(sources)))
-            flows.append([*reaches, *self._result_bits(form, cycle)])
+            flows.append([*reaches, *self._result_bits(form, result)])
         for flow, cycle in zip(flows, cycles, strict=True):
             for state, number in groups.items():
                 flow.append((*self._split(union(cycle.stored[bit] for bit in members(state))), number))
         return flows
 
-    def _result_bits(self, form: Form, cycle: Cycle) -> Iterator[Reach]:
+    def _results(self, forms: Sequence[Form], cycles: Sequence[Cycle]) -> list[list[Sources]]:
+        """For each form, what reaches each bit of its result.
+
+        Where every instruction takes a fixed course, a register that it writes before reading it, as a
+        two-cycle unit does, passes nothing on from one instruction to the next.
+        """
+        logic, nets = self._logic, self._outputs.get("result", ["0"] * self._xlen)
+        courses = list(takewhile(bool, map(self._course, forms)))
+        if len(courses) < len(forms):
+            return [[logic.earlier(c.sources_of([net]), c.stored) for net in nets] for c in cycles]
+        return [
+            [reduce(logic.before, reversed(earlier), last.sources_of([net])) for net in nets]
+            for *earlier, last in courses
+        ]
+
+    def _course(self, form: Form) -> list[Cycle]:
+        """The instruction's cycles, if their number is fixed and they bring the unit back to rest."""
+        if "ready" not in self._outputs or self._logic.has_gated_clock:
+            return []
+        state, cycles = self._at_rest, []
+        for _ in range(MAX_FOLLOWED_CYCLES):
+            cycles.append(cycle := self._logic.cycle({**state, **self._inputs_of(form)}))
+            state, ready = self._logic.known_next(cycle), cycle.known.get(self._outputs["ready"][0])
+            if ready != 0:
+                return cycles if ready and state.items() >= self._at_rest.items() else []
+        return []
+
+    def _result_bits(self, form: Form, result: Sequence[Sources]) -> Iterator[Reach]:
         """A result depends on no register that the instruction does not name, whatever the gates suggest."""
-        for net in self._outputs.get("result", ["0"] * self._xlen):
-            rs1, rs2, rs3, _ = self._split(self._logic.earlier(cycle.sources_of([net]), cycle.stored))
+        for sources in result:
+            rs1, rs2, rs3, _ = self._split(sources)
             named = form.row.registers
             yield rs1 if "rs1" in named else 0, rs2 if "rs2" in named else 0, rs3, 0, NO_STATE
 

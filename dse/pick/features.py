@@ -36,11 +36,10 @@ def core_key(knobs: Values) -> CoreKey:
 
 def features_of(record: Record, platform: Platform) -> Features:
     """The groups that a record's code uses, and the values that their units' knobs had."""
-    units = [platform.units[name] for name in record.units if name in platform.units]  # not the proposals
     settings = [
-        Feature(unit.name, name, record.changes.get(f"{unit.name}.{name}", knob.default))
-        for unit in units
-        for name, knob in unit.knobs.items()
+        Feature(unit, name, record.changes.get(f"{unit}.{name}", knob.default))
+        for unit in record.units
+        for name, knob in platform.knobs_of(unit).items()
     ]
     return as_features(groups_from_json(record.groups)).union(settings)
 

@@ -52,11 +52,11 @@ def _code(changes: Values, platform: Platform) -> frozenset[object]:
 
 def _is_of_a_unit(knob: str, platform: Platform) -> bool:
     unit, dot, _ = knob.partition(".")
-    return bool(dot) and unit in platform.units
+    return bool(dot) and bool(platform.knobs_of(unit))
 
 
 def _as_set(feature: Feature, changes: Values, platform: Platform) -> Feature:
     if not feature.is_setting:
         return feature
-    default = platform.units[feature.unit].knobs[feature.name].default
+    default = platform.knobs_of(feature.unit)[feature.name].default
     return feature._replace(value=changes.get(feature.knob, default))

@@ -44,10 +44,9 @@ class Subsets:
         units, known = {feature.unit for feature in features}, self.bare.platform.units
         settings = as_settings(features)
         knobs: dict[str, Value] = dict(sorted(self.core))
-        for unit in sorted(units & known.keys()):
-            for name, knob in known[unit].knobs.items():
-                if (value := settings.get(f"{unit}.{name}", knob.default)) != knob.default:
-                    knobs[f"{unit}.{name}"] = value
+        for name, knob in self.bare.platform.unit_knobs(sorted(units)).items():
+            if (value := settings.get(name, knob.default)) != knob.default:
+                knobs[name] = value
         if proposals := units - known.keys():
             knobs["proposals"] = "+".join(sorted(proposals))
         return hardware_of(self.workspace, knobs, as_groups(features))

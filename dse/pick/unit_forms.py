@@ -33,10 +33,9 @@ class UnitForms:
     def __init__(self, algorithm: Algorithm, platform: Platform, searched: Sequence[Point]) -> None:
         """`searched` are the points that the search covers. They are left out here."""
         self._open_knobs = {
-            f"{unit.name}.{name}": knob.values
-            for unit in platform.units.values()
-            for name, knob in unit.knobs.items()
-            if f"{unit.name}.{name}" not in algorithm.settings
+            name: knob.values
+            for name, knob in platform.unit_knobs(platform.units).items()
+            if name not in algorithm.settings and knob.explored and not knob.for_clock
         }
         self._searched, is_searched = searched, set(searched).__contains__
         self._points_of: dict[Code, list[Point]] = {}

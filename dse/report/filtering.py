@@ -46,7 +46,7 @@ def select(workspace: Workspace, wanted: RecordFilter) -> list[Record]:
     ops = {names.choose(op, all_ops, "operation", "--ops") for op in scope.job.ops}
     units = settings.pop("units", None)
     defaults: dict[str, Value] = {"proposals": ""}
-    defaults |= {knob.name: knob.default for knob in reversed(hardware_knobs(catalog.platform))}
+    defaults |= {knob.name: knob.default for knob in reversed(hardware_knobs(catalog.platform, settings))}
 
     def is_selected(record: Record) -> bool:
         job, knobs = Job.from_json(record.job), defaults | record.knobs

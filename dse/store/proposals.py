@@ -1,7 +1,7 @@
 """The proposals in a store."""
 
 from dse import names
-from dse.design.hardware import split_units
+from dse.design.hardware import proposal_names
 from dse.design.point import Point
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.notation import expression
@@ -30,7 +30,7 @@ class Proposals:
         return self._read[name]
 
     def of(self, point: Point) -> list[Proposal]:
-        return [self.get(name) for name in split_units(str(point.changes.get(KNOB, "")))]
+        return [self.get(name) for name in proposal_names(point.changes)]
 
 
 def with_proposals(point: Point, proposals: list[Proposal]) -> Point:

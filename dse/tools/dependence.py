@@ -37,6 +37,7 @@ class Logic:
         cells = [(kind, {pin: nets[0] for pin, nets in pins.items()}) for kind, pins in netlist["cells"]]
         self._flip_flops = [(kind, pins) for kind, pins in cells if kind in FLIP_FLOPS]
         self._inputs = {net for nets in netlist["inputs"].values() for net in nets}
+        self.has_gated_clock = any(pins["C"] not in self._inputs for _, pins in self._flip_flops)
         self.state_bits = len(self._flip_flops)
         self.whole_state: Sources = (1 << self.state_bits) - 1
         starts = [*(pins["Q"] for _, pins in self._flip_flops), *followed]
@@ -77,9 +78,9 @@ class Logic:
 
     def state_at_rest(self, reset: Mapping[Net, int], idle: Mapping[Net, int]) -> dict[Net, int]:
         """The flip-flops that get a value from the inputs `reset`, and keep it under the inputs `idle`."""
-        state = self._known_next(self.cycle(reset))
+        state = self.known_next(self.cycle(reset))
         while True:
-            after = self._known_next(self.cycle({**idle, **state}))
+            after = self.known_next(self.cycle({**idle, **state}))
             kept = {net: value for net, value in state.items() if after.get(net) == value}
             if kept == state:
                 return state
@@ -93,7 +94,13 @@ class Logic:
             sources |= new
         return sources
 
-    def _known_next(self, cycle: Cycle) -> dict[Net, int]:
+    def before(self, sources: Sources, cycle: Cycle) -> Sources:
+        """Puts in place of each flip-flop what it stored in that cycle."""
+        stored = union(cycle.stored[index] for index in members(sources & self.whole_state))
+        return stored | sources & ~self.whole_state
+
+    def known_next(self, cycle: Cycle) -> dict[Net, int]:
+        """The flip-flops whose values after this cycle are known."""
         state = {}
         for kind, pins in self._flip_flops:
             value = cycle.known.get(pins["Q" if pins["C"] in cycle.known else "D"])

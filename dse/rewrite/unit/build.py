@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 
 from dse import paths
 from dse.catalog.files import Files
+from dse.catalog.platform import PROPOSAL_KNOBS
 from dse.catalog.reading import TomlTable
 from dse.catalog.units import Unit, make_unit
 from dse.errors import InputError
 from dse.render.engine import render
 from dse.rewrite.proposal import IMMEDIATE, Proposal
 from dse.rewrite.unit.notation import expression, pattern_texts
+from dse.rewrite.unit.stages import in_two_cycles
 from dse.rewrite.unit.verilog import signals_of
 
 CUSTOM_2 = "1011011"
@@ -29,15 +32,22 @@ def module_name(proposal: Proposal) -> str:
 
 
 @lru_cache(256)
-def verilog(proposal: Proposal) -> str:
+def verilog(proposal: Proposal, *, latency: int = 1) -> str:
     signals, result = signals_of(proposal, IMMEDIATE)
     variables = {
         "proposal": proposal,
         "patterns": pattern_texts(proposal),
         "signals": signals,
         "result": result,
+        "stages": in_two_cycles(signals, result) if latency == 2 else None,
     }
     return render("unit.v.j2", templates(), {**variables, "module": module_name(proposal)})
+
+
+def _both_forms(proposal: Proposal) -> str:
+    """A template that gives the Verilog for the unit's `latency`."""
+    form = "{%% if latency == %d %%}{%% raw %%}%s{%% endraw %%}{%% endif %%}"
+    return "".join(form % (latency, verilog(proposal, latency=latency)) for latency in (1, 2))
 
 
 def encoding(proposal: Proposal, slot: int) -> str:
@@ -60,11 +70,12 @@ def _unit(proposal: Proposal, slot: int) -> Unit:
     name, does = proposal.name, expression(proposal)
     row = {"name": name, "encoding": encoding(proposal, slot), "does": does}
     limits = {IMMEDIATE: len(proposal.patterns) - 1} if proposal.immediate_bits else {}
-    contents = {"description": f"Proposed: {does}", "verilog": f"{name}.v", "xlen": proposal.xlen}
+    contents = {"description": f"Proposed: {does}", "verilog": f"{name}.v.j2", "xlen": proposal.xlen}
     origin = json.dumps({**proposal.document(), "rewriter": REWRITER_VERSION})
-    files = Files({f"{name}.v": verilog(proposal), "proposal.json": origin})
-    return make_unit(
+    files = Files({f"{name}.v.j2": _both_forms(proposal), "proposal.json": origin})
+    unit = make_unit(
         name,
         TomlTable({**contents, "instructions": [{**row, "at_most": limits}]}, f"the proposal {name}"),
         files,
     )
+    return replace(unit, knobs=PROPOSAL_KNOBS)

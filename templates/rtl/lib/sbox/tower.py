@@ -34,6 +34,18 @@ NIBBLE_INVERSES = [0] + [
     next(b for b in range(16) if multiply(a, b, NIBBLE_MODULUS) == 1) for a in range(1, 16)
 ]
 
+# The pairs of bits whose sums a product needs. Bit 4 of a nibble is zero.
+PAIRS = ((2, 3), (0, 1), (3, 4), (1, 2), (0, 4), (1, 4), (2, 4), (0, 2), (0, 3), (1, 3))
+
+
+def pair_sums(nibble: int) -> int:
+    return sum(((nibble >> i ^ nibble >> j) & 1) << place for place, (i, j) in enumerate(PAIRS))
+
+
+def operands(element: int) -> int:
+    """The pair sums of both halves, which are the inverter's input."""
+    return pair_sums(element >> 4) << 10 | pair_sums(element & 15)
+
 
 @dataclass(frozen=True)
 class SBox:
@@ -72,7 +84,7 @@ class SBox:
         return [self.times(factor, power) for factor in factors for power in self.powers_of_z]
 
     def enter(self, byte: int) -> int:
-        """From the S-box's input to the inverter's."""
+        """From the S-box's input to the byte {high, low}."""
         return self.coordinates[self.before(byte)]
 
     def leave(self, quotients: int) -> int:
@@ -92,6 +104,21 @@ SBOXES = {
 
 def entries(names: list[str]) -> list[Callable[[int], int]]:
     return [SBOXES[name].enter for name in names]
+
+
+def whole_entry(name: str) -> Callable[[int], int]:
+    return lambda byte: operands(SBOXES[name].enter(byte))
+
+
+def entry_with_shares(name: str) -> Callable[[int], int]:
+    """Above the pair sums, a byte for each bit of 1 / norm: what that bit adds to the S-box's output."""
+    sbox, entry = SBOXES[name], whole_entry(name)
+
+    def share(sums: int, factor: int) -> int:
+        high, low = ((sums >> half) & pair_sums(factor) for half in (10, 0))
+        return sbox.leave(((high ^ high >> 5) & 31) << 5 | (low ^ low >> 5) & 31) ^ sbox.leave(0)
+
+    return lambda byte: entry(byte) | sum(share(entry(byte), 1 << bit) << 20 + 8 * bit for bit in range(4))
 
 
 def exits(names: list[str]) -> list[Callable[[int], int]]:
