@@ -14,7 +14,7 @@ def job_scripts(shipment: Shipment) -> dict[str, str]:
     lines = [list(_heading(shipment, job)) for job in interleaving.jobs]
     lines[0] += interleaving.tracking.splitlines()
     steady = {id(call) for job in interleaving.jobs for call in _steady_calls(shipment, job)}
-    for number, turn in enumerate(interleaving.turns, 1):
+    for number, turn in enumerate([*interleaving.turns, *interleaving.further_turns], 1):
         lines[turn.job.index] += [
             "",
             f"turn {number}",

@@ -25,6 +25,9 @@ TIMED_INPUT = 0
 OTHER_INPUTS = (SEEDS_FOR_EVERY_FIELD[0], ALL_ZEROS, ALL_ONES, *SEEDS_FOR_EVERY_FIELD[1:5])
 FEWEST_OTHER_INPUTS = 3
 CYCLES_FOR_OTHER_INPUTS = 2_000_000
+# A pick runs dozens of images. So it leaves the known answers of a longer job, which that has passed alone,
+# to the export's test.
+CYCLES_FOR_KNOWN_ANSWERS = 500_000
 
 
 @dataclass(frozen=True)
@@ -38,16 +41,17 @@ class JobScripts:
     forgeries: Script  # they tell a test of a tag's validity from a leak
     known_answers: Script
     known_answer_count: int
+    is_long: bool
 
     @property
     def checks(self) -> list[Script]:
-        return [self.forgeries, self.known_answers]
+        return [self.forgeries] if self.is_long else [self.forgeries, self.known_answers]
 
 
 @dataclass(frozen=True)
 class Turn:
     job: JobScripts
-    input: int | None  # its place in the job's `inputs`; None for one of its `checks`
+    input: int | None  # its place in the job's `inputs`; None for a forgery or a known answer
     call: Call
     symbol: str
     renamed: Callable[[str], str]  # gives the image's name for any other symbol of the job
@@ -73,6 +77,12 @@ class Interleaving:
         self.turns = [turn for one_round in zip_longest(*queues) for turn in one_round if turn]
 
     @property
+    def further_turns(self) -> list[Turn]:
+        """The known answers of the long jobs. An export's test runs them after `turns`."""
+        long_jobs = (job for job in self.jobs if job.is_long)
+        return [turn for job in long_jobs for turn in self._turns_in(job, None, job.known_answers)]
+
+    @property
     def text(self) -> str:
         return self.tracking + "".join(f"{command}\n" for turn in self.turns for command in turn.commands)
 
@@ -90,22 +100,27 @@ class Interleaving:
             scripts += [(job, place, script) for place, script in enumerate(job.inputs) if place]
             scripts += [(job, None, script) for script in job.checks]
         for job, place, script in scripts:
-            for call in script.calls:
-                symbol = self._image.functions[job.index][call.op.name]
-                yield Turn(job, place, call, symbol, partial(self._image.symbol, job.index))
+            yield from self._turns_in(job, place, script)
+
+    def _turns_in(self, job: JobScripts, place: int | None, script: Script) -> Iterator[Turn]:
+        for call in script.calls:
+            symbol = self._image.functions[job.index][call.op.name]
+            yield Turn(job, place, call, symbol, partial(self._image.symbol, job.index))
 
 
 def _scripts(index: int, bench: Bench, record: Record, context: int) -> JobScripts:
     affordable = max(FEWEST_OTHER_INPUTS, int(CYCLES_FOR_OTHER_INPUTS // record.figure("cycles")))
     # The time of constant-time code can still depend on public inputs, which the first of the others changes.
-    is_long = affordable == FEWEST_OTHER_INPUTS
-    others = OTHER_INPUTS[: 1 if record.constant_time and is_long else affordable]
+    gets_fewest = affordable == FEWEST_OTHER_INPUTS
+    others = OTHER_INPUTS[: 1 if record.constant_time and gets_fewest else affordable]
     if bench.kernel.interface.is_whole_program:
         others = ()
     is_tracked = bool(record.constant_time)  # code that leaks alone does so in any image
     inputs = [bench.timed_script([seed], tracked=is_tracked) for seed in (TIMED_INPUT, *others)]
     forgeries = forgery_script(bench) if is_tracked else Script(bench.kernel, ())
-    return JobScripts(index, bench, context, inputs, forgeries, *bench.checking_script(bench.known_answers))
+    known_answers, count = bench.checking_script(bench.known_answers)
+    is_long = record.figure("cycles") > CYCLES_FOR_KNOWN_ANSWERS
+    return JobScripts(index, bench, context, inputs, forgeries, known_answers, count, is_long)
 
 
 def _contexts(records_by_variant: Sequence[Sequence[Record]]) -> list[int]:

@@ -37,7 +37,7 @@ class Measuring:
         """Measures until the store has the default numbers of points, so a second call measures nothing."""
         spaces = self._spaces
         self._measure([[*s.one_for_each_ise(), *s.one_for_each_value(), *s.unfinished()] for s in spaces])
-        quotas = self._deal_out(DEFAULT_POINTS, [len(space.searched) for space in spaces])
+        quotas = self._deal_out(DEFAULT_POINTS, [len(space.searched) for space in spaces], by_cost=True)
         self._search([quota - s.count_known(s.searched) for quota, s in zip(quotas, spaces, strict=True)])
         self._measure_forms(self._promising_forms)
         self._measure_decisive_forms()
@@ -105,7 +105,7 @@ class Measuring:
 
     def _promising_forms(self) -> list[list[Point]]:
         rows = [space.unit_forms.promising(space.known) for space in self._spaces]
-        quotas = self._deal_out(DEFAULT_FORM_POINTS, [len(row) for row in rows])
+        quotas = self._deal_out(DEFAULT_FORM_POINTS, [len(row) for row in rows], by_cost=True)
         return [row[:quota] for row, quota in zip(rows, quotas, strict=True)]
 
     def _measure_forms(self, wanted: Callable[[], list[list[Point]]], share: float = 1) -> None:
@@ -146,12 +146,17 @@ class Measuring:
                 space.refresh()
         return len(points)
 
-    def _deal_out(self, points: float, room: Sequence[int]) -> list[int]:
-        """Gives each space a variant in turn, while the points last and the space has room for more."""
+    def _deal_out(self, points: float, room: Sequence[int], *, by_cost: bool = False) -> list[int]:
+        """Gives each space a variant in turn, while the points last and the space has room for more.
+
+        `by_cost` counts a point of a long job as several, and lets its space sit out as many turns.
+        """
+        costs = [space.point_cost if by_cost else 1 for space in self._spaces]
         shares = [0] * len(self._spaces)
-        for _ in range(max(room)):
-            for index, space in enumerate(self._spaces):
-                if shares[index] < room[index] and len(space.calls) <= points:
+        for turn in range(max(most * cost for most, cost in zip(room, costs, strict=True))):
+            for index, (space, cost) in enumerate(zip(self._spaces, costs, strict=True)):
+                price = cost * len(space.calls)
+                if turn % cost == 0 and shares[index] < room[index] and price <= points:
                     shares[index] += 1
-                    points -= len(space.calls)
+                    points -= price
         return shares

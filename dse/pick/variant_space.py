@@ -17,6 +17,8 @@ from dse.pick.workload import Algorithm
 from dse.store.picks import Coverage
 from dse.workers.workspace import Workspace
 
+CYCLES_OF_A_POINT = 250_000  # a job this long takes about as long to simulate as its point takes to build
+
 
 class VariantSpace:
     """A variant goes by its changed knobs here, or by its point for the call with the most work."""
@@ -42,6 +44,16 @@ class VariantSpace:
     def variants(self) -> list[Point]:
         """The variants that the search covers, and the same code on other forms of its units."""
         return [*self.searched, *self.unit_forms.usable(self.known)]
+
+    @property
+    def point_cost(self) -> int:
+        """How many points of a short job take as long to measure as one of these.
+
+        The first variant stands for all, so that the estimate stays the same while others are measured.
+        """
+        records = (self.known.get(point.id) for point in self._points_of(self.one_for_each_ise()[0]))
+        cycles = sum(record.figure("cycles") for record in records if record and record.ok)
+        return max(1, int(cycles / len(self.calls) / CYCLES_OF_A_POINT))
 
     def count_known(self, points: Iterable[Point]) -> int:
         return sum(point.id in self.known for point in points)
