@@ -245,6 +245,8 @@ def test_intrinsics_run_in_an_export_that_has_no_adapter(dse, tmp_path):
     readme = (tmp_path / "shipped" / "README.md").read_text()
     assert "two source registers, and there is a third in `choose`, `absorb`, `maddh`" in readme
     assert "no way to the core's multiplier" in readme
+    sheet = (tmp_path / "shipped" / "DATASHEET.md").read_text()
+    assert "has a third read port" in sheet and "their cycles are those with `core.m=medium`" in sheet
     assert not (tmp_path / "shipped" / "pcpi").exists()
     run(tmp_path / "shipped", "make", "lint", "test")
 

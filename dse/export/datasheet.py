@@ -56,6 +56,7 @@ def datasheet(shipment: Shipment, layer: Layer) -> str:
         "figures": Table(_figures(shipment)),
         "jobs": Table(_jobs(shipment)),
         "layer_costs": Table(_layer_costs(shipment, layer)),
+        "loans": shipment.design.port_needs.loans,
         "instructions": Table(_instructions(hardware)),
         "terms": dict(terms_of(hardware)),
         "look_up_tables": list(_look_up_tables(shipment.proposals, hardware)),
