@@ -42,7 +42,7 @@ def independent_vectors(kernel):
     return read_vectors(file) if file.exists() else []
 
 
-def check_every_operation(kernel, point):
+def check_every_operation(kernel, point, stride=1):
     """Its own known answers, the independent ones where they are at hand, and the timed input."""
     ops = [name for name, op in kernel.interface.ops.items() if not op.part_of]
     bench = Bench(
@@ -51,7 +51,7 @@ def check_every_operation(kernel, point):
     try:
         assert bench.checking_script(kernel.vectors)[1] == len(kernel.vectors)
         check_answers(bench)
-        if vectors := independent_vectors(kernel):
+        if vectors := independent_vectors(kernel)[::stride]:
             assert bench.check(vectors) == len(vectors)
         bench.timed_run()
     except DseError as error:
@@ -99,9 +99,10 @@ def test_one_point_agrees_with_independent_implementations(name):
         pytest.skip(f"there are no independent vectors for {name} beside the checkout")
     # On the base set, the vectors of a hash-based signature take 100 million cycles.
     settings = {"ise": ["bitmanip+zkn"]} if name.startswith(("lms", "slh-dsa")) else {}
-    check_every_operation(
-        kernel, variants.one_point(kernel, PLATFORM, settings, JobChoice().for_kernel(kernel))
-    )
+    # So do those of a curve or of RSA, of which the long tests run all.
+    stride = 4 if name in ("x25519", "ed25519", "p256", "rsa3072") else 1
+    point = variants.one_point(kernel, PLATFORM, settings, JobChoice().for_kernel(kernel))
+    check_every_operation(kernel, point, stride)
 
 
 @pytest.mark.parametrize("name", [n for n in CATALOG.algorithms if not is_public_key(CATALOG.kernel(n))])
