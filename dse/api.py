@@ -53,6 +53,7 @@ def explore(
     workers: int | None = None,
     ray_address: str | None = None,
     liberty: Location | Sequence[Location] | None = None,
+    memory_pj: str | float | None = None,
     max_cycles: int | None = None,
     results: Location = DEFAULT_RESULTS,
     quiet: bool = False,
@@ -62,7 +63,9 @@ def explore(
     workers = _whole("workers", workers, 1, MAX_WORKERS)
     max_cycles = _whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT)
     figures = parse_objectives(_items(objectives), "objectives")
-    options = Options(technology=_technology(liberty), max_cycles=max_cycles, requested=on_request(figures))
+    options = Options(
+        technology=_technology(liberty, memory_pj), max_cycles=max_cycles, requested=on_request(figures)
+    )
     with Workspace(
         Path(results), options, workers=workers, ray_address=ray_address, quiet=quiet
     ) as workspace:
@@ -95,15 +98,17 @@ def evaluate(
     objectives: Names = (),
     include: Location | Sequence[Location] = (),
     liberty: Location | Sequence[Location] | None = None,
+    memory_pj: str | float | None = None,
     max_cycles: int | None = None,
     results: Location = DEFAULT_RESULTS,
 ) -> dict[str, Any]:
     """Measures and stores one point. Returns its record as `dse eval` prints it; check its `status`."""
+    technology = _technology(liberty, memory_pj)
     options = Options(
         exact=exact,
-        technology=_technology(liberty),
+        technology=technology,
         max_cycles=_whole("max_cycles", max_cycles, 1, MAX_CYCLES_LIMIT),
-        requested=requested(parse_objectives(_items(objectives), "objectives"), timing=timing),
+        requested=requested(parse_objectives(_items(objectives), "objectives"), technology, timing=timing),
     )
     with Workspace(Path(results), options) as workspace:
         catalog = workspace.catalog
@@ -138,9 +143,10 @@ def _frame(records: Sequence[Record], objectives: Sequence[str]) -> pd.DataFrame
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*empty, "front"])
 
 
-def _technology(liberty: Location | Sequence[Location] | None) -> Technology:
+def _technology(liberty: Location | Sequence[Location] | None, memory_pj: str | float | None) -> Technology:
     files = [liberty] if isinstance(liberty, str | PathLike) else liberty or ()
-    return Technology.read([Path(file) for file in files if file])
+    technology = Technology.read([Path(file) for file in files if file])
+    return technology.with_memories(None if memory_pj is None else str(memory_pj), "memory_pj")
 
 
 def _job(ops: Names, length: int | None, ad_length: int | None) -> JobChoice:

@@ -75,7 +75,10 @@ def _refresh_together(workspace: Workspace, records: Sequence[Record]) -> list[R
 def _request_like(record: Record, workspace: Workspace) -> Request:
     if record.library != workspace.library:
         library = record.library.partition("@")[0]
-        raise InputError(f"it was measured in the cell library {library}; give that file with --liberty")
+        memories = "".join(record.library.partition(" with --memory-pj")[1:])
+        raise InputError(
+            f"it was measured in the cell library {library}{memories}; give that file with --liberty"
+        )
     workspace.include_folders(record)
     if record.algorithm not in workspace.catalog.algorithms and record.folders:
         raise InputError(f"its folder {record.folders[-1]} is gone; give the new place with --include")

@@ -9,6 +9,30 @@ from dse.tools.runner import write_files
 from dse.workers.workspace import Workspace
 
 ONE_VARIANT = 'knobs = { opt = "O2", lto = false, unroll = false, ise = "base" }'
+UNIT = """
+verilog = "deep.v"
+xlen = [32]
+instructions = [{ name = "deep", encoding = "0000000 rs2 rs1 000 rd 1111011", does = "rs1, if rs2 is 0" }]
+"""
+# A ripple through 32 dependent additions, which changes nothing while rs2 is 0.
+DEEP = """module unit_deep (
+    input [31:0] rs1,
+    input [31:0] rs2,
+    output reg [31:0] result
+);
+    integer i;
+    reg [3:0] sum;
+    always @* begin
+        sum = 0;
+        for (i = 0; i < 28; i = i + 1) sum = {sum[0], sum[3:1]} + rs2[i +: 4];
+        result = rs1 ^ sum;
+    end
+endmodule
+"""
+
+
+def write_deep_unit(folder):
+    write_files(folder, {"unit.toml": UNIT, "deep.v": DEEP})
 
 
 def picked_in(folder, text, budget=None):

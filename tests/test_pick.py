@@ -21,7 +21,7 @@ from dse.pick.workload import Limit, read_workload
 from dse.report import pick_tables
 from dse.workers.picks import image_of, selection_of, stored_pick
 from dse.workers.workspace import Workspace
-from tests.picking import picked_in
+from tests.picking import DEEP, picked_in, write_deep_unit
 from tests.support import ROOT, run_dse, write_toy_kernel
 
 AES_KNOBS = (
@@ -199,26 +199,6 @@ def test_the_ladder_names_no_knob_of_a_dropped_unit(site):
     assert changes[1:] == ["clmul.latency=default", "clmul.latency=6", "drops clmul"]
 
 
-UNIT = """
-verilog = "deep.v"
-xlen = [32]
-instructions = [{ name = "deep", encoding = "0000000 rs2 rs1 000 rd 1111011", does = "rs1, if rs2 is 0" }]
-"""
-# A ripple through 32 dependent additions, which changes nothing while rs2 is 0.
-DEEP = """module unit_deep (
-    input [31:0] rs1,
-    input [31:0] rs2,
-    output reg [31:0] result
-);
-    integer i;
-    reg [3:0] sum;
-    always @* begin
-        sum = 0;
-        for (i = 0; i < 28; i = i + 1) sum = {sum[0], sum[3:1]} + rs2[i +: 4];
-        result = rs1 ^ sum;
-    end
-endmodule
-"""
 OWN = """
 include = ["deep", "toy"]
 
@@ -237,9 +217,7 @@ weight = 0.5
 @pytest.fixture
 def own(tmp_path):
     write_toy_kernel(tmp_path / "toy", paddings=[0], slow="nop\nnop\nnop", own="deep t0, t0, zero")
-    (tmp_path / "deep").mkdir()
-    (tmp_path / "deep" / "unit.toml").write_text(UNIT)
-    (tmp_path / "deep" / "deep.v").write_text(DEEP)
+    write_deep_unit(tmp_path / "deep")
     (tmp_path / "own.toml").write_text(OWN)
     return tmp_path
 
@@ -249,9 +227,10 @@ def test_a_users_unit_is_chosen_with_a_warning_that_it_slows_the_clock(dse, own)
     result, other = done.json, done.json["keeps_clock"]
     assert result["added_instructions"] == [{"name": "deep", "status": "custom"}]
     assert [job["knobs"]["extra"] for job in result["jobs"]] == ["own", "own"]
-    assert result["ise_depth"] > result["core_depth"]
+    assert result["period_ratio"] > 1 + result["period_spread"]
+    assert (result["slows_clock"], other["slows_clock"], result["period_ns"]) == (True, False, None)
     assert (other["units"], other["cycles"]) == ([], result["cycles"] + 2 * 1.5)
-    assert f"slow the clock; the best choice that keeps it is {other['id']}" in done.stderr
+    assert f"of its period; the best choice that keeps it is {other['id']}" in done.stderr
     assert stored_pick(Workspace(own / "results"), result["id"][:6]).selection.groups == {("deep", "deep")}
 
 

@@ -2,7 +2,6 @@
 
 import math
 import random
-from functools import cache
 from itertools import product
 from types import SimpleNamespace
 
@@ -11,15 +10,17 @@ import pytest
 from dse.design.job import Job
 from dse.measure.image_run import FailedRun, ImageRun, JobRun
 from dse.measure.record import Record
+from dse.measure.timing import Clock
 from dse.pick import search
 from dse.pick.candidates import Variant
-from dse.pick.choice import AREA, CYCLES, Choice, Measurements
+from dse.pick.choice import AREA, Choice, Measurements
+from dse.pick.clocks import Clocks
 from dse.pick.features import Feature, by_unit, in_order
-from dse.pick.replays import ModuleActivity, Replays
+from dse.pick.replays import ModuleActivity, ToggleReplays
 from dse.pick.search import Checks, ChoiceSearch
 from dse.pick.subsets import Subsets
 from dse.pick.tasks import UnitCost
-from dse.pick.workload import DEADLINE, Limit, WorkloadJob
+from dse.pick.workload import CYCLES, DEADLINE, TIME, Limit, WorkloadJob
 from dse.render.signals import Loans
 
 GROUPS = [Feature(unit, group) for unit in "abc" for group in "xy"]
@@ -77,7 +78,29 @@ class MadeUpCode:
         return padding + sum(max(row.get(name, 0) for row in rows) for name in set().union(*rows))
 
 
-class MadeUpReplays(Replays):
+class MadeUpClocks(Clocks):
+    """The slowest feature sets the period, and each unit adds a little. `scatter` moves it at random."""
+
+    def __init__(self, hardware, rng, scatter=0):
+        super().__init__(hardware, other_cycles=rng.choice([0, 40, 400]))
+        self._period = {feature: rng.choice([4, 4, 4.2, 5, 7]) for feature in (*GROUPS, *FORMS)}
+        self._period[Feature("c", "y")] = max(
+            self._period[Feature("c", "y")], self._period[Feature("b", "x")]
+        )
+        self.scatter = scatter
+
+    def measure(self, subsets):
+        for built in map(self._subsets.built, subsets):
+            period = max(map(self._period.get, built), default=4) + len(by_unit(built)) / 16
+            period *= 1 + self.scatter * (random.Random(str(in_order(built))).random() - 0.5)
+            self.timed[built] = Clock(period, period / 4, self.scatter, [], [])
+
+    def suspect(self, features):
+        units = by_unit(self._subsets.built(features)).values()
+        return max(units, key=lambda unit: max(map(self._period.get, unit)), default=frozenset())
+
+
+class MadeUpReplays(ToggleReplays):
     """Each unit switches with each variant, the more so the more features it has; so does the core."""
 
     def __init__(self, hardware):
@@ -89,9 +112,12 @@ class MadeUpReplays(Replays):
     def recorded(self, variant):
         return self._activity(variant, self._built(variant.needs))
 
+    def other_work(self, features):
+        return self._activity(None, self._built(features))
+
     def _activity(self, variant, built):
         def rate(feature):
-            return random.Random(f"{variant.records[0].id} {feature}").randint(0, 8)
+            return random.Random(f"{variant and variant.records[0].id} {feature}").randint(0, 8)
 
         units = {name: ModuleActivity(unit, sum(map(rate, unit))) for name, unit in by_unit(built).items()}
         return {**units, "core": ModuleActivity(built, 5 * rate(None) + len(built))}
@@ -128,7 +154,9 @@ def made_up_workload(rng, algorithms):
                 code.of[variants[-1], figure] = {f"own {index}": rng.randint(1, 30), **tables}
         domains.append(tuple(sorted(variants, key=lambda variant: variant.cycles)))
     runs = SimpleNamespace(outcome=made_up_run)
-    return Measurements(hardware, code, cache(lambda _: MadeUpReplays(hardware)), runs), domains
+    return Measurements(
+        hardware, code, runs, MadeUpClocks(hardware, rng), MadeUpReplays(hardware), None
+    ), domains
 
 
 def fits(choice, limits):
@@ -144,20 +172,30 @@ RANGES = {
     Limit("static_bytes"): (70, 130),
     Limit(DEADLINE, 0): (25, 65),
 }
+CLOCK_RANGES = {Limit("period_ns"): (5, 8), TIME: (1, 4)}
 
 
 @pytest.mark.parametrize(
     "objective",
-    [CYCLES, AREA, *map(Limit, ["ise_depth", "code_bytes", "toggles"]), Limit(DEADLINE, 0)],
+    [
+        CYCLES,
+        TIME,
+        AREA,
+        *map(Limit, ["period_ns", "ise_depth", "code_bytes", "toggles"]),
+        Limit(DEADLINE, 0),
+    ],
     ids=str,
 )
 def test_the_search_finds_what_brute_force_finds(objective, monkeypatch):
     monkeypatch.setattr(search, "PATIENCE", math.inf)
+    monkeypatch.setattr(search, "TIMING_PATIENCE", math.inf)
+    monkeypatch.setattr(search, "LAYOUT_NOISE", 0)
     outcomes = set()
-    for seed in range(100 if objective == CYCLES else 20):
+    for seed in range({CYCLES: 100, TIME: 40}.get(objective, 20)):
         rng = random.Random(seed)
         measurements, domains = made_up_workload(rng, algorithms=4)
-        limits = {limit: rng.randint(*span) for limit, span in RANGES.items() if rng.random() < 0.5}
+        ranges = RANGES | (CLOCK_RANGES if seed % 3 == 0 else {})
+        limits = {limit: rng.randint(*span) for limit, span in ranges.items() if rng.random() < 0.5}
         found = ChoiceSearch(measurements, domains, objective, limits, Checks.RUN).run()
 
         choices = [Choice(variants, measurements) for variants in product(*domains)]
@@ -169,6 +207,22 @@ def test_the_search_finds_what_brute_force_finds(objective, monkeypatch):
         assert found is None or fits(found, limits)
         outcomes.add("nothing fits" if found is None else least > unlimited)
     assert outcomes == {"nothing fits", True, False}
+
+
+def test_the_least_time_is_found_to_within_the_scatter_from_a_few_timings():
+    timed = subsets = 0
+    for seed in range(15):
+        measurements, domains = made_up_workload(random.Random(seed), algorithms=4)
+        measurements.clocks.scatter = 0.05
+        searching = ChoiceSearch(measurements, domains, TIME, {}, Checks.RUN)
+        found = searching.run()
+        timed += len(measurements.clocks.timed)
+        choices = [Choice(variants, measurements) for variants in product(*domains)]
+        if times := [choice.amount(TIME) for choice in choices if fits(choice, {})]:
+            assert searching.is_exact
+            assert found.amount(TIME) <= min(times) * 1.05, seed
+        subsets += len(measurements.clocks.timed)
+    assert timed < subsets / 3
 
 
 def test_countless_near_misses_end_the_search_with_a_choice_that_fits():

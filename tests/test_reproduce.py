@@ -16,7 +16,7 @@ from dse.reproduce.formula import FormulaParser
 from dse.reproduce.orders import Orders
 from dse.reproduce.papers import published_points, read_paper, shipped_papers
 from dse.workers.workspace import Workspace
-from tests.support import ROOT, SHARED, write_toy_kernel
+from tests.support import OSU018, ROOT, SHARED, write_toy_kernel
 
 PAPERS = [path.stem for path in shipped_papers()]
 
@@ -136,7 +136,7 @@ def test_a_shipped_paper_has_exactly_the_published_cells(name):
 
 @pytest.mark.parametrize("name", PAPERS)
 def test_every_formula_of_a_shipped_paper_names_things_that_exist(name, workspace):
-    paper = read_paper(name, workspace.catalog)
+    paper = read_paper(name, workspace.catalog, has_library=True)
     formulas = FormulaParser(paper, Orders(workspace))
     measured = [cell for cell in paper.cells.values() if cell.measure and not cell.empty]
     assert all(formulas.of(cell).expression.needs for cell in measured if cell.basis != "echoed")
@@ -244,6 +244,35 @@ def test_a_figure_on_request_is_measured_for_the_cell_that_names_it(write_paper,
     asking = Workspace(workspace.results, Options(requested=frozenset(["toggles"])), workers=1, quiet=True)
     [record] = asking.measure([workspace.stored(row["point"]).point])
     assert row["measured"] == record.toggles > 0
+
+
+CLOCK_AND_POWER = """
+[table.rows.Clock]
+published = 50
+basis = "echoed"
+with_library = { basis = "other-library", point = "pipe5", measure = "1000 / period_ns" }
+[table.rows.Power]
+published = 0.03
+measure = "logic_energy_nj / cycles / voltage / voltage"
+"""
+
+
+def test_frequency_and_power_need_a_cell_library(dse, write_paper, toy):
+    paper = write_paper(ONE_CELL + CLOCK_AND_POWER)
+    cycles, clock, power = dse("reproduce", paper).json
+    assert (clock["measured"], clock["basis"], clock["ratio"], power["measured"]) == (
+        50,
+        "echoed",
+        None,
+        None,
+    )
+    assert "give it with --liberty" in power["note"]
+
+    _, clock, power = dse("reproduce", paper, "--liberty", OSU018).json
+    record = dse("eval", toy, "--liberty", OSU018, "--timing").json
+    assert (clock["measured"], clock["basis"]) == (round(1000 / record["period_ns"], 4), "other-library")
+    per_cycle = sum(record["energy_by_module"]["core"].values()) / cycles["measured"]
+    assert power["measured"] == pytest.approx(per_cycle / 1.8**2, abs=1e-4)
 
 
 def test_a_cycle_limit_skips_rows_until_it_is_raised(write_paper, workspace):

@@ -78,7 +78,7 @@ def test_the_data_sheet_has_the_same_review_and_defines_the_s_box(home, picked):
     sheet = data_sheet(home, picked["id"])
     assert_opens_with_the_decision(sheet.splitlines()[2:5], picked)
     assert re.findall(r"^## (.*)", sheet, re.MULTILINE)[: len(TOPICS)] == TOPICS
-    assert re.search(r"\| this design \|\n\| ─── the limit ─── \| 1,000 .*\n.* over the limit \|", sheet)
+    assert re.search(r"\| this design.*\n\| ─── the limit ─── \| 1,000 .*\n.* over the limit", sheet)
     assert "| code_bytes | 60,000 |" in sheet and "| ise_area_ge | 1,000 | 871 | yes |" in sheet
     assert "**The AES S-box.**" in sheet and "SHA-256's functions" not in sheet
 

@@ -1,5 +1,4 @@
 import json
-import struct
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,6 @@ from dse.design.technology import Technology
 from dse.errors import MachineFault, PointFailure
 from dse.measure.area import synthesize_parts
 from dse.measure.bench import Bench
-from dse.measure.gates import FRAME
 from dse.measure.request import Options
 from dse.measure.simulator import Simulator
 from dse.measure.toggles import measure_toggles
@@ -18,11 +16,10 @@ from dse.tools.activity import Frame, replay
 from dse.tools.circuit import CircuitBuilder
 from dse.tools.synthesis import load_library, synthesize
 from dse.workers.workspace import Workspace
-from tests.gate_bench import weighted_toggles
+from tests.gate_bench import stimuli_of, weighted_toggles
 from tests.support import write_toy_kernel
 
 LIBRARY = Path(__file__).parent / "data" / "cells.lib"
-INPUTS = ("rst", "imem_ready", "imem_rdata", "dmem_ready", "dmem_rdata")
 # One unit with a clock, which the kernel uses, and one without.
 TWO_UNITS = "core=pipe2 extra=sbox units=logicn+aes-v1:encrypt aes-v1.sboxes=1"
 
@@ -46,9 +43,7 @@ def test_the_count_equals_that_of_icarus(bench_of, toy, tmp_path):
     script = bench.timed_script()
     simulator = Simulator(bench.design, pins=tmp_path / "pins")
     script.receive(simulator.run_script(bench.program.path, script.text, 1000))
-    layout = "<" + "".join({1: "B", 4: "I", 8: "Q"}[size] for size in FRAME.sizes.values())
-    frames = struct.iter_unpack(layout, (tmp_path / "pins").read_bytes())
-    stimuli = [{n: v for n, v in zip(FRAME.sizes, frame, strict=True) if n in INPUTS} for frame in frames]
+    stimuli = stimuli_of(tmp_path / "pins")
     counted = {call.reply.start + cycle for call in script.calls for cycle in range(call.reply.cycles)}
     parts = {name: part.netlist for name, part in synthesize_parts(bench.design).items()}
 

@@ -39,16 +39,18 @@ def command(
     ad_length: flag.AdBytes = None,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
+    memory_pj: flag.MemoryPj = None,
     max_cycles: flag.MaxCycles = None,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Measure one point, store its record and print it. Knobs that are not set stay at their defaults."""
+    technology = Technology.read(liberty).with_memories(memory_pj)
     options = Options(
         exact=exact,
-        technology=Technology.read(liberty),
+        technology=technology,
         max_cycles=max_cycles,
-        requested=requested(parse_objectives(flag.split(objectives)), timing=timing),
+        requested=requested(parse_objectives(flag.split(objectives)), technology, timing=timing),
     )
     workspace = Workspace(results, options)
     flag.include(workspace, include)
@@ -72,7 +74,11 @@ def command(
     emit(output, data, Table(detail_rows(record)), lines, csv=Table([flat_row(record)]))
     for caveat in caveats(name for name in FIGURES if getattr(record, name) is not None):
         remark(caveat)
-    if timing and liberty and (obstacle := options.technology.obstacle("period_ns")):
+    if (
+        timing
+        and liberty
+        and (obstacle := technology.obstacle("period_ns") or technology.obstacle("energy_nj"))
+    ):
         remark(obstacle)
     if unused := unused_ise(record):
         remark(unused)

@@ -38,6 +38,7 @@ def command(
     ad_length: flag.AdBytes = None,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
+    memory_pj: flag.MemoryPj = None,
     max_cycles: flag.MaxCycles = None,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
@@ -45,7 +46,9 @@ def command(
     """Measure points that the store does not have yet. Running it again continues the search."""
     figures = parse_objectives(flag.split(objectives))
     options = Options(
-        technology=Technology.read(liberty), max_cycles=max_cycles, requested=on_request(figures)
+        technology=Technology.read(liberty).with_memories(memory_pj),
+        max_cycles=max_cycles,
+        requested=on_request(figures),
     )
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:

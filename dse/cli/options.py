@@ -34,6 +34,12 @@ LibertyFile = Annotated[
     Option("--liberty", metavar="FILE", help="Your cell library; repeat it for each of its files."),
 ]
 Timing = Annotated[bool, Option("--timing", help="Also find the clock period and the critical path.")]
+MemoryPj = Annotated[
+    str | None,
+    Option(
+        "--memory-pj", metavar="fetch=N,read=N,write=N", help="The energy of one access to memory, in pJ."
+    ),
+]
 MaxCycles = Annotated[
     int | None,
     Option("--max-cycles", metavar="N", min=1, max=MAX_CYCLES_LIMIT, help="Stop a call after N cycles."),

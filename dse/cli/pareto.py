@@ -38,12 +38,13 @@ def command(
     ad_length: flag.AdBytes = None,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
+    memory_pj: flag.MemoryPj = None,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Print the front of each algorithm, job, memory timing and cell library. Limits apply first."""
     figures = parse_objectives(flag.split(objectives))
-    workspace = Workspace(results, Options(technology=Technology.read(liberty)))
+    workspace = Workspace(results, Options(technology=Technology.read(liberty).with_memories(memory_pj)))
     flag.include(workspace, include)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     wanted = RecordFilter(flag.split(algs), scope, parse_limits(limit or ()), constant_time, stale=True)

@@ -30,22 +30,28 @@ def command(
     ],
     budget: Annotated[str | None, Option(metavar="N|all", help=BUDGET_HELP)] = None,
     plot: flag.Plot = False,
+    timing: Annotated[
+        bool, Option("--timing", help="Time every rung too, and give energies if the library can.")
+    ] = False,
     workers: flag.Workers = None,
     ray_address: flag.RayAddress = None,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
+    memory_pj: flag.MemoryPj = None,
     max_cycles: flag.MaxCycles = None,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
-    """Choose the hardware and the code that run a workload in the fewest cycles within its limits."""
+    """Choose the hardware and the code that run a workload in the least cycles, time or energy."""
     options = Options(
-        technology=Technology.read(liberty), max_cycles=max_cycles, requested=requested_figures(file)
+        technology=Technology.read(liberty).with_memories(memory_pj),
+        max_cycles=max_cycles,
+        requested=requested_figures(file),
     )
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
         try:
-            chosen = pick(workspace, read_workload(file, workspace.catalog), _budget(budget))
+            chosen = pick(workspace, read_workload(file, workspace.catalog), _budget(budget), timing=timing)
         except NothingFits as error:
             remedies = as_json(error.remedies)
             rows = [{"remedy": number, **row} for number, remedy in enumerate(remedies, 1) for row in remedy]

@@ -23,12 +23,13 @@ def command(
     ray_address: flag.RayAddress = None,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
+    memory_pj: flag.MemoryPj = None,
     max_cycles: flag.MaxCycles = None,
     output: flag.Output = None,
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Measure stale records again: those that were on a front, or all. Print what has changed."""
-    options = Options(technology=Technology.read(liberty), max_cycles=max_cycles)
+    options = Options(technology=Technology.read(liberty).with_memories(memory_pj), max_cycles=max_cycles)
 
     def open_workspace() -> Workspace:
         workspace = Workspace(results, options, workers=workers, ray_address=ray_address)

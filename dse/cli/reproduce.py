@@ -31,6 +31,7 @@ def command(
     best: Annotated[bool, Option(help="Search for our best point beside each implementation.")] = True,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
+    memory_pj: flag.MemoryPj = None,
     max_cycles: flag.MaxCycles = None,
     workers: flag.Workers = None,
     ray_address: flag.RayAddress = None,
@@ -38,14 +39,15 @@ def command(
     results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Measure a paper's tables, and print each published figure beside ours."""
-    options = Options(technology=Technology.read(liberty), max_cycles=max_cycles)
+    options = Options(technology=Technology.read(liberty).with_memories(memory_pj), max_cycles=max_cycles)
     rows: list[dict[str, object]] = []
     shown: list[Table] = []
     failures: list[str] = []
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
         papers = [
-            read_paper(file, workspace.catalog, sources) for file in ([name] if name else shipped_papers())
+            read_paper(file, workspace.catalog, sources, has_library=options.technology.has_timing)
+            for file in ([name] if name else shipped_papers())
         ]
         if sources and not any(paper.ranked for paper in papers):
             raise InputError(f"--sources: {name} measures no folders of yours; leave the flag out")

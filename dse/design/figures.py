@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
+from dse.design.technology import Technology
 from dse.tools.toolchain import Stage
 
 
@@ -138,6 +139,16 @@ _TABLE = (
         caveat=_SCATTERS,
     ),
     Figure(
+        "energy_nj",
+        Stage.REPLAY,
+        Combination.WEIGHTED_SUM,
+        title="energy",
+        unit="nJ",
+        meaning="What core, units and memories spend during the job's calls, in your cell library",
+        on_request=True,
+        caveat="an estimate without glitches and clock buffers, with memories at a stated energy per access",
+    ),
+    Figure(
         "toggles",
         Stage.REPLAY,
         Combination.WEIGHTED_SUM,
@@ -162,9 +173,10 @@ def on_request(names: Iterable[str]) -> frozenset[str]:
     return frozenset(name for name in names if name in FIGURES and FIGURES[name].on_request)
 
 
-def requested(objectives: Iterable[str], *, timing: bool) -> frozenset[str]:
-    """What to measure beyond the usual. `timing` asks for as much of the timing as the library can give."""
-    return on_request([*objectives, *(["period_ratio"] if timing else [])])
+def requested(objectives: Iterable[str], technology: Technology, *, timing: bool) -> frozenset[str]:
+    """What to measure beyond the usual. `timing` asks for clock and energy, as far as the library goes."""
+    with_timing = filter(technology.can_give, ["period_ratio", "energy_nj"] if timing else [])
+    return on_request([*objectives, *with_timing])
 
 
 def caveats(names: Iterable[str]) -> list[str]:

@@ -1,14 +1,19 @@
 """What is exported: the program image and hardware of a point or a pick, and its recorded figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
 from dse.build.image import Image
+from dse.design.hardware import Hardware
+from dse.design.technology import GENERIC
 from dse.errors import InputError, PointFailure
 from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.record import Record
+from dse.measure.timing import BARE_CORE, Clock, TimeHardware
 from dse.report.pick_review import review_pick
 from dse.report.point_review import review_point
 from dse.report.review import Review
@@ -59,6 +64,9 @@ def load_shipment(workspace: Workspace, stored_id: str) -> Shipment:
                 f"the templates or tools of the pick {pick.id} have changed since; run `dse pick` again"
             )
         image = image_of(workspace, pick.selection)
+        if pick.period_ratio is None:
+            clock = _generic_clock(workspace, image.hardware)
+            pick = msgspec.structs.replace(pick, **_ratio_of(clock), slows_clock=clock.slows_clock)
         benches, proposals = _benches(workspace, image), _proposals(workspace, image)
         return Shipment(
             "pick", pick.to_json(), pick.records, image, benches, proposals, review_pick(pick), pick
@@ -71,9 +79,22 @@ def load_shipment(workspace: Workspace, stored_id: str) -> Shipment:
             f"the point {record.id} is {record.status}, so it is not exported: {record.reason}"
         )
     image = image_of(workspace, selection_of(workspace, [record]))
+    if record.period_ratio is None:
+        record = replace(record, **_ratio_of(_generic_clock(workspace, image.hardware)))
     review = review_point(record, workspace.records(record.algorithm))
     benches, proposals = _benches(workspace, image), _proposals(workspace, image)
     return Shipment("point", record.to_json(), [record], image, benches, proposals, review)
+
+
+def _generic_clock(workspace: Workspace, hardware: Hardware) -> Clock:
+    """No design is exported untimed. An export is given no cell library, so generic cells stand in."""
+    return (
+        workspace.remembered([TimeHardware(hardware, GENERIC)], "timing")[0] if hardware.groups else BARE_CORE
+    )
+
+
+def _ratio_of(clock: Clock) -> dict[str, Any]:
+    return {"period_ratio": clock.period_ratio, "period_spread": clock.period_spread}
 
 
 def _benches(workspace: Workspace, image: Image) -> list[Bench]:

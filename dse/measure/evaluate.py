@@ -10,6 +10,7 @@ from dse.measure.answers import check_answers
 from dse.measure.area import flat_area_ge, measure_area
 from dse.measure.bench import Bench
 from dse.measure.constant_time import follow_secrets
+from dse.measure.energy import measure_energy
 from dse.measure.fingerprints import hardware_fingerprints, kernel_fingerprint, table_fingerprint
 from dse.measure.netlist_check import check_netlists
 from dse.measure.portability import cause_of_wrong_answer
@@ -21,7 +22,6 @@ from dse.measure.timing import Clock, measure_clock
 from dse.measure.toggles import measure_toggles
 from dse.render.data_files import WHOLE_FOLDER
 from dse.render.source import files_read
-from dse.tools.toolchain import Stage
 
 
 @dataclass(frozen=True)
@@ -120,9 +120,13 @@ def _add_figures(record: Record, bench: Bench) -> None:
     record.core_depth, record.ise_depth = area.core_depth, area.ise_depth
     if any(unit.folder for unit in bench.design.hardware.units):
         check_netlists(bench, script)
-    if options.requested & TIMING_FIGURES:
+    if options.requested & {*TIMING_FIGURES, "energy_nj"}:
         _add_timing(record, measure_clock(bench.design, options.technology))
-    if options.asks_for(Stage.REPLAY):
+    if "energy_nj" in options.requested:
+        energy = measure_energy(bench)
+        record.energy_nj, record.energy_by_module = energy.total, energy.by_module
+        record.memory_accesses, record.memory_pj = energy.accesses, options.technology.memory_pj
+    if "toggles" in options.requested:
         record.toggles_by_module = measure_toggles(bench)
         record.toggles = sum(record.toggles_by_module.values())
     if options.exact:

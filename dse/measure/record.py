@@ -46,9 +46,10 @@ class Record:
     ise_area_ge: float | None = None
     ise_depth: int | None = None
     core_depth: int | None = None
-    period_ratio: float | None = None  # it and the next three are measured only on request
+    period_ratio: float | None = None  # it and the next four are measured only on request
     period_ns: float | None = None
     time_us: float | None = None
+    energy_nj: float | None = None
     toggles: int | None = None
     constant_time: bool | None = None  # it and the next two are null for a job without secrets
     leaks: list[Leak] | None = None
@@ -63,6 +64,9 @@ class Record:
     period_spread: float | None = None  # the share by which chance moves the period
     critical_path: list[PathStretch] | None = None
     critical_ends: list[str] | None = None  # the registers at which that path starts and ends
+    energy_by_module: dict[str, dict[str, float]] | None = None  # in nJ, by module and then by kind
+    memory_accesses: dict[str, int] | None = None
+    memory_pj: dict[str, float] | None = None  # the stated energy of each kind of access
     toggles_by_module: dict[str, int] | None = None
     flat_area_ge: float | None = None
     library: str = GENERIC_LIBRARY  # the cell library, and the area in its own unit

@@ -7,11 +7,10 @@ from dse.build.point_build import Build, Rewrite
 from dse.build.subject import subject_of
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
-from dse.design.figures import FIGURES
 from dse.design.hardware import Hardware
 from dse.design.point import Point
 from dse.design.technology import GENERIC, Technology
-from dse.tools.toolchain import Stage, Toolchain
+from dse.tools.toolchain import Toolchain
 
 MAX_CYCLES_LIMIT = 10**12
 
@@ -26,9 +25,6 @@ class Options:
 
     def __post_init__(self) -> None:
         self.technology.require(self.requested)
-
-    def asks_for(self, stage: Stage) -> bool:
-        return any(FIGURES[name].stage is stage for name in self.requested)
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,9 @@ class Clock:
         return None if self.period_ns is None else round(cycles * self.period_ns / NS_PER_US, 2 * DIGITS)
 
 
+BARE_CORE = Clock(None, 1.0, 0.0, [], [])  # without a cell library, its ratio needs no timing
+
+
 @dataclass(frozen=True)
 class TimeHardware:
     """The task of timing one configuration."""

@@ -1,23 +1,27 @@
 """A choice: a variant for each algorithm, and the hardware that they run on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from dse.design.figures import FIGURES, Combination
 from dse.errors import PointFailure
 from dse.measure.image_run import FailedRun, ImageRun
 from dse.measure.record import Record
+from dse.measure.timing import Clock
 from dse.pick.candidates import Variant, needs_of, records_of
+from dse.pick.clocks import Clocks
 from dse.pick.features import Features
 from dse.pick.footprints import KERNEL_COPIES, LINKED_FIGURES, Footprints
 from dse.pick.image_runs import ImageRuns
-from dse.pick.replays import REPLAYED_FIGURES, Replays
+from dse.pick.replays import REPLAYED_FIGURES, EnergyReplays, Replays, ToggleReplays
 from dse.pick.subsets import HARDWARE_FIGURES, Subsets
-from dse.pick.workload import Limit
+from dse.pick.workload import CLOCK_FIGURES, CYCLES, ENERGY, PERIOD, TIME, Limit
 
-AREA, CYCLES, COPIES = Limit("area_ge"), Limit("cycles"), Limit(KERNEL_COPIES)
+AREA, COPIES = Limit("area_ge"), Limit(KERNEL_COPIES)
 SUMMED_AREA = Limit("summed_area_ge")  # on the lower bound of area_ge, which needs no synthesis of the port
+RECORDED_TIME = Limit("recorded_time_us")  # of the records' cycles, which needs no run of the image
+TIMES = (TIME, RECORDED_TIME)
 
 
 class ImageFailure(PointFailure):
@@ -34,8 +38,13 @@ class Measurements:
 
     subsets: Subsets
     footprints: Footprints
-    replays: Callable[[str], Replays]  # by figure
     runs: ImageRuns
+    clocks: Clocks
+    toggles: ToggleReplays
+    energy: EnergyReplays
+
+    def replays(self, figure: str) -> Replays[Any]:
+        return self.energy if figure == ENERGY.name else self.toggles
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,10 @@ class Choice:
     @property
     def subsets(self) -> Subsets:
         return self.measurements.subsets
+
+    @property
+    def clock(self) -> Clock:
+        return self.measurements.clocks.of(self.features)
 
     @cached_property
     def features(self) -> Features:
@@ -79,14 +92,31 @@ class Choice:
             return self.subsets.summed(self.features)[AREA.name]
         if name in HARDWARE_FIGURES:
             return self.subsets.exact(self.features)[name]
+        if name in CLOCK_FIGURES:
+            return self.measurements.clocks.figure(self.features, name)
+        if Limit(name) in TIMES:
+            clocks = self.measurements.clocks
+            cycles = self.cycles if name == TIME.name else self.recorded_cycles
+            return in_decimal(clocks.time_us(cycles, clocks.running_period(self.features)))
         if name in REPLAYED_FIGURES:
-            return round(self.measurements.replays(name).total(self.variants, self.features))
+            return self.measurements.replays(name).total(self.variants, self.features)
         if name in (*LINKED_FIGURES, KERNEL_COPIES):
             return self.measurements.footprints.figure(self.variants, name)
         if FIGURES[name].combination is Combination.MEMORY:
             return self.run.ram_bytes
         jobs = (job for variant in self.variants for job, _ in variant.runs)
         return in_decimal(sum(job.weight * getattr(self.run.jobs[job.index], name) for job in jobs))
+
+    def estimate(self, objective: Limit) -> float:
+        """One of the OBJECTIVES, from what is measured so far. It needs no tool, and tends to be too low."""
+        if objective == TIME:
+            clocks = self.measurements.clocks
+            return clocks.time_us(self.recorded_cycles, clocks.least(self.features, PERIOD))
+        if objective == ENERGY:
+            replays = self.measurements.energy
+            activities = [*map(replays.recorded, self.variants), replays.other_work(frozenset())]
+            return sum(module.amount for each in activities for module in each.values())
+        return self.recorded_cycles
 
     def amount(self, limit: Limit) -> float:
         """Returns what the choice has of a limit that is a number. A job's own such limit is its deadline."""

@@ -3,40 +3,67 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from dse.pick.choice import AREA, CYCLES, SUMMED_AREA, Choice
+from dse.pick.choice import AREA, SUMMED_AREA, Choice
 from dse.pick.search import Checks
-from dse.pick.solver import Answer, Solver
-from dse.pick.subsets import EXCESS_DEPTH
-from dse.pick.workload import CONSTANT_TIME, DEMANDS, Limit, Limits, without
+from dse.pick.solver import Answer, Solver, within
+from dse.pick.workload import (
+    CLOCK_FIGURES,
+    CONSTANT_TIME,
+    CYCLES,
+    DEMANDS,
+    SLOWS_CLOCK,
+    TIME,
+    Limit,
+    Limits,
+    without,
+)
 
 ISE_AREA, CORE_DEPTH = Limit("ise_area_ge"), Limit("core_depth")
 RUNG_AREA_RATIO = 0.85  # each rung of the ladder adds at most this share of the area that the next one adds
-LEAST_RUNG_GAIN = 0.01  # a rung saves at least this share of the cycles of those below it
-KNEE_ALLOWANCE = 0.01  # the knee takes at most this share more cycles than the fastest choice
+LEAST_RUNG_GAIN = 0.01  # a rung saves at least this share of the objective of those below it
+KNEE_ALLOWANCE = 0.01  # the knee has at most this share more of the objective than the best choice
 
 Remedy = dict[Limit, float | None]  # the least value of each limit to relax; None for a demand, which must go
 
 
-def binding_limits(solver: Solver, limits: Limits, fastest: Choice) -> dict[Limit, float]:
-    """Returns each limit without which a faster choice exists, with that choice's cycles."""
-    to_beat = min(fastest.cycles, fastest.recorded_cycles)  # a luckier layout of the same code does not count
-    faster = {limit: solver.least(CYCLES, without(limits, limit), below=to_beat) for limit in limits}
-    return {limit: choice.cycles for limit, choice in faster.items() if choice}
+def binding_limits(solver: Solver, limits: Limits, best: Choice) -> dict[Limit, Choice]:
+    """Returns each limit without which a better choice exists, with that choice."""
+    objective = solver.workload.objective
+    to_beat = best.amount(objective)
+    if objective == CYCLES:  # a luckier layout of the same code does not count
+        to_beat = min(to_beat, best.recorded_cycles)
+    found = {limit: solver.least(objective, without(limits, limit), below=to_beat) for limit in limits}
+    return {
+        limit: choice
+        for limit, choice in found.items()
+        if choice
+        and is_better(choice, best, objective)
+        and (objective == CYCLES or not solver.keeps(choice, limits))
+    }
+
+
+def is_better(choice: Choice, other: Choice, objective: Limit) -> bool:
+    """A gain in time that comes from the clock alone must be larger than the scatter of timing."""
+    amount, to_beat = choice.amount(objective), other.amount(objective)
+    if objective == TIME and choice.cycles >= other.cycles:
+        amount *= 1 + max(choice.clock.period_spread, other.clock.period_spread)
+    return amount < to_beat
 
 
 def knee(solver: Solver, limits: Limits, answer: Answer) -> Choice:
-    """Returns the smallest choice that is almost as fast as the fastest. It may be the recommended one."""
-    near = {**limits, CYCLES: min(answer.fastest.cycles * (1 + KNEE_ALLOWANCE), limits.get(CYCLES, math.inf))}
-    smallest = solver.least(AREA, near, below=answer.choice.amount(AREA), checks=Checks.BUILD)
-    return (smallest and solver.least(CYCLES, {**near, AREA: smallest.amount(AREA)})) or answer.choice
+    """Returns the smallest choice that is almost as good as the best. It may be the recommended one."""
+    objective = solver.workload.objective
+    near = within(limits, objective, answer.fastest.amount(objective) * (1 + KNEE_ALLOWANCE))
+    smallest = solver.least(AREA, near, below=answer.choice.amount(AREA), checks=solver.rough_checks)
+    return (smallest and solver.least(objective, {**near, AREA: smallest.amount(AREA)})) or answer.choice
 
 
 def keeping_the_clock(solver: Solver, limits: Limits, choice: Choice) -> Choice | None:
-    """Returns the best choice whose units are no deeper than the core.
+    """Returns the best choice whose units do not slow the clock.
 
     The core may not get deeper either: that would hide the units, but not keep the clock.
     """
-    return solver.best({**limits, Limit(EXCESS_DEPTH): 0, CORE_DEPTH: choice.amount(CORE_DEPTH)})
+    return solver.best({**limits, Limit(SLOWS_CLOCK): 0, CORE_DEPTH: choice.amount(CORE_DEPTH)})
 
 
 def baseline(solver: Solver, limits: Limits) -> tuple[Choice | None, Limits]:
@@ -50,29 +77,34 @@ def baseline(solver: Solver, limits: Limits) -> tuple[Choice | None, Limits]:
 
 def ladder(solver: Solver, limits: Limits, choice: Choice) -> list[Choice]:
     """Returns the choice among cheaper and dearer ones that keep every other limit, the cheapest first."""
-    others = without(limits, AREA, ISE_AREA)
+    others, objective = without(limits, AREA, ISE_AREA), solver.workload.objective
     # Rungs are found and thinned out by their estimates, so that only those that stay are built.
     sketches = [choice]
     for rung in reversed(list(_ever_cheaper(solver, others))):
         cheaper = [each for each in sketches if each.amount(SUMMED_AREA) <= rung.amount(SUMMED_AREA)]
-        if all(rung.recorded_cycles < each.recorded_cycles * (1 - LEAST_RUNG_GAIN) for each in cheaper):
+        if all(
+            rung.estimate(objective) < each.estimate(objective) * (1 - LEAST_RUNG_GAIN) for each in cheaper
+        ):
             sketches.append(rung)
-    _build_side_by_side(sketches[1:])
+    build_side_by_side(sketches[1:], and_time=objective != CYCLES)
     checked = (
         rung
-        if solver.keeps(rung, others)
-        else solver.least(CYCLES, {**others, SUMMED_AREA: rung.amount(SUMMED_AREA)})
+        if objective == CYCLES and solver.keeps(rung, others)
+        else solver.least(objective, {**others, SUMMED_AREA: rung.amount(SUMMED_AREA)})
         for rung in sketches[1:]
     )
-    # A rung that is cheaper and yet faster has a kernel twice, and the choice was preferred to such.
+    # A rung that is cheaper and yet better has a kernel twice, and the choice was preferred to such.
     others_kept = [
-        r for r in checked if r and (r.cycles > choice.cycles or r.amount(AREA) > choice.amount(AREA))
+        rung
+        for rung in checked
+        if rung
+        and (rung.amount(objective) > choice.amount(objective) or rung.amount(AREA) > choice.amount(AREA))
     ]
-    rungs = sorted([choice, *others_kept], key=lambda rung: (rung.amount(AREA), rung.cycles))
+    rungs = sorted([choice, *others_kept], key=lambda rung: (rung.amount(AREA), rung.amount(objective)))
     return [
         rung
         for index, rung in enumerate(rungs)
-        if rung is choice or all(rung.cycles < cheaper.cycles for cheaper in rungs[:index])
+        if rung is choice or all(is_better(rung, cheaper, objective) for cheaper in rungs[:index])
     ]
 
 
@@ -92,22 +124,31 @@ def remedies(solver: Solver, limits: Limits) -> list[Remedy]:
 
 
 def _ever_cheaper(solver: Solver, limits: Limits) -> Iterator[Choice]:
-    """Yields the fastest choice of all, and then the fastest for less and less area."""
+    """Yields the best choice of all, and then the best for less and less area."""
     most = math.inf
-    while rung := solver.least(CYCLES, {**limits, SUMMED_AREA: most}, checks=Checks.UNITS):
+    while rung := solver.least(solver.workload.objective, {**limits, SUMMED_AREA: most}, checks=Checks.UNITS):
         yield rung
         added = rung.subsets.summed(rung.features)[ISE_AREA.name]
         most = rung.amount(SUMMED_AREA) - max(1, added * (1 - RUNG_AREA_RATIO))
 
 
-def _build_side_by_side(choices: Sequence[Choice]) -> None:
+def build_side_by_side(choices: Sequence[Choice], *, and_time: bool) -> None:
     for measurements in dict.fromkeys(choice.measurements for choice in choices):
         on_its_core = [choice for choice in choices if choice.measurements is measurements]
         measurements.subsets.synthesize(choice.features for choice in on_its_core)
         measurements.runs.prepare([choice.variants for choice in on_its_core])
+        if and_time:
+            measurements.clocks.measure(choice.features for choice in on_its_core)
 
 
 def _least_value(solver: Solver, limits: Limits, limit: Limit) -> float | None:
     """Nothing fits under these limits, and something does without this one."""
     choice = None if limit.name in DEMANDS else solver.least(limit, without(limits, limit))
-    return choice.amount(limit) if choice else None
+    if choice is None:
+        return None
+    # The search takes no hardware to be faster than a part of it, so the limit must let those pass too.
+    if limit.name in CLOCK_FIGURES:
+        return choice.measurements.clocks.least(choice.features, limit.name)
+    if limit == TIME and solver.workload.clock_mhz is None:
+        return max(choice.amount(limit), choice.estimate(limit))
+    return choice.amount(limit)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import asdict
 
 from dse.pick.candidates import Variant, needs_of
-from dse.pick.features import Feature, Features, as_settings, in_order
+from dse.pick.features import Feature, Features, as_settings, by_unit, in_order
 from dse.pick.integer_program import IntegerProgram, Linear, all_of, total
-from dse.pick.subsets import EXCESS_DEPTH, Subsets
+from dse.pick.subsets import Subsets
 from dse.pick.variant_flags import VariantFlags
 from dse.render.signals import NO_LOANS, Loans
 
@@ -54,15 +54,23 @@ class HardwareModel:
             "area_ge": self._area + bare["area_ge"],
             "core_depth": Linear(constant=bare["core_depth"]),
             "ise_depth": self._depth,
-            EXCESS_DEPTH: self._depth - bare["core_depth"],
         }[name]
 
     def is_built(self, features: Features) -> Linear:
         """Is 1 where the hardware has at least these features, and 0 or less elsewhere."""
         return all_of([self._built[feature] for feature in in_order(features)])
 
+    def can_have(self, features: Features) -> bool:
+        return features <= self._present.keys()
+
+    def has_part(self, features: Features) -> Linear:
+        """Like `is_built`. A unit without settings among the features was measured in its default form."""
+        plain = (name for name, unit in by_unit(features).items() if not as_settings(unit))
+        settings = [self._present[setting] for name in plain for setting in self._settings_of(name)]
+        return self.is_built(features) - total(settings)
+
     def forbid(self, features: Features, *, and_supersets: bool) -> None:
-        if features <= self._present.keys():
+        if self.can_have(features):
             has_all = all_of([self._present[feature] for feature in in_order(features)])
             others = [flag for feature, flag in self._present.items() if feature not in features]
             self._program.at_most(has_all if and_supersets else has_all - total(others), 0)
@@ -70,12 +78,10 @@ class HardwareModel:
     def learn_units(self) -> bool:
         """Takes in the units that were synthesized since the last call, and says if there were any."""
         costs, at_most = self._subsets.unit_costs, self._program.at_most
-        new = [unit for unit in costs if unit not in self._learned and unit <= self._present.keys()]
+        new = [unit for unit in costs if unit not in self._learned and self.can_have(unit)]
         self._learned.update(new)
         for unit in new:
-            name, applies = _name_of(unit), self.is_built(unit)
-            if not as_settings(unit):  # it was synthesized in its default form, which a setting may change
-                applies -= total(self._present[setting] for setting in self._settings_of(name))
+            name, applies = _name_of(unit), self.has_part(unit)
             at_most(applies * costs[unit].area_ge - self._areas[name], 0)
             at_most(applies * costs[unit].depth - self._depth, 0)
             if costs[unit].has_result:

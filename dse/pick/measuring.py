@@ -69,6 +69,10 @@ class Measuring:
                 if self._left > 0 and (step is steps[0] or self._workspace.measured > before):
                     self._measure_decisive_forms()
 
+    def spend_on_decisive_forms(self, budget: float) -> None:
+        self._last_point = self._workspace.measured + budget
+        self._measure_decisive_forms()
+
     @property
     def _left(self) -> float:
         return self._last_point - self._workspace.measured - self._held_back

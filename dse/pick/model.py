@@ -10,13 +10,14 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from dse.pick.candidates import Domain, Variant
-from dse.pick.choice import AREA, SUMMED_AREA, Measurements, in_decimal
+from dse.pick.choice import AREA, SUMMED_AREA, TIMES, Measurements, in_decimal
+from dse.pick.clock_model import ClockModel
 from dse.pick.hardware_model import HardwareModel
 from dse.pick.integer_program import IntegerProgram, Linear, all_of, total
 from dse.pick.replays import REPLAYED_FIGURES, Activity
 from dse.pick.subsets import HARDWARE_FIGURES
 from dse.pick.variant_flags import VariantFlags
-from dse.pick.workload import Limit
+from dse.pick.workload import CLOCK_FIGURES, CYCLES, Limit
 
 REPLAY_NOISE = 0.01  # through synthesis, a module with more features can switch this much less
 
@@ -27,8 +28,9 @@ class ChoiceModel:
         self._program = program = IntegerProgram()
         self._chosen = VariantFlags(program, domains)
         self.hardware = HardwareModel(program, self._chosen, measurements.subsets)
+        self.clock = ClockModel(program, self.hardware, measurements.clocks)
         self._expressions: dict[Limit, Linear] = {}
-        self._module_amounts: dict[tuple[str, str, str], Linear] = {}  # by figure, algorithm and module
+        self._module_amounts: dict[tuple[str, str | None, str], Linear] = {}  # by figure, algorithm, module
 
     def best(self, objective: Limit) -> tuple[tuple[Variant, ...], float] | None:
         """Returns the variants with the least of the objective, and how much the model takes that to be."""
@@ -49,11 +51,15 @@ class ChoiceModel:
     def forbid_together(self, variants: Iterable[Variant]) -> None:
         self._program.at_most(all_of([self._chosen[variant] for variant in variants]), 0)
 
-    def learn_activity(self, figure: str, variant: Variant, activity: Activity) -> None:
-        """Notes that each module switches at least so much for the variant, where it has those features."""
+    def learn_activity(self, figure: str, variant: Variant | None, activity: Activity) -> None:
+        """Notes that each module switches at least so much where it has those features.
+
+        That holds for the variant's jobs, or without one for the workload's other work.
+        """
+        algorithm, chosen = (variant.algorithm, [self._chosen[variant]]) if variant else (None, [])
         for name, module in activity.items():
-            if (amount := self._module_amounts.get((figure, variant.algorithm, name))) is not None:
-                applies = all_of([self._chosen[variant], self.hardware.is_built(module.features)])
+            if (amount := self._module_amounts.get((figure, algorithm, name))) is not None:
+                applies = all_of([*chosen, self.hardware.is_built(module.features)])
                 self._program.at_most(applies * (module.amount * (1 - REPLAY_NOISE)) - amount, 0)
 
     def _expression(self, limit: Limit) -> Linear:
@@ -74,6 +80,11 @@ class ChoiceModel:
             return self.hardware.figure(AREA.name)
         if limit.name in HARDWARE_FIGURES:
             return self.hardware.figure(limit.name)
+        if limit.name in CLOCK_FIGURES:
+            return self.clock.figure(limit.name)
+        if limit in TIMES:
+            most_cycles = sum(max(variant.cycles for variant in domain) for domain in self._domains)
+            return self.clock.time(self._expression(CYCLES), most_cycles)
         if limit.name in REPLAYED_FIGURES:
             return self._replayed_figure(limit.name)
         return self._figure_of_contents(limit.name)
@@ -104,6 +115,12 @@ class ChoiceModel:
                 }
                 self._program.at_most(self._chosen.sum_of(own) * (1 - REPLAY_NOISE) - amount, 0)
                 amounts.append(amount)
+        if on_the_bare_core := replays.other_work(frozenset()):
+            typical = sum(module.amount for module in on_the_bare_core.values())
+            for name in modules:
+                amounts.append(self._program.amount(typical))
+                self._module_amounts[figure, None, name] = amounts[-1]
+            self.learn_activity(figure, None, on_the_bare_core)
         return total(amounts)
 
     def _rank_among_equally_fast(self) -> Linear:

@@ -1,5 +1,6 @@
 """The whole of a pick: it measures, chooses, explains the choice and stores it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,19 +10,18 @@ from dse.design.variants import hardware_choices
 from dse.errors import DseError, InputError
 from dse.measure.unit_check import check_own_units
 from dse.pick import explain
-from dse.pick.choice import CYCLES, Choice
-from dse.pick.describing import Describer, as_ladder, as_stated, plain
+from dse.pick.choice import Choice
+from dse.pick.describing import Describer, as_binding, as_ladder, as_relaxed, as_stated
 from dse.pick.measuring import Measuring
 from dse.pick.prospects import decisive_forms
 from dse.pick.shipped import shipped_records
 from dse.pick.solver import Answer, Solver
 from dse.pick.unused_units import jobs_without_units
 from dse.pick.variant_space import VariantSpace
-from dse.pick.workload import Workload
+from dse.pick.workload import CLOCK_MHZ, CYCLES, SLOWS_CLOCK, Limit, Workload, check_library
 from dse.store.picks import (
     Alternative,
     Baseline,
-    BindingLimit,
     Coverage,
     Explanation,
     Pick,
@@ -38,11 +38,7 @@ class NothingFits(DseError):
 
     def __init__(self, workload: Workload, remedies: Sequence[explain.Remedy], unmeasured: int) -> None:
         self.remedies = [
-            [
-                RelaxedLimit(*as_stated(workload, limit), least and plain(least))
-                for limit, least in row.items()
-            ]
-            for row in remedies
+            [as_relaxed(workload, limit, least) for limit, least in row.items()] for row in remedies
         ]
         ways = [" and ".join(map(_advice, remedy)) for remedy in self.remedies]
         if unmeasured:
@@ -50,11 +46,15 @@ class NothingFits(DseError):
         super().__init__(f"no measured choice fits {workload.name}; {', or '.join(ways)}")
 
 
-def pick(workspace: Workspace, workload: Workload, budget: float | None = None) -> Pick:
+def pick(
+    workspace: Workspace, workload: Workload, budget: float | None = None, *, timing: bool = False
+) -> Pick:
     """Measures up to `budget` new points, and returns the best choice with its explanation.
 
-    The workspace's options must request the figures that the workload limits: see `requested_figures`.
+    The workspace's options must request the figures that the workload needs: see `requested_figures`. With
+    `timing`, the answer has every figure that the cell library can give.
     """
+    check_library(workload, workspace.options.technology)
     platform = workspace.catalog.platform
     check_own_units(platform, workload.hardware)
     # A baseline that does not run should stop the pick before the search, and not after it.
@@ -63,6 +63,7 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
     only_for_base = [a for a in with_base_code if a not in workload.algorithms and a.has_points(platform)]
     spaces = [VariantSpace(workspace, algorithm) for algorithm in (*workload.algorithms, *only_for_base)]
     measuring = Measuring(workspace, workload, spaces)
+    last_point = workspace.measured + (math.inf if budget is None else budget)
     if budget is None:
         measuring.top_up()
     else:
@@ -70,25 +71,48 @@ def pick(workspace: Workspace, workload: Workload, budget: float | None = None) 
     own_spaces = spaces[: len(workload.algorithms)]
 
     solver = Solver(workspace, workload)
-    if answer := solver.answer(workload.limits):
-        return _explained(workspace, solver, answer, own_spaces)
+    answer = solver.answer(workload.limits)
+    if (
+        answer
+        and answer.choice.clock.slows_clock
+        and _measure_to_keep_the_clock(workspace, workload, last_point)
+    ):
+        for space in own_spaces:
+            space.refresh()
+        solver = Solver(workspace, workload)
+        answer = solver.answer(workload.limits)
+    if answer:
+        return _explained(workspace, solver, answer, own_spaces, timing)
     if solver.least(CYCLES, {}):
         unmeasured = _unmeasured([space.coverage() for space in own_spaces])
         raise NothingFits(workload, explain.remedies(solver, workload.limits), unmeasured)
     raise _why_there_is_no_choice(solver, [space.coverage() for space in own_spaces])
 
 
-def _explained(workspace: Workspace, solver: Solver, answer: Answer, spaces: Sequence[VariantSpace]) -> Pick:
+def _measure_to_keep_the_clock(workspace: Workspace, workload: Workload, last_point: float) -> bool:
+    """Measures the forms of units that could give `keeps_clock`, and says if there were any."""
+    keeping, before = replace(workload, limits={**workload.limits, Limit(SLOWS_CLOCK): 0}), workspace.measured
+    spaces = [VariantSpace(workspace, algorithm) for algorithm in keeping.algorithms]
+    Measuring(workspace, keeping, spaces).spend_on_decisive_forms(last_point - before)
+    return workspace.measured > before
+
+
+def _explained(
+    workspace: Workspace, solver: Solver, answer: Answer, spaces: Sequence[VariantSpace], timing: bool
+) -> Pick:
     """Every choice that the explanation names goes into the store too, so that its id can be exported."""
     workload, limits, choice = solver.workload, solver.workload.limits, answer.choice
     base, base_limits = explain.baseline(_base_solver(workspace, solver, choice), limits)
-    describer = Describer(workspace, workload, base)
+    describer = Describer(workspace, workload, base, timing)
+    keeper = explain.keeping_the_clock(solver, limits, choice) if choice.clock.slows_clock else None
     chosen = describer.pick(choice)
     binding = explain.binding_limits(solver, limits, answer.fastest)
-    fastest = describer.pick(answer.fastest) if answer.fastest.cycles < choice.cycles else None
+    is_outdone = answer.fastest.amount(workload.objective) < choice.amount(workload.objective)
+    fastest = describer.pick(answer.fastest) if is_outdone else None
     knee = describer.pick(explain.knee(solver, limits, answer))
-    keeper = explain.keeping_the_clock(solver, limits, choice) if chosen.slows_clock else None
-    rungs = [describer.pick(rung) for rung in explain.ladder(solver, limits, choice)]
+    ladder = explain.ladder(solver, limits, choice)
+    explain.build_side_by_side(ladder, and_time=describer.times_every_choice)
+    rungs = list(map(describer.pick, ladder))
     base_pick, keeper_pick = (describer.pick(each) if each else None for each in (base, keeper))
     coverage = tuple(space.coverage() for space in spaces)
     promising = (variant.untried for variant in decisive_forms(workspace, workload, spaces))
@@ -99,7 +123,7 @@ def _explained(workspace: Workspace, solver: Solver, answer: Answer, spaces: Seq
         exact=answer.is_exact,
         base=Baseline.of(base_pick, within_limits=base_limits == limits) if base_pick else None,
         limits=tuple(StatedLimit(*as_stated(workload, limit)) for limit in limits),
-        binding=tuple(BindingLimit(*as_stated(workload, limit), plain(c)) for limit, c in binding.items()),
+        binding=tuple(as_binding(workload, limit, better) for limit, better in binding.items()),
         fastest=Alternative.of(fastest) if fastest else None,
         knee=Alternative.of(knee),
         keeps_clock=Alternative.of(keeper_pick) if keeper_pick else None,
@@ -151,4 +175,6 @@ def _why_there_is_no_choice(solver: Solver, coverage: Sequence[Coverage]) -> Dse
 def _advice(change: RelaxedLimit) -> str:
     if change.least is None:
         return f"drop {change}"
-    return f"raise {change} from {change.value} to {change.least}"
+    return (
+        f"{'lower' if change.limit == CLOCK_MHZ else 'raise'} {change} from {change.value} to {change.least}"
+    )

@@ -1,8 +1,9 @@
 """Finds the unmeasured variants that the limits make decisive.
 
 A slower and smaller form of a unit, such as a multiplier of six cycles, can be just what lets that unit fit
-the limit on area. Its area takes only a small synthesis to know. Its code is that of a measured variant,
-whose cycles serve as a hopeful estimate. The solver then tells which forms would win if the hope came true.
+the limit on area, or keep the clock. Neither needs a simulation to know. Its code is that of a measured
+variant, whose cycles serve as a hopeful estimate. The solver then tells which forms would win if the hope
+came true.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,29 +12,36 @@ from dataclasses import replace
 from dse.catalog.knobs import Values
 from dse.catalog.platform import Platform
 from dse.pick.candidates import Variant, measured_variants
-from dse.pick.choice import CYCLES
+from dse.pick.choice import RECORDED_TIME
 from dse.pick.features import Feature
 from dse.pick.search import Checks
 from dse.pick.solver import Solver
 from dse.pick.variant_space import VariantSpace
-from dse.pick.workload import Workload
+from dse.pick.workload import TIME, Limit, Workload
 from dse.workers.workspace import Workspace
 
 
 def hoped_for(workspace: Workspace, workload: Workload, spaces: Sequence[VariantSpace]) -> Sequence[Variant]:
-    """Returns the variants of the fastest choice, were every untried form as fast as hoped. None may fit."""
+    """Returns the variants of the best choice, were every untried form as fast as hoped. None may fit."""
     untried = [variant for space in spaces for variant in _untried_forms(space, workspace.catalog.platform)]
-    choice = Solver(workspace, workload, untried).least(CYCLES, workload.limits, checks=Checks.BUILD)
+    limits = {_without_a_run(limit): most for limit, most in workload.limits.items()}
+    solver = Solver(workspace, workload, untried)
+    choice = solver.least(_without_a_run(workload.objective), limits, checks=Checks.BUILD)
     return choice.variants if choice else ()
 
 
 def decisive_forms(workspace: Workspace, workload: Workload, spaces: Sequence[VariantSpace]) -> list[Variant]:
-    """Returns the untried forms that the fastest choice would have."""
-    if not workload.limits or not any(
+    """Returns the untried forms that the best choice would have."""
+    is_demanding = workload.limits or workload.objective == TIME
+    if not is_demanding or not any(
         any(_untried_forms(space, workspace.catalog.platform)) for space in spaces
     ):
         return []
     return [variant for variant in hoped_for(workspace, workload, spaces) if variant.untried]
+
+
+def _without_a_run(limit: Limit) -> Limit:
+    return RECORDED_TIME if limit == TIME else limit
 
 
 def _untried_forms(space: VariantSpace, platform: Platform) -> Iterator[Variant]:

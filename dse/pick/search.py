@@ -1,12 +1,15 @@
 """Finds the best choice within limits on one core.
 
 The integer program proposes the choice that looks best. The real tools then check it, the cheapest check
-first: synthesis, the link, the run of the image, replays. Where it breaks a limit, the program learns enough
-to rule it out, and proposes the next. So only contenders are ever built.
+first: synthesis, the link, timing, the run of the image, replays. Where it breaks a limit, the program learns
+enough to rule it out, and proposes the next. So only contenders are ever built.
 
 The program's figures lie a little below the real ones, and with many jobs, countless choices can fall into
 that gap. After `PATIENCE` misses of one limit, the search therefore keeps a growing margin from that limit.
 It then ends soon, but may pass over a choice that would have fitted by a hair.
+
+Timing is slow, and its results scatter. So after `TIMING_PATIENCE` misses, the search stops looking for a
+gain in time that is smaller than that scatter.
 """
 
 import math
@@ -16,17 +19,30 @@ from enum import IntEnum
 
 from dse.errors import PointFailure
 from dse.pick.candidates import Domain, Variant
-from dse.pick.choice import COPIES, CYCLES, SUMMED_AREA, Choice, ImageFailure, Measurements
+from dse.pick.choice import COPIES, RECORDED_TIME, SUMMED_AREA, TIMES, Choice, ImageFailure, Measurements
 from dse.pick.features import Feature, Features, by_unit
 from dse.pick.footprints import LINKED_FIGURES
 from dse.pick.model import ChoiceModel
 from dse.pick.replays import REPLAYED_FIGURES
-from dse.pick.subsets import DEPTH_FIGURES, HARDWARE_FIGURES
-from dse.pick.workload import DEADLINE, DEMANDS, Limit, Limits, WorkloadJob
+from dse.pick.subsets import HARDWARE_FIGURES, ISE_DEPTH
+from dse.pick.workload import (
+    CLOCK_FIGURES,
+    CYCLES,
+    DEADLINE,
+    DEMANDS,
+    OBJECTIVES,
+    PERIOD,
+    SLOWS_CLOCK,
+    Limit,
+    Limits,
+    WorkloadJob,
+)
 
 PATIENCE = 12
+TIMING_PATIENCE = 4
 IMAGES_TO_BLAME_A_VARIANT = 3  # a variant whose job has failed in so many images is not tried in another
 STEP = 0.005  # less than any two areas or sizes differ by
+SOLVER_ERROR = 1e-6  # relative; times, periods and energies that are closer count as equal
 # Synthesis is noisy: a subset can come out this much larger or deeper than one with a feature more.
 AREA_NOISE_GE, DEPTH_NOISE = 20, 2
 # Where the linker puts code can cost cycles. No better choice is sought for the sake of less than this share.
@@ -37,7 +53,7 @@ class Checks(IntEnum):
     """How far a search checks what the program proposes. Each step includes the earlier ones."""
 
     UNITS = 0  # synthesizes the units alone
-    BUILD = 1  # synthesizes the port, and links the image
+    BUILD = 1  # synthesizes the port, links the image, and times the hardware
     RUN = 2  # runs the image, and replays its jobs
 
 
@@ -77,8 +93,7 @@ class ChoiceSearch:
             if not self._is_checked(objective):
                 break
             amount = choice.amount(objective)
-            noise = bound * LAYOUT_NOISE if objective == CYCLES else STEP
-            if amount <= bound + noise:
+            if amount <= bound + _negligible_gain(objective, bound):
                 break
             # The bound was below the truth, so another choice may yet be better.
             self._set_limit(objective, just_below(objective, amount))
@@ -88,7 +103,7 @@ class ChoiceSearch:
     def _is_beyond_the_limit(self, bound: float) -> bool:
         """The solver's bound on an area or a size is a float with a small error. That on cycles is exact."""
         objective = self._objective
-        error = 0 if objective == CYCLES else STEP / 2
+        error = STEP / 2 if _moves_in_steps(objective) else 0
         return bound + self._margins.get(objective, 0) > self._limits.get(objective, math.inf) + error
 
     def _set_limit(self, limit: Limit, most: float) -> None:
@@ -150,12 +165,15 @@ class ChoiceSearch:
             is_beyond_doubt = excess > _noise(limit)
             features = self._features_to_blame(choice.features, limit) if is_beyond_doubt else choice.features
             self._model.hardware.forbid(features, and_supersets=is_beyond_doubt or is_out_of_patience)
+        elif limit.name in CLOCK_FIGURES:
+            self._rule_out_slow_hardware(choice.features, limit)
+            return False
         else:
             self._model.forbid_together(choice.variants)
+        if limit in TIMES and not self._measurements.clocks.fixed_period:
+            self._learn_clock(choice, limit)
         if limit.name in REPLAYED_FIGURES:
-            activities = self._measurements.replays(limit.name).activities(choice.variants, choice.features)
-            for variant, activity in zip(choice.variants, activities, strict=True):
-                self._model.learn_activity(limit.name, variant, activity)
+            self._learn_activities(choice, limit.name)
         if is_out_of_patience:
             self.is_exact = False
             self._margins[limit] = 2 * self._margins.get(limit, 0) + excess
@@ -163,9 +181,42 @@ class ChoiceSearch:
                 self._model.add_limit(limit, self._limits[limit], self._margins[limit])
         return False
 
+    def _rule_out_slow_hardware(self, features: Features, limit: Limit) -> None:
+        """Times the likeliest unit alone too. If that is too slow, all hardware that has it is ruled out."""
+        clocks = self._measurements.clocks
+        suspect = clocks.suspect(features)
+        is_to_blame = limit.name == SLOWS_CLOCK or clocks.figure(suspect, limit.name) > self._limits[limit]
+        self._model.clock.learn()
+        self._model.hardware.forbid(features, and_supersets=False)
+        if limit == self._objective:
+            return
+        self._misses[limit] -= is_to_blame  # each unit is to blame only once, so those misses come to an end
+        if not is_to_blame and self._misses[limit] > TIMING_PATIENCE:
+            self.is_exact = False
+            self._model.hardware.forbid(suspect, and_supersets=True)
+
+    def _learn_activities(self, choice: Choice, figure: str) -> None:
+        replays = self._measurements.replays(figure)
+        activities = replays.activities(choice.variants, choice.features)
+        for variant, activity in zip(choice.variants, activities, strict=True):
+            self._model.learn_activity(figure, variant, activity)
+        self._model.learn_activity(figure, None, replays.other_work(choice.features))
+
+    def _learn_clock(self, choice: Choice, limit: Limit) -> None:
+        """A unit that slows the clock is timed alone too, which tells of all hardware that has it."""
+        clocks, clock = self._measurements.clocks, choice.clock
+        parts = [each for each in clocks.timed if each < self._subsets.built(choice.features)]
+        expected = max((clocks.figure(part, PERIOD) for part in parts), default=0)
+        if clocks.figure(choice.features, PERIOD) > expected * (1 + clock.period_spread):
+            clocks.measure([clocks.suspect(choice.features)])
+        self._model.clock.learn()
+        if limit == self._objective and self._misses[limit] > TIMING_PATIENCE:
+            scatter = self._limits[limit] * clock.period_spread / (1 + clock.period_spread)
+            self._margins[limit] = max(self._margins.get(limit, 0), scatter)
+
     def _features_to_blame(self, features: Features, limit: Limit) -> Features:
         """No sum tells how deep the port is, so synthesis finds a few units that are too deep together."""
-        if limit.name not in DEPTH_FIGURES:
+        if limit.name != ISE_DEPTH:
             return features
         subsets, suspects = self._subsets, frozenset[Feature]()
         for unit in sorted(by_unit(features).values(), key=lambda unit: -subsets.summed(unit)[limit.name]):
@@ -205,17 +256,31 @@ class ChoiceSearch:
 
 def just_below(limit: Limit, amount: float) -> float:
     """Weights may put two sums of cycles arbitrarily close."""
-    return math.nextafter(amount, -math.inf) if limit == CYCLES else amount - max(STEP, amount * 1e-12)
+    if _moves_in_steps(limit):
+        return amount - max(STEP, amount * 1e-12)
+    return math.nextafter(amount, -math.inf) if limit == CYCLES else amount * (1 - SOLVER_ERROR)
+
+
+def _moves_in_steps(limit: Limit) -> bool:
+    return limit not in (*OBJECTIVES, *TIMES) and limit.name not in CLOCK_FIGURES
+
+
+def _negligible_gain(objective: Limit, bound: float) -> float:
+    if objective in (CYCLES, *TIMES):
+        return bound * LAYOUT_NOISE
+    return STEP if _moves_in_steps(objective) else bound * SOLVER_ERROR
 
 
 def _checks_for(limit: Limit) -> Checks:
     if limit in (SUMMED_AREA, COPIES):
         return Checks.UNITS
-    return Checks.BUILD if limit.name in (*HARDWARE_FIGURES, *LINKED_FIGURES) else Checks.RUN
+    needs_no_run = (*HARDWARE_FIGURES, *LINKED_FIGURES, *CLOCK_FIGURES, RECORDED_TIME.name)
+    return Checks.BUILD if limit.name in needs_no_run else Checks.RUN
 
 
 def _order_of_checks(limit: Limit) -> tuple[Checks, bool, bool]:
-    return _checks_for(limit), limit.name in REPLAYED_FIGURES, limit.name not in HARDWARE_FIGURES
+    is_slow = limit.name in (*REPLAYED_FIGURES, *CLOCK_FIGURES) or limit in TIMES
+    return _checks_for(limit), is_slow, limit.name not in HARDWARE_FIGURES
 
 
 def _is_on_hardware(limit: Limit) -> bool:
@@ -223,7 +288,7 @@ def _is_on_hardware(limit: Limit) -> bool:
 
 
 def _noise(limit: Limit) -> float:
-    return DEPTH_NOISE if limit.name in DEPTH_FIGURES else AREA_NOISE_GE
+    return DEPTH_NOISE if limit.name == ISE_DEPTH else AREA_NOISE_GE
 
 
 def _jobs_of(choice: Choice) -> list[tuple[Variant, WorkloadJob]]:

@@ -9,24 +9,25 @@ from itertools import product
 from dse.design.hardware import Hardware
 from dse.design.variants import hardware_choices
 from dse.pick.candidates import Domain, Variant, measured_variants
-from dse.pick.choice import AREA, COPIES, CYCLES, Choice, Measurements
+from dse.pick.choice import AREA, COPIES, Choice, Measurements
+from dse.pick.clocks import Clocks
 from dse.pick.features import CoreKey, Feature, Features, as_features, core_key
 from dse.pick.footprints import LINKED_FIGURES, Footprints
 from dse.pick.image_runs import ImageRuns
-from dse.pick.replays import Replays
+from dse.pick.replays import EnergyReplays, ToggleReplays
 from dse.pick.search import Checks, ChoiceSearch, just_below
 from dse.pick.subsets import Subsets
-from dse.pick.workload import DEADLINE, STANDARD_ONLY, Limit, Limits, Workload, without
+from dse.pick.workload import CYCLES, DEADLINE, OBJECTIVES, STANDARD_ONLY, Limit, Limits, Workload, without
 from dse.workers.workspace import Workspace
 
-ONE_COPY_ALLOWANCE = 0.005  # the share of the cycles that it may cost to have a shared kernel only once
+ONE_COPY_ALLOWANCE = 0.005  # the share of the objective that it may cost to have a shared kernel only once
 
 
 @dataclass(frozen=True)
 class Answer:
     choice: Choice  # the one to recommend
-    fastest: Choice  # which may have a kernel twice
-    is_exact: bool  # the search passed over no measured choice that might have been faster
+    fastest: Choice  # the best in the objective, which may have a kernel twice
+    is_exact: bool  # the search passed over no measured choice that might have been better
 
 
 class Solver:
@@ -48,26 +49,31 @@ class Solver:
             for hardware in hardware_choices(platform, workload.hardware)
             for forced in _forced_features(hardware, workload)
         ]
-        self._measurements = cache(partial(_measurements, workspace, Footprints(workspace)))
+        self._measurements = cache(partial(_measurements, workspace, workload, Footprints(workspace)))
         self._domains = cache(self._fitted_variants)
 
     def answer(self, limits: Limits) -> Answer | None:
-        """Finds the fewest cycles, and among equally fast choices the smallest area.
+        """Finds the least of the objective, and among equally good choices the smallest area.
 
-        A choice that is hardly slower wins if it has one copy of a shared kernel where the fastest has two.
+        A choice that is hardly worse wins if it has one copy of a shared kernel where the fastest has two.
         """
-        self._is_exact = True
-        if (fastest := self.least(CYCLES, limits)) is None:
+        self._is_exact, objective = True, self.workload.objective
+        if (fastest := self.least(objective, limits)) is None:
             return None
         is_exact, choice = self._is_exact, fastest
         if fastest.measurements.footprints.has_a_kernel_twice(fastest.variants):
-            most_cycles = min(fastest.cycles * (1 + ONE_COPY_ALLOWANCE), limits.get(CYCLES, math.inf))
-            near = {**limits, CYCLES: most_cycles}
-            if fewer := self.least(COPIES, near, below=fastest.amount(COPIES), checks=Checks.BUILD):
-                choice = self.least(CYCLES, {**near, COPIES: fewer.amount(COPIES)}) or fastest
+            near = within(limits, objective, fastest.amount(objective) * (1 + ONE_COPY_ALLOWANCE))
+            if fewer := self.least(COPIES, near, below=fastest.amount(COPIES), checks=self.rough_checks):
+                choice = self.least(objective, {**near, COPIES: fewer.amount(COPIES)}) or fastest
             limits = {**limits, COPIES: choice.amount(COPIES)}
-        smaller = self.least(AREA, {**limits, CYCLES: choice.cycles}, below=choice.amount(AREA))
+        as_good = {**limits, CYCLES: choice.cycles, objective: choice.amount(objective)}
+        smaller = self.least(AREA, as_good, below=choice.amount(AREA))
         return Answer(smaller or choice, fastest, is_exact)
+
+    @property
+    def rough_checks(self) -> Checks:
+        """The least that keeps a limit on the objective. Records tell cycles, but neither time nor energy."""
+        return Checks.BUILD if self.workload.objective == CYCLES else Checks.RUN
 
     def best(self, limits: Limits) -> Choice | None:
         answer = self.answer(limits)
@@ -135,13 +141,23 @@ def admits(variant: Variant, limits: Limits) -> bool:
     return True
 
 
+def within(limits: Limits, limit: Limit, most: float) -> dict[Limit, float]:
+    """Adds a limit, unless there is a tighter one."""
+    return {**limits, limit: min(most, limits.get(limit, math.inf))}
+
+
 def _amount(choice: Choice, objective: Limit, checks: Checks) -> float:
-    return choice.recorded_cycles if objective == CYCLES and checks < Checks.RUN else choice.amount(objective)
+    is_unchecked = objective in OBJECTIVES and checks < Checks.RUN
+    return choice.estimate(objective) if is_unchecked else choice.amount(objective)
 
 
-def _measurements(workspace: Workspace, footprints: Footprints, core: CoreKey) -> Measurements:
+def _measurements(
+    workspace: Workspace, workload: Workload, footprints: Footprints, core: CoreKey
+) -> Measurements:
     subsets = Subsets(workspace, core)
-    return Measurements(subsets, footprints, cache(partial(Replays, subsets)), ImageRuns(subsets))
+    clocks = Clocks(subsets, workload.other_cycles, workload.clock_mhz)
+    replays = ToggleReplays(subsets), EnergyReplays(subsets, clocks)
+    return Measurements(subsets, footprints, ImageRuns(subsets), clocks, *replays)
 
 
 def _forced_features(hardware: Hardware, workload: Workload) -> list[Features]:

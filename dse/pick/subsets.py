@@ -16,9 +16,8 @@ from dse.render.signals import Loans
 from dse.workers.picks import fingerprints_of, hardware_of
 from dse.workers.workspace import Workspace
 
-EXCESS_DEPTH = "excess_depth"  # by how many gate levels the units are deeper than the core
-DEPTH_FIGURES = ("ise_depth", EXCESS_DEPTH)
-HARDWARE_FIGURES = ("area_ge", "ise_area_ge", "ise_depth", "core_depth", EXCESS_DEPTH)
+ISE_DEPTH = "ise_depth"
+HARDWARE_FIGURES = ("area_ge", "ise_area_ge", ISE_DEPTH, "core_depth")  # those that synthesis gives
 
 # The least that the result multiplexer costs for each bit of each unit. In generic gates it takes 1.5 GE;
 # a user's library may have dense AND-OR cells.
@@ -122,13 +121,7 @@ class Subsets:
 
 
 def _costs(area: float, ise_area: float, ise_depth: float, core_depth: float) -> Costs:
-    return {
-        "area_ge": area,
-        "ise_area_ge": ise_area,
-        "core_depth": core_depth,
-        "ise_depth": ise_depth,
-        EXCESS_DEPTH: ise_depth - core_depth,
-    }
+    return {"area_ge": area, "ise_area_ge": ise_area, "core_depth": core_depth, ISE_DEPTH: ise_depth}
 
 
 def _general_forms(hardware: Hardware) -> dict[Feature, Features]:

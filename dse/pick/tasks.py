@@ -7,6 +7,7 @@ from dse.design.technology import Technology
 from dse.measure.area import Area, measure_area, synthesize_unit
 from dse.measure.bench import Bench
 from dse.measure.design import Design, files_of_core
+from dse.measure.energy import Energy, measure_energy
 from dse.measure.request import Request
 from dse.measure.toggles import measure_toggles
 from dse.render.rtl import CORE_MODULE
@@ -63,12 +64,24 @@ class SynthesizeCore:
 
 
 @dataclass(frozen=True)
-class ReplayJob:
-    """Replays a point's job on hardware with more units, and gives each figure's amount in each module."""
+class CountToggles:
+    """Replays a point's job on hardware with more units, and gives each module's toggles."""
 
     identity: object
     request: Request
     hardware: Hardware
 
-    def run(self) -> dict[str, dict[str, int]]:
-        return {"toggles": measure_toggles(Bench(self.request).on(self.hardware))}
+    def run(self) -> dict[str, int]:
+        return measure_toggles(Bench(self.request).on(self.hardware))
+
+
+@dataclass(frozen=True)
+class MeasureEnergy:
+    """The energy of a point's job on hardware with more units."""
+
+    identity: object
+    request: Request
+    hardware: Hardware
+
+    def run(self) -> Energy:
+        return measure_energy(Bench(self.request).on(self.hardware))

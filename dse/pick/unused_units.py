@@ -8,7 +8,7 @@ from dse.pick.candidates import Variant
 from dse.pick.choice import Choice
 from dse.pick.solver import Solver, admits
 from dse.pick.variant_space import VariantSpace
-from dse.pick.workload import STANDARD_ONLY, Algorithm, Limit, Limits
+from dse.pick.workload import CYCLES, STANDARD_ONLY, Algorithm, Limit, Workload
 from dse.store.picks import JobWithoutUnits
 
 
@@ -23,15 +23,16 @@ def jobs_without_units(
             if any(record_of_another_job.units for record_of_another_job in chosen.records):
                 reason = "its operations use none of the units that its algorithm's other jobs use"
             elif with_units:
-                reason = _why_none_is_chosen(with_units, chosen, choice, solver.workload.limits)
+                reason = _why_none_is_chosen(with_units, chosen, choice, solver.workload)
             else:
                 reason = _why_none_is_measured(space, choice.subsets.bare.platform)
             yield JobWithoutUnits(job.index + 1, reason)
 
 
 def _why_none_is_chosen(
-    with_units: Sequence[Variant], chosen: Variant, choice: Choice, limits: Limits
+    with_units: Sequence[Variant], chosen: Variant, choice: Choice, workload: Workload
 ) -> str:
+    limits = workload.limits
     faster = [variant for variant in with_units if variant.cycles < chosen.cycles]
     if not faster:
         return "no measured variant with a unit is faster"
@@ -40,6 +41,11 @@ def _why_none_is_chosen(
             return f"every faster variant with a unit breaks {limit} even on its own"
     if Limit(STANDARD_ONLY) in limits and not any(choice.subsets.whole_extensions(v.needs) for v in faster):
         return f"every faster variant needs instructions that {STANDARD_ONLY} rules out"
+    if workload.objective != CYCLES:
+        figure = workload.objective.name
+        return (
+            f"its variants with units save cycles, but raise the workload's {figure} or do not fit the limits"
+        )
     return "its faster variants with units do not fit the limits, or the room gains more for other jobs"
 
 

@@ -12,18 +12,25 @@ from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
 from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
-from dse.design.figures import FIGURES, TIMING_FIGURES, on_request
+from dse.design.figures import FIGURES
 from dse.design.job import Job, JobChoice
 from dse.design.point import Point
 from dse.design.settings import Settings, read_settings
 from dse.design.space import include_folders, read_job, shipped_file
+from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.inputs import user_path
+from dse.measure.timing import NS_PER_US
+from dse.tools.toolchain import Stage
 
 CONSTANT_TIME, STANDARD_ONLY, DEADLINE = "constant_time", "standard_only", "max_cycles"
 DEMANDS = (CONSTANT_TIME, STANDARD_ONLY)  # the limits that are true or false, not a number
+PERIOD, CLOCK_MHZ, SLOWS_CLOCK = "period_ns", "clock_mhz", "slows_clock"
+# What timing tells. A limit on CLOCK_MHZ is kept as the longest period, and one on SLOWS_CLOCK as 0.
+CLOCK_FIGURES = (PERIOD, "period_ratio", CLOCK_MHZ, SLOWS_CLOCK)
 BASE_ISE = "base"
 MAX_NUMBER = 1e18
+SLOWEST_MHZ = 0.001
 
 
 class Limit(NamedTuple):
@@ -37,6 +44,7 @@ class Limit(NamedTuple):
 
 
 Limits = Mapping[Limit, float]  # the most that each may be; a demand allows 0 violations
+CYCLES, TIME, ENERGY = OBJECTIVES = Limit("cycles"), Limit("time_us"), Limit("energy_nj")
 
 
 @dataclass(frozen=True)
@@ -113,6 +121,18 @@ class Workload:
     algorithms: tuple[Algorithm, ...]
     limits: Limits
     other_cycles: float
+    minimize: Limit = CYCLES
+    clock_mhz: float | None = None  # `limits` has it too, as the longest period in ns
+
+    @property
+    def objective(self) -> Limit:
+        """What the search minimizes. At a fixed clock, the fewest cycles take the least time."""
+        return CYCLES if self.minimize == TIME and self.clock_mhz else self.minimize
+
+    @property
+    def sees_clock(self) -> bool:
+        """Whether the clock period has a say in the choice."""
+        return self.objective != CYCLES or any(lim.name in (*CLOCK_FIGURES, TIME.name) for lim in self.limits)
 
     @property
     def jobs(self) -> list[WorkloadJob]:
@@ -126,9 +146,22 @@ def without(limits: Limits, *dropped: Limit) -> dict[Limit, float]:
 
 
 def requested_figures(name: str | Path) -> frozenset[str]:
-    """Returns the figures that the workload limits, among those that are measured only on request."""
-    limits = _read_limits(read_toml(shipped_file(name, "workloads")).table("limits"))
-    return on_request(limit.name for limit in limits)
+    """Returns the figures that every point of the workload needs, beyond those that are always measured.
+
+    The clock is not among them, since only contenders are timed.
+    """
+    table = read_toml(shipped_file(name, "workloads"))
+    named = (limit.name for limit in (_read_objective(table), *_read_limits(table.table("limits"))))
+    return frozenset(name for name in named if name in FIGURES and FIGURES[name].stage is Stage.REPLAY)
+
+
+def check_library(workload: Workload, technology: Technology) -> None:
+    """Refuses a workload that asks for a figure which the cell library cannot give."""
+    for name in (limit.name for limit in (workload.minimize, *workload.limits)):
+        try:
+            technology.require([PERIOD if name == CLOCK_MHZ else name])
+        except InputError as error:
+            raise InputError(f"{workload.name} names {name}, but {error}") from None
 
 
 def read_workload(name: str | Path, catalog: Catalog) -> Workload:
@@ -139,6 +172,7 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     include_folders(table, path, catalog)
     other_cycles = _number(table, "other_cycles") or 0
     hardware_table, limits_table, rows = table.table("hardware"), table.table("limits"), table.tables("job")
+    minimize, clock_mhz = _read_objective(table), _take_clock(hardware_table)
     table.close()
     if not rows:
         raise InputError(f'{path}: there is no job; add [[job]] with a line such as algorithm = "aes128"')
@@ -146,6 +180,8 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     if not any(variants.hardware_choices(catalog.platform, hardware)):
         raise table.error("hardware", "no core has these knob values; `dse list cores` shows their knobs")
     limits = _read_limits(limits_table)
+    if clock_mhz:
+        limits[Limit(CLOCK_MHZ)] = NS_PER_US / clock_mhz
     kernels = [_read_kernel(row, "algorithm", path, catalog) for row in rows]
     hardware = variants.with_multiplier(kernels, hardware)
     # Forced units change no figure of the code, so points are measured without them.
@@ -161,12 +197,33 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
         limits |= own_limits
         if not algorithms[kernel.name].has_points(catalog.platform):
             raise row.error("", str(variants.no_point_error(kernel, catalog.platform, settings)))
-    return Workload(path.stem, hardware, tuple(algorithms.values()), limits, other_cycles)
+    return Workload(
+        path.stem, hardware, tuple(algorithms.values()), limits, other_cycles, minimize, clock_mhz
+    )
+
+
+def _read_objective(table: TomlTable) -> Limit:
+    known = [objective.name for objective in OBJECTIVES]
+    name = table.get("minimize", str, CYCLES.name)
+    return Limit(names.choose(name, known, "figure to minimize", table.place("minimize")))
+
+
+def _take_clock(hardware: TomlTable) -> float | None:
+    """Leaves only knobs in the table."""
+    for key, value in hardware.data.items():
+        is_of_a_unit = "." in key or isinstance(value, dict)
+        if not is_of_a_unit and names.nearest(key, [CLOCK_MHZ]) and not names.find(key, [CLOCK_MHZ]):
+            raise names.unknown(key, [CLOCK_MHZ], "key", hardware.place(key))
+    clock_mhz = _number(hardware, CLOCK_MHZ)
+    if clock_mhz is not None and clock_mhz < SLOWEST_MHZ:
+        problem = f"{CLOCK_MHZ} must be at least {SLOWEST_MHZ:g}"
+        raise hardware.error(CLOCK_MHZ, f"{problem}; leave it out to run each choice at its fastest clock")
+    hardware.data.pop(names.find(CLOCK_MHZ, hardware.data) or CLOCK_MHZ, None)
+    return clock_mhz
 
 
 def _read_limits(table: TomlTable) -> dict[Limit, float]:
-    known = [name for name in FIGURES if name not in TIMING_FIGURES]
-    limits = {Limit(name): most for name in known if (most := _number(table, name)) is not None}
+    limits = {Limit(name): most for name in FIGURES if (most := _number(table, name)) is not None}
     limits |= {Limit(name): 0 for name in DEMANDS if table.get(name, bool, False)}
     table.close()
     return limits

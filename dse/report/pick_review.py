@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from dse.design.figures import FIGURES
 from dse.report import pick_tables
+from dse.report.physical import clock_sentences, energy_topic, megahertz, thousands, time_and_energy
 from dse.report.pick_tables import change_from, unit_names
 from dse.report.review import (
     LEAK_CAUTION,
@@ -17,6 +18,7 @@ from dse.report.review import (
     what_to_add,
 )
 from dse.report.tables import Table, show
+from dse.report.yardstick import Yardstick
 from dse.store.picks import Alternative, Explanation, Number, Pick, StatedLimit
 
 AREAS = ("ise_area_ge", "area_ge")
@@ -53,6 +55,13 @@ def review_pick(pick: Pick) -> Review:
         pick.core, unit_names(pick), len(pick.added_instructions), pick.area_ge, pick.ise_area_ge
     )
     topics = [_cycles_topic(pick)]
+    if pick.time_us is not None:
+        topics.append(_time_topic(pick))
+    if pick.energy_by_module and pick.memory_pj:
+        scope = "This is the energy of one period."
+        if pick.other_cycles:
+            scope += " Each of the other cycles is estimated to cost what a cycle of SHA-256 in plain C does."
+        topics.append(energy_topic(pick.energy_by_module, pick.memory_pj, scope))
     if explanation := pick.explanation:
         topics += [
             _ladder_topic(pick),
@@ -106,10 +115,14 @@ def _limits(pick: Pick) -> tuple[StatedLimit, ...]:
 def _gain(pick: Pick) -> str:
     takes = f"The workload {pick.workload} then takes {show(pick.cycles + pick.other_cycles)} cycles a period"
     memory = f"in {show(pick.code_bytes)} bytes of code and {show(pick.static_bytes)} of static memory"
+    physical = time_and_energy(pick, pick.clock_mhz)
     if pick.base_cycles is None or not pick.units:
-        return f"{takes}, {memory}."
-    before = show(pick.base_cycles + pick.other_cycles)
-    return f"{takes} in place of {before}, which is {show(pick.speedup)} times as fast, {memory}."
+        return f"{takes}, {memory}." + (f" That is {physical}." if physical else "")
+    before = pick.base_cycles + pick.other_cycles
+    if not (physical and pick.explanation and pick.explanation.base):
+        return f"{takes} in place of {show(before)}, which is {show(pick.speedup)} times as fast, {memory}."
+    without_units = time_and_energy(pick.explanation.base, pick.clock_mhz)
+    return f"{takes} in place of {show(before)}, {memory}. That is {physical}, in place of {without_units}."
 
 
 def _obstacle(pick: Pick) -> str:
@@ -120,19 +133,22 @@ def _obstacle(pick: Pick) -> str:
         broken = [str(limit) for limit in explanation.limits if not _keeps(pick, limit)]
         fault = f", and breaks the limit on {' and '.join(broken)}" if broken else ""
         return f"This is an alternative to the recommended choice, {explanation.chosen}{fault}."
+    yardstick = Yardstick.of(pick)
     if not explanation.binding:
-        return "No single limit keeps out a faster choice among those that were measured."
-    costliest = min(explanation.binding, key=lambda limit: limit.cycles_without)
-    saving = percent(pick.cycles - costliest.cycles_without, pick.cycles + pick.other_cycles)
+        among = f"among those that were measured{pick_tables.precision(pick)}"
+        return f"No single limit keeps out a {yardstick.better} choice {among}."
+    costliest, amount = min(explanation.binding, key=yardstick.amount_without), yardstick.amount(pick)
+    saving = percent(amount - yardstick.amount_without(costliest), amount)
     which = "The limit that binds" if len(explanation.binding) == 1 else "The limit that costs most"
-    return f"{which} is {_in_words(costliest)}: without it, another choice saves {saving} of those cycles."
+    gain = f"another choice saves {saving} of the {yardstick.noun}"
+    return f"{which} is {_in_words(costliest)}: without it, {gain}."
 
 
 def _in_words(limit: StatedLimit) -> str:
     if isinstance(limit.value, bool):
         return str(limit)
-    figure = FIGURES.get(limit.limit)
-    return f"{limit}, at {show(limit.value)} {figure.unit if figure else 'cycles'}".rstrip()
+    units = {"max_cycles": "cycles", "clock_mhz": "MHz"} | {name: row.unit for name, row in FIGURES.items()}
+    return f"{limit}, at {show(limit.value)} {units[limit.limit]}".rstrip()
 
 
 def _cycles_topic(pick: Pick) -> Topic:
@@ -155,13 +171,45 @@ def _cycles_topic(pick: Pick) -> Topic:
             sentences.append("No code for the core without units is measured.")
         elif explanation.base.within_limits:
             sentences.append(
-                "The core without units runs its fastest measured code that keeps the same limits."
+                f"The core without units runs its {Yardstick.of(pick).best} measured code that keeps the "
+                "same limits."
             )
         else:
             sentences.append("No code keeps the limits on the core without units, so that column breaks one.")
+    if pick.time_us is None:
+        sentences += clock_sentences(pick)
     without_units = pick.explanation.jobs_without_units if pick.explanation else ()
     items = [f"Job {each.job} uses no unit: {each.reason}." for each in without_units]
     return Topic("cycles", "Where the cycles go", sentences, Table(rows), items)
+
+
+def _time_topic(pick: Pick) -> Topic:
+    rows = [
+        {
+            "Job": share.name,
+            "Calls": job.weight,
+            "One call (ms)": thousands(job.time_us),
+            **({} if job.energy_nj is None else {"One call (µJ)": thousands(job.energy_nj)}),
+            "All calls (ms)": thousands(job.time_us and job.weight * job.time_us),
+        }
+        for share, job in zip(cycle_shares(pick), pick.jobs, strict=False)
+    ]
+    if pick.other_cycles:
+        share = pick.other_cycles / (pick.cycles + pick.other_cycles)
+        rows.append({"Job": "Other work", "All calls (ms)": thousands(share * pick.figure("time_us"))})
+    clock = f"the workload's {show(pick.clock_mhz)} MHz" if pick.clock_mhz else "that fastest clock"
+    return Topic(
+        "time", "The clock and the time", [*clock_sentences(pick), f"Times are at {clock}."], Table(rows)
+    )
+
+
+def _physical_cells(choice: Alternative) -> dict[str, object]:
+    """The columns for the clock, the time and the energy, as far as they are measured."""
+    cells: dict[str, object] = {"Period ratio": choice.period_ratio}
+    if choice.period_ns:
+        cells = {"Fastest clock (MHz)": megahertz(choice.period_ns), "Time (ms)": thousands(choice.time_us)}
+    cells["Energy (µJ)"] = thousands(choice.energy_nj)
+    return {title: value for title, value in cells.items() if value is not None}
 
 
 def _ladder_topic(pick: Pick) -> Topic:
@@ -172,6 +220,7 @@ def _ladder_topic(pick: Pick) -> Topic:
             "Rung": rung.name,
             title: rung.choice.figure(ladder.area),
             "Cycles": rung.choice.cycles + pick.other_cycles,
+            **_physical_cells(rung.choice),
             "Speed-up": rung.choice.speedup,
             "Id": rung.choice.id,
             "Note": _rung_note(rung),
@@ -182,9 +231,11 @@ def _ladder_topic(pick: Pick) -> Topic:
         below = sum(rung.choice.figure(ladder.area) <= ladder.limit for rung in ladder.rungs)
         rows.insert(below, {"Rung": "─── the limit ───", title: ladder.limit})
     text = (
-        "Each rung is the fastest choice at its area that keeps every other limit. "
+        f"Each rung is the {Yardstick.of(pick).best} choice at its area that keeps every other limit. "
         "It is named for what it changes from the rung before."
     )
+    if any(rung.choice.period_ratio is None for rung in ladder.rungs):
+        text += " A rung without a period ratio may slow the clock; `dse pick --timing` times them all."
     return Topic("ladder", "What more or less area would buy", [text], Table(rows))
 
 
@@ -200,18 +251,19 @@ def _rung_note(rung: NamedRung) -> str:
 def _limits_topic(pick: Pick, explanation: Explanation) -> Topic:
     if not explanation.limits:
         return Topic("limits", "What binds", ["The workload sets no limits."])
-    without = {str(limit): limit.cycles_without + pick.other_cycles for limit in explanation.binding}
+    yardstick = Yardstick.of(pick)
+    without = {str(limit): yardstick.amount_without(limit) for limit in explanation.binding}
     rows = [
         {
             "Limit": str(limit),
             "Asked": show(limit.value),
             "This design": show(_achieved(pick, limit)),
             "Binds": str(limit) in without,
-            "Cycles without it": without.get(str(limit)),
+            f"{yardstick.title} without it": without.get(str(limit)),
         }
         for limit in explanation.limits
     ]
-    sentences = ["A limit binds if a faster choice exists once that limit alone is lifted."]
+    sentences = [f"A limit binds if a {yardstick.better} choice exists once that limit alone is lifted."]
     if explanation.chosen != pick.id:
         sentences.append(f"The last two columns are about the recommended choice, {explanation.chosen}.")
     items = [f"The deadline of job {job} is {text}." for job, text in pick_tables.deadlines(pick).items()]
@@ -222,6 +274,8 @@ def _achieved(pick: Pick, limit: StatedLimit) -> Number | bool | None:
     job = pick.jobs[limit.job - 1] if limit.job else None
     if limit.limit == "standard_only":
         return all(instruction["status"] == "ratified" for instruction in pick.added_instructions)
+    if limit.limit == "clock_mhz":
+        return pick.period_ns and megahertz(pick.period_ns)
     if limit.limit == "constant_time":
         return job.constant_time if job else pick.constant_time
     return job.worst_cycles or job.cycles if job else pick.figures.get(limit.limit)
@@ -230,15 +284,18 @@ def _achieved(pick: Pick, limit: StatedLimit) -> Number | bool | None:
 def _keeps(pick: Pick, limit: StatedLimit) -> bool:
     """Only figures need checking: every alternative is chosen under the workload's switches."""
     achieved = _achieved(pick, limit)
+    if limit.limit == "clock_mhz":
+        return pick.figure("period_ns") <= 1000 / limit.value
     return isinstance(limit.value, bool) or achieved is None or achieved <= limit.value
 
 
 def _alternatives_topic(pick: Pick, explanation: Explanation) -> Topic:
+    best = Yardstick.of(pick).best
     choices: dict[str, Alternative | None] = {
         "This design": pick,
         "The recommended choice": next((rung for rung in explanation.ladder if rung.chosen), None),
-        "The smallest within 1% of the fastest": explanation.knee,
-        "The fastest, with a kernel twice": explanation.fastest,
+        f"The smallest within 1% of the {best}": explanation.knee,
+        f"The {best}, with a kernel twice": explanation.fastest,
         "The best that keeps the clock": explanation.keeps_clock,
         "The next larger": next((rung for rung in explanation.ladder if rung.area_ge > pick.area_ge), None),
         "Without units": explanation.base,
@@ -251,6 +308,7 @@ def _alternatives_topic(pick: Pick, explanation: Explanation) -> Topic:
                 "Units": unit_names(choice),
                 "Added GE": choice.ise_area_ge,
                 "Cycles": choice.cycles + pick.other_cycles,
+                **_physical_cells(choice),
                 "Code bytes": choice.code_bytes,
                 "Static bytes": choice.static_bytes,
                 "RAM bytes": choice.ram_bytes,
@@ -266,4 +324,9 @@ def _not_covered(pick: Pick) -> list[str]:
         if pick.other_cycles
         else "Other work. The speed-up is that of these jobs alone; set other_cycles to see the product's."
     )
-    return [other_work, *not_covered(pick.records, pick.core, pick.knobs, pick.library)]
+    return [
+        other_work,
+        *not_covered(
+            pick.records, pick.core, pick.knobs, pick.library, has_energy=pick.energy_nj is not None
+        ),
+    ]

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from dse.catalog.knobs import Value, spell_all
+from dse.report.physical import clock_sentences, time_and_energy
 from dse.report.records import answer_mark
-from dse.report.tables import Table, show
+from dse.report.tables import Precise, Table, show
+from dse.report.yardstick import Yardstick
 from dse.store.picks import Alternative, Explanation, Pick, Rung
 
 Row = dict[str, object]
@@ -15,7 +17,11 @@ def tables(pick: Pick) -> list[Table]:
     fields = [{"field": name, "value": value} for name, value in summary(pick).items()]
     found = [Table(fields, f"Pick for {pick.workload}"), Table(job_rows(pick), "Jobs (cycles for one call)")]
     if pick.explanation:
-        found.append(Table(ladder_rows(pick.explanation.ladder), "Cheaper and dearer choices"))
+        other = f" (with the {show(pick.other_cycles)} other cycles)" if pick.other_cycles else ""
+        rungs = ladder_rows(pick.explanation.ladder, pick.other_cycles)
+        untimed = any(rung.period_ratio is None for rung in pick.explanation.ladder)
+        hint = "; --timing gives each one's clock" if untimed else ""
+        found.append(Table(rungs, f"Cheaper and dearer choices{other}{hint}"))
     return found
 
 
@@ -32,17 +38,26 @@ def summary(pick: Pick) -> Row:
     for instruction in pick.added_instructions:
         instructions.setdefault(f"{instruction['status']} instructions", []).append(instruction["name"])
     row |= {**instructions, **pick.figures, "constant_time": pick.constant_time}
+    if clock := " ".join(clock_sentences(pick)):
+        row["clock"] = clock
+    if pick.minimize != "cycles":
+        row["minimized"] = f"{pick.minimize}{precision(pick)}"
+    if pick.clock_mhz:
+        row["clock_mhz"] = pick.clock_mhz
     if pick.library_area is not None:
         row |= {"library": pick.library, "library_area": pick.library_area}
     if pick.shipped_speedup:
         shipped = f"over the code shipped today, which takes {show(pick.shipped_cycles)} cycles"
         row["shipped speed-up"] = f"{show(pick.shipped_speedup)} {shipped}"
     if pick.explanation:
-        row |= {"speed-up": _speedup(pick, pick.explanation), "binding limit": _binding(pick.explanation)}
+        row |= {
+            "speed-up": _speedup(pick, pick.explanation),
+            "binding limit": _binding(pick, pick.explanation),
+        }
         if fastest := pick.explanation.fastest:
             row["fastest"] = (
-                f"{fastest.id} saves {1 - fastest.cycles / pick.cycles:.2%} of the cycles, but has two "
-                f"variants of one kernel in {show(fastest.code_bytes)} bytes of code"
+                f"{fastest.id} saves {_saving(pick, fastest):.2%} of the {Yardstick.of(pick).noun}, but "
+                f"has two variants of one kernel in {show(fastest.code_bytes)} bytes of code"
             )
         if (knee := pick.explanation.knee) and knee.id != pick.id:
             row["knee"] = _knee(pick, knee)
@@ -69,6 +84,13 @@ def caveat(pick: Pick) -> str:
     return " ".join(sentences)
 
 
+def precision(pick: Pick) -> str:
+    """Says how much better another measured choice may seem to be, as the end of a sentence."""
+    if pick.minimize != "time_us" or pick.clock_mhz:
+        return ""
+    return f", to within the {pick.period_spread:.1%} by which clock periods scatter"
+
+
 def deadlines(pick: Pick) -> dict[int, str]:
     """Says for each job with a deadline, by its number, on which inputs the job has kept it."""
     found = {}
@@ -92,6 +114,7 @@ def job_rows(pick: Pick) -> list[Row]:
             "bytes": job.record.point.job.bytes,
             "weight": job.weight,
             "cycles": job.cycles,
+            **_measured({"time_us": job.time_us, "energy_nj": job.energy_nj}),
             "base_cycles": job.base_cycles,
             "speedup": job.speedup,
             **({"shipped_speedup": job.shipped_speedup} if pick.shipped_speedup else {}),
@@ -117,7 +140,7 @@ def flat_rows(pick: Pick) -> list[Row]:
     return [whole | {f"job_{name}": value for name, value in row.items()} for row in job_rows(pick)]
 
 
-def ladder_rows(rungs: Sequence[Rung]) -> list[Row]:
+def ladder_rows(rungs: Sequence[Rung], other_cycles: float = 0) -> list[Row]:
     rows: list[Row] = []
     for rung, below in zip(rungs, [None, *rungs], strict=False):
         saving, change = rung.cycles_saved_per_1000_ge, change_from(below, rung)
@@ -126,7 +149,8 @@ def ladder_rows(rungs: Sequence[Rung]) -> list[Row]:
                 "id": f"{rung.id} (chosen)" if rung.chosen else rung.id,
                 "area_ge": rung.area_ge,
                 "ise_area_ge": rung.ise_area_ge,
-                "cycles": rung.cycles,
+                "cycles": rung.cycles + other_cycles,
+                **_measured({name: getattr(rung, name) for name in ("period_ratio", "time_us", "energy_nj")}),
                 "speedup": rung.speedup,
                 "cycles saved per 1,000 GE": None if saving is None else round(saving),
                 "change": f"{change} (slows the clock)" if rung.slows_clock else change,
@@ -162,14 +186,15 @@ def warnings(pick: Pick) -> list[str]:
         for row in explanation.coverage
         if row.not_ok
     ]
-    if pick.slows_clock:
-        depths = f"the units are {pick.ise_depth} gates deep and the core {pick.core_depth}"
-        found.append(f"{depths}, so they slow the clock; {_keeping_the_clock(explanation.keeps_clock)}")
-    if pick.core_depth > explanation.least_core_depth:
+    has_weighed_the_clock = pick.minimize == "time_us" or pick.clock_mhz
+    if pick.slows_clock and not has_weighed_the_clock:
+        by = f" by {pick.period_ratio - 1:.0%} of its period" if pick.period_ratio else ""
+        found.append(f"the units slow the clock{by}; {_keeping_the_clock(pick, explanation.keeps_clock)}")
+    if pick.core_depth > explanation.least_core_depth and pick.minimize == "cycles" and not pick.clock_mhz:
         found.append(
             f"this core is {pick.core_depth} gates deep and another under [hardware] only "
             f"{explanation.least_core_depth}, so fewer cycles may not be less time; "
-            "limit core_depth to keep that clock"
+            'set minimize = "time_us" with --liberty, or limit core_depth'
         )
     found += [
         f"job {number} has no secret input, so constant_time says nothing about it; "
@@ -179,24 +204,39 @@ def warnings(pick: Pick) -> list[str]:
     return found
 
 
-def _keeping_the_clock(other: Alternative | None) -> str:
+def _measured(figures: Mapping[str, float | None]) -> Row:
+    return {name: Precise(value) for name, value in figures.items() if value is not None}
+
+
+def _saving(pick: Pick, other: Alternative) -> float:
+    """The share of what the workload minimizes that the other choice saves."""
+    yardstick = Yardstick.of(pick)
+    return 1 - yardstick.amount(other) / yardstick.amount(pick)
+
+
+def _keeping_the_clock(pick: Pick, other: Alternative | None) -> str:
     if other is None:
-        return "no choice within the limits keeps it"
+        return "no choice was found that keeps it within the limits"
+    yardstick = Yardstick.of(pick)
     return (
         f"the best choice that keeps it is {other.id} ({unit_names(other)}), "
-        f"with {show(other.cycles)} cycles and {show(other.ise_area_ge)} GE added"
+        f"with {yardstick.in_words(yardstick.amount(other))} and {show(other.ise_area_ge)} GE added"
     )
 
 
 def _knee(pick: Pick, knee: Alternative) -> str:
-    saved, change = round(pick.area_ge - knee.area_ge, 2), knee.cycles / pick.cycles - 1
-    return f"{knee.id} ({unit_names(knee)}) saves {show(saved)} GE, and changes the cycles by {change:+.2%}"
+    saved, change = round(pick.area_ge - knee.area_ge, 2), 0 - _saving(pick, knee)
+    noun = Yardstick.of(pick).noun
+    return f"{knee.id} ({unit_names(knee)}) saves {show(saved)} GE, and changes the {noun} by {change:+.2%}"
 
 
 def _speedup(pick: Pick, explanation: Explanation) -> str:
     if explanation.base is None:
         return "unknown: no code for the base core is measured"
-    text = f"{show(pick.speedup)} over the base core, which takes {show(pick.base_cycles)} cycles"
+    takes = f"{show(pick.base_cycles)} cycles"
+    if pick.minimize != "cycles":
+        takes = time_and_energy(explanation.base, pick.clock_mhz)
+    text = f"{show(pick.speedup)} over the base core, which takes {takes}"
     if not explanation.base.within_limits:
         text += " and breaks a limit"
     if pick.other_cycles:
@@ -204,10 +244,14 @@ def _speedup(pick: Pick, explanation: Explanation) -> str:
     return text
 
 
-def _binding(explanation: Explanation) -> str:
+def _binding(pick: Pick, explanation: Explanation) -> str:
     if not explanation.limits:
         return "none"
-    text = "; ".join(f"{row} ({show(row.cycles_without)} cycles without it)" for row in explanation.binding)
+    yardstick = Yardstick.of(pick)
+    text = "; ".join(
+        f"{row} ({yardstick.in_words(yardstick.amount_without(row))} without it)"
+        for row in explanation.binding
+    )
     text = text or "none: lifting any one limit gains nothing"
     return f"{text}, among the measured variants" if explanation.unmeasured else text
 

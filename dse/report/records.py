@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from dse.measure.energy import significant
 from dse.measure.record import PathStretch, Record
 
 NO_INDEPENDENT_ANSWER = "no independent answer"
@@ -17,6 +18,10 @@ def flat_row(record: Record) -> dict[str, object]:
     for name, leaks in (("leaks", record.leaks), ("accepted_leaks", record.accepted_leaks)):
         row[name] = None if leaks is None else len(leaks)
     row["critical_path"] = record.critical_path and spell_path(record.critical_path)
+    if by_module := record.energy_by_module:
+        row["energy_by_module"] = {
+            name: significant(sum(kinds.values())) for name, kinds in by_module.items()
+        }
     per_op = {f"{op}_{figure}": value for op, figures in ops.items() for figure, value in figures.items()}
     return {**row, "ops": job["ops"], "bytes": job["bytes"], "ad_bytes": job["ad_bytes"], **per_op}
 

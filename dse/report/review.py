@@ -80,7 +80,9 @@ def leaks_topic(records: Sequence[Record], verdicts: Sequence[bool | None]) -> T
     return Topic("leaks", "Leaks", [summary], Table(rows))
 
 
-def not_covered(records: Sequence[Record], core: str, knobs: Values, library: str) -> list[str]:
+def not_covered(
+    records: Sequence[Record], core: str, knobs: Values, library: str, *, has_energy: bool
+) -> list[str]:
     code_wait, data_wait = wait_states(knobs)
     waits = "no wait states"
     if code_wait or data_wait:
@@ -92,10 +94,15 @@ def not_covered(records: Sequence[Record], core: str, knobs: Values, library: st
         f"Your core. The cycles are those of {core}, with {waits}, and without caches or interrupts.",
         "A safe interface. The cycles are those of the bare kernels, on aligned buffers and "
         "without wiping. An export's data sheet gives them through dse_crypto.h too.",
-        f"Layout and clock. The area counts {cells}, without memories, clock tree or wires. Delay is only "
-        "counted in gate levels.",
+        f"Layout. The area counts {cells}, without memories, clock tree or wires. The clock period is that "
+        "before layout, with memories that answer at once.",
         "Power and fault attacks. The verdict on constant time covers neither.",
     ]
+    if has_energy:
+        items.append(
+            "Glitches, the clock tree's own buffers and the memories' leakage would add energy. Clock gating "
+            "would save some: here every flip-flop is clocked in every cycle."
+        )
     if unverified:
         items.append(
             f"Whether {', '.join(unverified)} is right. It has no known answers, so it was only "

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from dse.catalog.knobs import spell
 
@@ -19,6 +20,10 @@ _LATEX = {
 }
 
 
+class Precise(float):
+    """A number that is shown to four digits, however small it is."""
+
+
 @dataclass(frozen=True)
 class Table:
     rows: Sequence[Mapping[str, object]]
@@ -29,7 +34,7 @@ class Table:
         return list(dict.fromkeys(column for row in self.rows for column in row))
 
     def is_numeric(self, column: str) -> bool:
-        return all(type(row.get(column)) in (int, float, type(None)) for row in self.rows)
+        return all(type(row.get(column)) in (int, float, Precise, type(None)) for row in self.rows)
 
     def cells(self) -> list[list[str]]:
         columns = self.columns
@@ -44,6 +49,10 @@ def show(value: object, grouping: str = ",") -> str:
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:{grouping}}"
+    if isinstance(value, Precise) and 0 < abs(value) < 1000:
+        return format(Decimal(f"{value:.4g}"), "f")
+    if isinstance(value, Precise):
+        return f"{value:{grouping}.0f}"
     if isinstance(value, float):
         return f"{value:{grouping}.2f}".rstrip("0").rstrip(".") if abs(value) >= 0.1 else f"{value:.2g}"
     if isinstance(value, Mapping):

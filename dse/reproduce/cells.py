@@ -10,7 +10,7 @@ from dse.catalog.reading import TomlTable
 from dse.errors import InputError
 from dse.reproduce.sources import Sources
 
-BASES = ("same", "other-core", "other-tool", "other-code", "echoed")
+BASES = ("same", "other-core", "other-tool", "other-code", "other-library", "echoed")
 ECHOED = "echoed"
 ABSENT = "-"  # the paper has no such cell
 UNPRINTED = "?"  # the paper only plots it
@@ -20,7 +20,8 @@ PLACEHOLDER = re.compile(r"\{([a-z_]\w*)\}")
 _JOINED = ("set", "note")  # every level adds to these; of the others, the innermost counts
 _TEXTS = ("unit", "basis", "point", "measure", "empty", "why_higher", "why_lower", "baseline_row")
 _SETTINGS = (*_JOINED, *_TEXTS, "normalise", "printed", "best_within")
-_STRUCTURE = ("name", "title", "columns", "rows", "published")
+_WITH_LIBRARY = "with_library"  # settings that apply only with a cell library that has timing tables
+_STRUCTURE = ("name", "title", "columns", "rows", "published", _WITH_LIBRARY)
 
 
 class CellKey(NamedTuple):
@@ -51,12 +52,16 @@ class PaperCell:
     why_lower: str
     baseline_row: str
     normalise: bool
-    printed: bool  # the paper has it in a table or its text, not only in a plot
+    printed: bool  # the paper gives the number, in a table or its text
     best_within: dict[str, CellKey]  # the cells whose published figures limit our best point
 
 
 def read_cells(
-    blocks: Sequence[TomlTable], labels: TomlTable, placeholders: set[str], sources: Sources
+    blocks: Sequence[TomlTable],
+    labels: TomlTable,
+    placeholders: set[str],
+    sources: Sources,
+    has_library: bool,
 ) -> dict[CellKey, PaperCell]:
     """Every cell of the paper's tables.
 
@@ -66,8 +71,11 @@ def read_cells(
     for number, block in enumerate(blocks):
         for key, published, place, levels in _unfold(block, labels):
             levels += sources.settings(key.table, key.row)
-            for level in levels:
+            with_library = [_inner(level, _WITH_LIBRARY) for level in levels]
+            for level in (*levels, *with_library):
                 _check_keys(level, placeholders)
+            if has_library:
+                levels += with_library
             if key in cells:
                 raise InputError(f"{place}: this cell is given twice; keep one")
             cells[key] = _cell(key, published, place, number, levels)
@@ -103,7 +111,7 @@ def _unfold(block: TomlTable, labels: TomlTable) -> Iterator[tuple[CellKey, obje
                 CellKey(name, label, column.get("name", str)),
             )
             if (published := own.get("published", object)) != ABSENT:
-                of_column, of_row = (_label(labels, label) for label in (key.column, key.row))
+                of_column, of_row = (_inner(labels, label) for label in (key.column, key.row))
                 yield key, published, f"{place}: {key}", [block, of_column, column, of_row, row, own]
 
 
@@ -112,8 +120,8 @@ def _as_table(entry: object, key: str, parent: TomlTable, label: str = "columns"
     return TomlTable(entry if isinstance(entry, dict) else {key: entry}, parent.place(label))
 
 
-def _label(labels: TomlTable, name: str) -> TomlTable:
-    return TomlTable(labels.get(name, dict) if name in labels.data else {}, labels.place(name))
+def _inner(table: TomlTable, name: str) -> TomlTable:
+    return TomlTable(table.get(name, dict) if name in table.data else {}, table.place(name))
 
 
 def _check_keys(level: TomlTable, placeholders: set[str]) -> None:

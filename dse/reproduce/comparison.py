@@ -11,6 +11,7 @@ from dse.design.point import Point
 from dse.errors import CycleLimit, InputError, PointFailure
 from dse.reproduce.cells import ECHOED, CellKey, PaperCell
 from dse.reproduce.formula import CellFormula, FormulaParser
+from dse.reproduce.measurables import Unmeasurable
 from dse.reproduce.orders import Ordered, Orders
 from dse.reproduce.papers import Paper
 from dse.workers.workspace import Workspace
@@ -93,10 +94,6 @@ def _with_baseline(comparison: Comparison, found: Mapping[CellKey, Comparison]) 
     return comparison if row in ("", key.row) else replace(comparison, baseline=found[key._replace(row=row)])
 
 
-class _Empty(Exception):
-    """A formula needs a cell that stays empty."""
-
-
 class _Sheet:
     """The formulas of some cells and of those that they refer to, each evaluated once."""
 
@@ -125,7 +122,7 @@ class _Sheet:
             counts_cycles = cell.unit.startswith("cycles") and "cycles" in cell.measure
             if formula and counts_cycles and not formula.cells:
                 found = replace(found, instructions=_rounded(formula.value(self._value, "instructions")))
-        except _Empty as reason:
+        except Unmeasurable as reason:
             return replace(found, problem=str(reason))
         except CycleLimit as error:
             problem = f"Skipped at the cycle limit; raise --max-cycles to measure it ({error})."
@@ -141,13 +138,13 @@ class _Sheet:
             return self._raw(key)
         values = [self._raw(peer) for peer in peers]
         if any(isinstance(value, str) for value in values) or not max(values):
-            raise _Empty("Its column has no number above 0 to normalise by.")
+            raise Unmeasurable("Its column has no number above 0 to normalise by.")
         return self._raw(key) / max(values)
 
     def _evaluate(self, key: CellKey) -> Any:
         cell = self._paper.cells[key]
         if cell.empty:
-            raise _Empty(cell.empty)
+            raise Unmeasurable(cell.empty)
         if cell.basis == ECHOED:
             return cell.published
         value = self.formulas[key].value(self._value)

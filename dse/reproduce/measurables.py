@@ -10,13 +10,16 @@ from dse import names
 from dse.asm.mnemonics import CORE_INSTRUCTIONS, PSEUDO_INSTRUCTIONS
 from dse.design.figures import FIGURES, on_request
 from dse.design.point import Point
+from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.measure.area import Area
 from dse.measure.compressed import full_size
+from dse.measure.energy import MEMORIES
 from dse.measure.fpga import known_family
 from dse.measure.profile import Profile, Share
 from dse.measure.record import Record
 from dse.measure.request import MAX_CYCLES_LIMIT, Request
+from dse.measure.timing import Clock
 from dse.render.rtl import CORE_MODULE
 from dse.reproduce import tasks
 from dse.reproduce.orders import Orders
@@ -29,6 +32,10 @@ _REGION_CALL = re.compile(r"\bregion\s*\(([^)]*)\)")
 _QUOTED_NAME = re.compile(r"""["']([\w-]+)["']""")
 
 
+class Unmeasurable(Exception):
+    """A formula needs something that stays empty."""
+
+
 class OfPoint:
     def __init__(self, point: Point, orders: Orders) -> None:
         self._point, self._orders = point, orders
@@ -39,6 +46,7 @@ class OfPoint:
     def __getattr__(self, name: str) -> Any:
         if name not in _RECORD_FIELDS:
             raise AttributeError(name)
+        _require(self._orders.workspace.options.technology, name)
         value = getattr(self._record, name)
         if value is None and on_request([name]):
             return self._orders.result(tasks.FigureMeasurement(self._request_to_run_again, name))
@@ -47,6 +55,18 @@ class OfPoint:
     @property
     def message_bytes(self) -> int:
         return self._point.job.bytes
+
+    @property
+    def logic_energy_nj(self) -> float:
+        """Without the memories."""
+        _require(self._request.options.technology, "energy_nj")
+        energy = self._orders.result(tasks.EnergyMeasurement(self._request_to_run_again))
+        return energy.total - sum(energy.by_module[MEMORIES].values())
+
+    @property
+    def voltage(self) -> float:
+        _require(self._request.options.technology, "energy_nj")
+        return self._request.options.technology.voltage
 
     @property
     def units(self) -> str:
@@ -148,6 +168,15 @@ class OfCore:
     def ise_depth(self) -> int:
         return self._area.ise_depth
 
+    @property
+    def period_ratio(self) -> float:
+        return self._clock.period_ratio
+
+    @property
+    def period_ns(self) -> float | None:
+        _require(self._options.technology, "period_ns")
+        return self._clock.period_ns
+
     def fpga(self, family: str, resource: str) -> int:
         return self._mapped(CORE_MODULE, family, resource)
 
@@ -158,6 +187,10 @@ class OfCore:
     @property
     def _area(self) -> Area:
         return self._orders.result(tasks.CoreSynthesis(self._hardware, self._options))
+
+    @property
+    def _clock(self) -> Clock:
+        return self._orders.result(tasks.CoreTiming(self._hardware, self._options))
 
     def _mapped(self, module: str, family: str, resource: str) -> int:
         task = tasks.CoreMapping(self._hardware, self._options, known_family(family), module)
@@ -193,6 +226,14 @@ def measurables(target: Target, orders: Orders) -> Measurables:
     if isinstance(target, Point):
         return OfPoint(target, orders)
     return OfCore(target, orders) if isinstance(target, CoreTarget) else OfUnit(target, orders)
+
+
+def _require(technology: Technology, figure: str) -> None:
+    """A figure that the cell library cannot give leaves its cell empty, and the other cells are measured."""
+    try:
+        technology.require([figure])
+    except InputError as error:
+        raise Unmeasurable(f"{error}.") from None
 
 
 def _chosen(given: Collection[str], known: list[str], what: str) -> tuple[str, ...]:

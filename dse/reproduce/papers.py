@@ -52,7 +52,9 @@ def shipped_papers() -> list[Path]:
     return sorted((paths.data_folder("search_spaces") / FOLDER).glob("*.toml"))
 
 
-def read_paper(name: str | Path, catalog: Catalog, source_folder: Path | None = None) -> Paper:
+def read_paper(
+    name: str | Path, catalog: Catalog, source_folder: Path | None = None, *, has_library: bool = False
+) -> Paper:
     """A shipped paper by its name, or a file. The folders that it includes join the catalog."""
     path = shipped_file(name, FOLDER)
     text = read_text(path)
@@ -65,7 +67,7 @@ def read_paper(name: str | Path, catalog: Catalog, source_folder: Path | None = 
     table.close()
     if not blocks:
         raise table.error("", "the paper has no [[table]]; add one")
-    cells = read_cells(blocks, labels, set(PLACEHOLDER.findall(text)), sources)
+    cells = read_cells(blocks, labels, set(PLACEHOLDER.findall(text)), sources, has_library)
     titles: dict[str, str] = {}
     for block in blocks:
         titles.setdefault(str(block.get("name", object)), block.get("title", str, ""))

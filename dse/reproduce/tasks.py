@@ -10,6 +10,7 @@ from dse.errors import CycleLimit, PointFailure
 from dse.measure.area import Area, measure_area, synthesize_unit
 from dse.measure.bench import Bench
 from dse.measure.design import Design
+from dse.measure.energy import Energy, measure_energy
 from dse.measure.evaluate import evaluate
 from dse.measure.fingerprints import catalog_digest, hardware_fingerprints
 from dse.measure.fpga import Utilization, map_hardware, map_unit
@@ -17,6 +18,7 @@ from dse.measure.profile import Profile, profile
 from dse.measure.record import Record
 from dse.measure.request import Options, Request
 from dse.measure.symbols import symbol_sizes
+from dse.measure.timing import Clock, TimeHardware
 
 T = TypeVar("T")
 
@@ -122,6 +124,16 @@ class FigureMeasurement(_PointTask):
 
 
 @dataclass(frozen=True)
+class EnergyMeasurement(_PointTask):
+    @property
+    def identity(self) -> object:
+        return super().identity, self.request.options.technology.name
+
+    def run(self) -> Attempt[Energy]:
+        return _attempt(lambda: measure_energy(Bench(self.request)))
+
+
+@dataclass(frozen=True)
 class SymbolSizing(_PointTask):
     opt: str
 
@@ -166,6 +178,22 @@ class CoreSynthesis(_HardwareTask):
 
     def run(self) -> Attempt[Area]:
         return _attempt(lambda: measure_area(Design(self.hardware), self.options.technology))
+
+
+@dataclass(frozen=True)
+class CoreTiming(_HardwareTask):
+    """The clock of a core with its units."""
+
+    @property
+    def identity(self) -> object:
+        return self._timing.identity
+
+    def run(self) -> Attempt[Clock]:
+        return _attempt(self._timing.run)
+
+    @property
+    def _timing(self) -> TimeHardware:
+        return TimeHardware(self.hardware, self.options.technology)
 
 
 @dataclass(frozen=True)

@@ -33,13 +33,20 @@ class Alternative(Struct, frozen=True, kw_only=True):
     ise_depth: int
     core_depth: int
     toggles: int | UnsetType = UNSET
-    slows_clock: bool
+    # The first release had none of these. Periods in ns, times and energies need a cell library.
+    period_ratio: float | None = None
+    period_spread: float | None = None
+    period_ns: float | None = None
+    time_us: Number | None = None  # with the other cycles, as is the energy
+    energy_nj: Number | None = None
+    slows_clock: bool | None  # null, like the period, for an alternative that was not timed
     speedup: float | None
 
     @property
     def figures(self) -> dict[str, Number]:
         """Every figure that was measured, in the order of the table of figures."""
-        return {name: value for name in FIGURES if (value := getattr(self, name, UNSET)) is not UNSET}
+        values = {name: getattr(self, name) for name in FIGURES}
+        return {name: value for name, value in values.items() if value not in (None, UNSET)}
 
     def figure(self, name: str) -> Number:
         return self.figures[name]
@@ -77,10 +84,11 @@ class StatedLimit(Struct, frozen=True):
 
 class BindingLimit(StatedLimit, frozen=True):
     cycles_without: Number
+    minimized_without: Number | None = None  # the time or the energy, where the workload minimizes that
 
 
 class RelaxedLimit(StatedLimit, frozen=True):
-    least: Number | None  # the least value under which something fits; None if the limit must go
+    least: Number | None  # the nearest value under which something fits; None if the limit must go
 
 
 class Coverage(Struct, frozen=True):
@@ -132,6 +140,8 @@ class PickedJob(Struct, frozen=True, kw_only=True):
     weight: Number
     cycles: int  # of one call
     instructions: int
+    time_us: float | None = None  # of one call too, on the whole hardware and at the workload's clock
+    energy_nj: float | None = None
     worst_cycles: int | None = None  # the most that any of the inputs took; the first release tried only one
     inputs: int = 1
     constant_time: bool | None
@@ -157,6 +167,10 @@ class Pick(Alternative, frozen=True, kw_only=True):
     """One choice of hardware and code for a workload, with all that an export needs."""
 
     workload: str
+    minimize: str = "cycles"
+    clock_mhz: Number | None = None
+    energy_by_module: dict[str, dict[str, float]] | None = None
+    memory_pj: dict[str, float] | None = None
     added_instructions: tuple[dict[str, str], ...]
     data_bytes: int | None = None  # the writable part of static_bytes; the first release did not count it
     constant_time: bool | None

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import count, product
 from pathlib import Path
@@ -19,6 +19,7 @@ from dse.tools.programs import yosys_version
 from dse.tools.synthesis import TRANSISTORS, TRANSISTORS_PER_GE, area_per_ge
 
 LOW, HIGH, CLOCK = 0, 1, 2  # the nets that every circuit has
+LETTERS = "ABCD"  # for the inputs of a library's cell
 
 
 class Formula(NamedTuple):
@@ -120,6 +121,7 @@ class CircuitBuilder:
     def __init__(self, modules: Mapping[str, Netlist], liberty: Liberty | None = None) -> None:
         self._modules = modules
         self._library = _library_cells(liberty) if liberty else {}
+        self._single_gates = _single_gates(liberty) if liberty else {}
         self._sizes = _cell_sizes(liberty)
         self._nets = count(CLOCK + 1)
         self._drivers: dict[int, int] = {}  # of the nets that only cross a module's boundary
@@ -205,6 +207,10 @@ class CircuitBuilder:
         if kind in GATES:
             self._gates[pins["Y"][0]] = (GATES[kind], {pin: pins[pin][0] for pin in pins if pin != "Y"})
             return pins["Y"]
+        if kind in self._single_gates:
+            formula, inputs, output = self._single_gates[kind]
+            self._gates[pins[output][0]] = (formula, {letter: pins[pin][0] for letter, pin in inputs.items()})
+            return pins[output]
         if kind in FLIP_FLOPS:
             self._add_flip_flop(kind, {pin: nets[0] for pin, nets in pins.items()}, register)
             return pins["Q"]
@@ -254,6 +260,31 @@ def _cell_sizes(liberty: Liberty | None) -> dict[str, float]:
         return {cell: transistors / TRANSISTORS_PER_GE for cell, transistors in TRANSISTORS.items()}
     gate = area_per_ge(liberty)
     return {cell.name: cell.area / gate for cell in liberty.cells}
+
+
+def _single_gates(liberty: Liberty) -> dict[str, tuple[Formula, dict[str, str], str]]:
+    """The cells that one formula computes, which is quicker, with their inputs by letter and output."""
+    return {
+        cell.name: (formula, dict(zip(LETTERS, cell.inputs, strict=False)), next(iter(cell.outputs)))
+        for cell in liberty.cells
+        if cell.truth_table and len(cell.inputs) <= len(LETTERS)
+        if (formula := _formulas(len(cell.inputs)).get(int(cell.truth_table[::-1], 2)))
+    }
+
+
+@cache
+def _formulas(inputs: int) -> dict[int, Formula]:
+    """Every formula of so many inputs, by its truth table. Bit i is its value for the inputs' bits i."""
+    rows = range(1 << inputs)
+    always, tables = (1 << len(rows)) - 1, {}
+    for place, letter in enumerate(reversed(LETTERS[:inputs])):
+        tables[letter] = sum((row >> place & 1) << row for row in rows)
+        tables[letter.lower()] = always ^ tables[letter]
+    found: dict[int, Formula] = {}
+    for a, b, c, d in product(tables, repeat=4):
+        table = tables[a] & tables[b] | tables[c] & tables[d]
+        found |= {table: Formula(a + b, c + d), always ^ table: Formula(a + b, c + d, inverted=True)}
+    return found
 
 
 def _library_cells(liberty: Liberty) -> dict[str, Netlist]:

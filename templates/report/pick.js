@@ -11,7 +11,8 @@ const OPTIONS = { responsive: true, displayModeBar: false };
 
 // Plotly reads tags in its labels.
 const plain = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;");
-const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 1 });
+const digits = (value) => (value < 100 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 1 });
+const number = (value) => value.toLocaleString("en", digits(value));
 const lines = (text) => text.match(new RegExp(`\\S.{0,${LABEL_WIDTH}}(?=\\s|$)|\\S+`, "g"));
 
 function drawCycles(shares) {
@@ -34,8 +35,8 @@ function drawCycles(shares) {
   }, OPTIONS);
 }
 
-// A row for each rung, with its area on the left and its cycles on the right.
-function drawLadder({ rungs, areaTitle, limit }) {
+// A row for each rung, with its area on the left and what the workload minimizes on the right.
+function drawLadder({ rungs, areaTitle, amountTitle, limit }) {
   const bars = (figure, xaxis) => Object.entries(ROLES).map(([role, { name, colour }]) => {
     const own = rungs.filter((rung) => rung.role === role);
     return {
@@ -46,17 +47,17 @@ function drawLadder({ rungs, areaTitle, limit }) {
       hovertext: own.map((rung) => [`<b>${rung.id}</b>`, ...plain(rung.units).split(", ")].join("<br>")),
     };
   });
-  const upTo = (...values) => [0, 1.3 * Math.max(1, ...values)];
+  const upTo = (...values) => [0, 1.3 * Math.max(0, ...values) || 1];
   const labels = rungs.map((rung) => lines(rung.name).map(plain));
   const rowHeight = 14 + 16 * Math.max(...labels.map((label) => label.length));
   const mark = { xref: "x", yref: "paper" };
-  Plotly.newPlot("ladder", [...bars("area", "x"), ...bars("cycles", "x2")], {
+  Plotly.newPlot("ladder", [...bars("area", "x"), ...bars("amount", "x2")], {
     barmode: "overlay", height: 110 + rowHeight * rungs.length, margin: { t: 50, b: 50, r: 10 },
     legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom", itemclick: false },
     hoverlabel: { align: "left" },
     xaxis: { title: { text: areaTitle }, domain: [0, 0.46], range: upTo(limit, ...rungs.map((rung) => rung.area)) },
     xaxis2: {
-      title: { text: "Cycles in one period" }, domain: [0.52, 1], range: upTo(...rungs.map((rung) => rung.cycles)),
+      title: { text: amountTitle }, domain: [0.52, 1], range: upTo(...rungs.map((rung) => rung.amount)),
     },
     yaxis: {
       range: [rungs.length - 0.5, -0.5], automargin: true, zeroline: false, showgrid: false,
