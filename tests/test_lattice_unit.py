@@ -33,8 +33,10 @@ def model(case):
 
 
 def documented_cycles(variant, name):
-    if ("multiplier", "own") in variant.knobs or name[4:7] not in ("mul", "mac"):
+    if name[4:7] not in ("mul", "mac"):
         return 1
+    if ("multiplier", "own") in variant.knobs:
+        return dict(variant.knobs).get("latency", 1)
     return 1 + PRODUCT_CYCLES[variant.m] * (2 if name.startswith("kem") else 1)
 
 
@@ -44,6 +46,8 @@ def unit(multiplier, groups=(), m="fast"):
 
 def variants():
     """Every subset of the groups. CI takes each group alone, and all of them."""
+    two_cycles = Variant("lattice", knobs=(("multiplier", "own"), ("latency", 2)))
+    yield pytest.param(two_cycles, id=str(two_cycles))
     yield from (pytest.param(v, id=str(v)) for v in (unit("shared", m="medium"), unit("own", m="none")))
     for multiplier, size in itertools.product(("shared", "own"), range(1, len(GROUPS) + 1)):
         for groups in itertools.combinations(GROUPS, size):
