@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from dse.errors import InputError, PointFailure
+from dse.tools.liberty.writing import as_liberty
 from dse.tools.synthesis import area_per_ge, load_library, synthesize
+from tests.support import replace_in
 
 LIBRARY = Path(__file__).parent / "data" / "cells.lib"
 TEXT = LIBRARY.read_text()
@@ -54,6 +56,47 @@ def test_a_latch_is_refused_though_the_library_has_one():
 def test_a_library_is_the_same_however_it_was_saved(tmp_path, data):
     (tmp_path / "cells.lib").write_bytes(data)
     assert load_library([tmp_path / "cells.lib"]) == load_library([LIBRARY])
+
+
+def test_comments_and_continuations_may_stand_anywhere(tmp_path):
+    text = re.sub(r"\) {", ") \\\\\n /* a { */ {", TEXT).replace("area : ", "area : /* um2; */ \\\n ")
+    (tmp_path / "cells.lib").write_text(text)
+    assert load_library([tmp_path / "cells.lib"]).cells == load_library([LIBRARY]).cells
+
+
+def test_a_library_may_come_in_several_files(tmp_path):
+    whole = load_library([LIBRARY]).cells
+    gates, flip_flops = ([cell for cell in whole if bool(cell.state) is stores] for stores in (False, True))
+    (tmp_path / "gates.lib.gz").write_bytes(gzip.compress(as_liberty(gates).encode()))
+    (tmp_path / "flops.lib").write_text(as_liberty(flip_flops))
+    (tmp_path / "more.inc").write_text(as_liberty(gates).partition("{")[2].rpartition("}")[0])
+    (tmp_path / "top.lib").write_text(as_liberty(flip_flops).replace("{", "{ include_file (more.inc);", 1))
+
+    def read(*files):
+        return load_library([tmp_path / file for file in files])
+
+    assert read("gates.lib.gz", "flops.lib") == read("flops.lib", "gates.lib.gz")
+    for library in (read("gates.lib.gz", "flops.lib"), read("top.lib")):
+        assert [(cell.name, cell.area) for cell in library.cells] == [(c.name, c.area) for c in whole]
+    with pytest.raises(InputError, match=r"is also in .*; give the files of one corner only"):
+        read("top.lib", "flops.lib")
+
+    before = read("top.lib")
+    replace_in(tmp_path / "more.inc", "area : 2.0", "area : 2.5")
+    assert read("top.lib").digest != before.digest and read("top.lib").area_per_ge == 2.5
+    (tmp_path / "more.inc").unlink()
+    with pytest.raises(InputError, match=r"top\.lib:1: the included file .*more\.inc is missing"):
+        read("top.lib")
+
+
+def test_without_a_nand_gate_a_nor_gate_is_the_unit_of_area(tmp_path):
+    (tmp_path / "nor.lib").write_text(banning("NAND"))
+    assert area_per_ge(load_library([tmp_path / "nor.lib"])) == AREAS["NOR2_X1"]
+
+
+def test_one_inverter_makes_up_for_a_reset_polarity_or_a_clock_edge():
+    body = "reg r; always @(negedge clk or posedge rst) if (rst) {y, r} <= 0; else {y, r} <= {r, a};"
+    assert in_cells(body).cells == {"DFFR_X1": 2, "INV_X1": 2}
 
 
 @pytest.mark.parametrize(
