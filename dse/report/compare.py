@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dse.design.figures import FIGURES
-from dse.design.hardware import wait_states
+from dse.design.hardware import core_knobs, wait_states
 from dse.design.job import Job
 from dse.report.records import answer_mark
 
@@ -54,7 +54,26 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
         found.append(f"the areas come from different cell libraries: {', '.join(libraries)}")
     if len({wait_states(entry["knobs"]) for entry in entries}) > 1:
         found.append("the memories' wait states differ")
-    return found
+    return found + [caution for entry in entries[1:] if (caution := _about_the_clock(entry, entries[0]))]
+
+
+def _about_the_clock(entry: Entry, first: Entry) -> str | None:
+    """Ratios compare only on one core, and periods only in one library."""
+    is_same_core = entry["core"] == first["core"] and core_knobs(entry["knobs"]) == core_knobs(first["knobs"])
+    figure = "period_ratio" if is_same_core else "period_ns"
+    period, before = entry.get(figure), first.get(figure)
+    if not (period and before) or period == before or entry["library"] != first["library"]:
+        return None
+    change, spread = period / before - 1, max(entry["period_spread"], first["period_spread"])
+    if abs(change) <= spread:
+        return (
+            f"the clock periods of {entry['id']} and {first['id']} differ by no more than chance moves them "
+            f"({spread:.1%}), so neither has the faster clock"
+        )
+    return (
+        f"the clock period of {entry['id']} is {abs(change):.0%} {'longer' if change > 0 else 'shorter'} "
+        f"than that of {first['id']}, and the speed-up counts only cycles"
+    )
 
 
 def _name(entry: Entry) -> str:
