@@ -1,14 +1,19 @@
 """Clock periods: against OpenSTA, and as the commands report them."""
 
+import re
+
 import pytest
 
 from dse.build.api_sizes import open_catalog
 from dse.design.hardware import Hardware
+from dse.design.job import Job
 from dse.design.technology import Technology
 from dse.measure.design import Design
+from dse.measure.record import Record
 from dse.measure.timing import delay_netlist, measure_clock
+from dse.report import compare
 from tests.opensta import slack_by_opensta
-from tests.support import OSU018, ROOT
+from tests.support import OSU018, ROOT, run
 
 WITHOUT_TABLES = ROOT / "tests" / "data" / "cells.lib"
 SMALL = ("--set", "core=pipe2")
@@ -79,3 +84,48 @@ def test_nanoseconds_need_a_library_with_delay_tables(dse, toy):
     done = dse("synth", "pipe2", "--timing", *lean)
     assert (done.json["period_ns"], done.json["period_ratio"]) == (None, 1)
     assert "needs delay tables" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("changes", "caution"),
+    [
+        ({"period_ratio": 1.03}, "neither has the faster clock"),
+        ({"period_ratio": 1.2}, "is 20% longer than that of first"),
+        ({"core": "pipe2", "period_ns": 3.0}, "is 25% shorter"),
+        ({"core": "pipe2", "period_ns": None, "period_ratio": 1.2}, None),
+    ],
+)
+def test_compare_calls_a_clock_slower_only_beyond_the_spread(changes, caution):
+    first = Record("first", "toy", {}, Job(("encrypt",), 16, 0).to_json(), core="pipe5").to_json()
+    first |= {"period_ratio": 1.0, "period_ns": 4.0, "period_spread": 0.04}
+    found = compare.cautions([first, first | changes | {"id": "second"}])
+    assert caution in found[0] if caution else not found
+
+
+@pytest.mark.long
+def test_a_search_by_time_measures_the_points_that_lack_it(dse):
+    space = ("--algs", "sm4", *SMALL, "--set", "ise=base,zks", "--set", "lang=asm", "--liberty", OSU018)
+    search = ("explore", *space, "--no-propose", "--budget", 3, "--workers", 2)
+    dse(*search)
+    assert not dse("pareto", "--objectives", "time_us,area_ge").json
+    dse(*search, "--objectives", "time_us,area_ge")
+    front = dse("pareto", "--objectives", "time_us,area_ge").json
+    assert front and all(
+        each["time_us"] == pytest.approx(each["cycles"] * each["period_ns"] / 1000) for each in front
+    )
+
+
+@pytest.mark.parametrize("units", ["none", pytest.param("zkne", marks=pytest.mark.long)])
+def test_an_export_times_itself_near_the_record(dse, toy, tmp_path, units):
+    record = dse("eval", toy, *SMALL, "--set", f"units={units}", "--liberty", OSU018, "--timing").json
+    dse("export", record["id"], "--out", "our chip")
+    chip = tmp_path / "our chip"
+    assert f"-period {record['period_ns']} " in (chip / "synth/constraints.sdc").read_text()
+    output = run(chip, "make", "-s", "timing", f"LIBERTY={OSU018}")
+    assert "Warning" not in output
+    assert float(re.search(r"measured: (\S+) ns", output)[1]) == pytest.approx(record["period_ns"], rel=0.15)
+    run(
+        chip, "make", "-s", "timing", "YOSYS=true", fails=True
+    )  # the netlist's cells are not the generic ones
+    if units != "none":
+        assert "in generic cells" in run(chip, "make", "-s", "timing")

@@ -8,6 +8,7 @@ from dse.export.layer.building import LAYER_FLAGS, Layer
 from dse.export.shipment import Shipment
 from dse.export.software import FOLDER, Software
 from dse.export.templates import render_files
+from dse.export.timing import timing_files
 from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32, what_pcpi_lacks
 from dse.measure.area import measure_area
 from dse.render.engine import render
@@ -53,6 +54,7 @@ def export_files(shipment: Shipment, layer: Layer) -> dict[str, str]:
         **render_files(TEMPLATES, variables),
         "DATASHEET.md": datasheet(shipment, layer),
         **verilog,
+        **timing_files(shipment),
         **software.files,
         **{f"{FOLDER}/{name}": text for name, text in layer.files.items()},
         **scripts,

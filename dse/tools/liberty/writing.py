@@ -6,6 +6,12 @@ from typing import NamedTuple
 from dse.tools.liberty.model import Cell, Edges, LibTable
 
 UNITS = ("  delay_model : table_lookup;", '  time_unit : "1ns";', "  capacitive_load_unit (1, pf);")
+# Timers insist on these. Without wires to model, no delay depends on them.
+THRESHOLDS = tuple(
+    f"  {point}_threshold_pct_{edge} : {percent};"
+    for point, percent in {"input": 50, "output": 50, "slew_lower": 20, "slew_upper": 80}.items()
+    for edge in Edges._fields
+)
 AXES = {
     "delay": ("input_net_transition", "total_output_net_capacitance"),
     "setup": ("constrained_pin_transition", "related_pin_transition"),
@@ -46,7 +52,10 @@ def as_liberty(cells: Iterable[Cell], *, timing: bool = False) -> str:
             details = _pin_timing(cell, pin, templates) if timing else ()
             lines += [f'    pin ("{pin}") {{', f"      direction : {role};", *details, "    }"]
         lines.append("  }")
-    header = [*(UNITS if timing else ()), *(line for each in sorted(templates) for line in each.lines())]
+    header = [
+        *(UNITS + THRESHOLDS if timing else ()),
+        *(line for each in sorted(templates) for line in each.lines()),
+    ]
     return "\n".join(["library (cells) {", *header, *lines, "}", ""])
 
 
