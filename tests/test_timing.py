@@ -44,8 +44,7 @@ def test_the_period_is_the_one_that_opensta_finds(tmp_path, knobs):
     design, technology = design_of(knobs), Technology.read([OSU018])
     period = measure_clock(design, technology).period_ns
     slack = slack_by_opensta(tmp_path, delay_netlist(design, technology).netlist, OSU018, period)
-    print(f"{period} ns, slack {slack} ns")
-    assert abs(slack) < 0.01 * period
+    assert abs(slack) < 0.001 * period
 
 
 def test_a_deep_unit_slows_the_clock_and_is_on_the_critical_path(dse):
