@@ -26,7 +26,7 @@ from dse.measure.record import Record
 from dse.measure.request import MAX_CYCLES_LIMIT, Options
 from dse.report import fronts
 from dse.report.filtering import RecordFilter, select
-from dse.report.records import flat_row
+from dse.report.records import flat_row, knob_cells
 from dse.search.studies import SamplerName
 from dse.workers.pool import MAX_WORKERS
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
@@ -71,7 +71,7 @@ def explore(
     ) as workspace:
         for folder in _items(include):
             workspace.catalog.include(Path(folder))
-        outcomes = run_exploration(
+        exploration = run_exploration(
             workspace,
             _items(algs),
             count,
@@ -82,7 +82,8 @@ def explore(
             seed,
             propose,
         )
-        return _frame(select(workspace, RecordFilter([outcome.algorithm for outcome in outcomes])), figures)
+        algorithms = [outcome.algorithm for outcome in exploration.outcomes]
+        return _frame(select(workspace, RecordFilter(algorithms)), figures)
 
 
 def evaluate(
@@ -131,14 +132,7 @@ def results(
 
 def _frame(records: Sequence[Record], objectives: Sequence[str]) -> pd.DataFrame:
     on_front = {id(record) for group in fronts.groups(records, objectives) for record in group.front}
-    rows = [
-        {
-            **flat_row(record),
-            "front": id(record) in on_front,
-            **{f"knob.{k}": v for k, v in record.knobs.items()},
-        }
-        for record in records
-    ]
+    rows = [{**flat_row(record), "front": id(record) in on_front, **knob_cells(record)} for record in records]
     empty = flat_row(Record("", "", {}, {"ops": [], "bytes": 0, "ad_bytes": 0}))
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*empty, "front"])
 

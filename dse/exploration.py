@@ -1,13 +1,13 @@
 """The main job, as the command line and the Python API both run it: search, then propose."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dse.catalog.kernels import Kernel
 from dse.design.figures import TIMING_FIGURES
 from dse.design.hardware import proposal_names
-from dse.design.settings import check_settings
+from dse.design.settings import bare_core, check_settings
 from dse.design.space import Scope, Space, read_space
 from dse.design.variants import clock_settings
 from dse.errors import InputError
@@ -18,7 +18,27 @@ from dse.propose.share import share_of, spend
 from dse.reproduce.papers import published_points
 from dse.search.explore import Outcome, Plan, explore
 from dse.search.studies import SamplerName
+from dse.store.proposals import KNOB as PROPOSALS
 from dse.workers.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Exploration:
+    space: Space
+    outcomes: list[Outcome]
+
+    def records(self, workspace: Workspace) -> list[Record]:
+        """What the store has of the points that were open to the search, also with proposals added."""
+        found = []
+        for outcome in self.outcomes:
+            kernel = workspace.catalog.kernel(outcome.algorithm)
+            job = self.space.scope(kernel).job.for_kernel(kernel)
+            own = [r for r in workspace.records(kernel.name) if r.library == workspace.library]
+            searched = [record for record in own if record.id in outcome.ids]
+            cores = [bare_core(record.changes) for record in searched]
+            proposed = [record for record in own if PROPOSALS in record.changes and record not in searched]
+            found += searched + [r for r in proposed if r.point.job == job and bare_core(r.changes) in cores]
+        return found
 
 
 def run_exploration(
@@ -31,7 +51,7 @@ def run_exploration(
     sampler: SamplerName,
     seed: int,
     propose: bool,
-) -> list[Outcome]:
+) -> Exploration:
     """`scope` is as the user spelled it. Without `algorithms`, the space says which."""
     space, kernels, unnamed = open_space(workspace, algorithms, space_file, scope)
     platform, sees_clock = workspace.catalog.platform, not TIMING_FIGURES.isdisjoint(objectives)
@@ -43,13 +63,14 @@ def run_exploration(
     )
     outcomes = explore(workspace, space, kernels, plan)
     if not share:
-        return outcomes
+        return Exploration(space, outcomes)
     for_proposals = share_of(share + sum(each.measured for each in outcomes))
     for_two_cycles = for_proposals // 2 if sees_clock else 0
     proposed = spend(workspace, space, kernels, for_proposals - for_two_cycles)
     proposed += _in_two_cycles(workspace, proposed, for_two_cycles)
     rest = explore(workspace, space, kernels, replace(plan, budget=share - len(proposed)))
-    return [_joined(first, proposed, last) for first, last in zip(outcomes, rest, strict=True)]
+    joined = [_joined(first, proposed, last) for first, last in zip(outcomes, rest, strict=True)]
+    return Exploration(space, joined)
 
 
 def open_space(

@@ -1,4 +1,5 @@
-from dataclasses import asdict
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -14,10 +15,11 @@ from dse.errors import InputError
 from dse.exploration import run_exploration
 from dse.measure.objectives import parse_objectives
 from dse.measure.request import Options
+from dse.report import summary
 from dse.report.tables import Table
 from dse.search.explore import Outcome
 from dse.search.studies import SamplerName
-from dse.workers.workspace import DEFAULT_RESULTS, Workspace
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace, results_flag
 
 
 def command(
@@ -53,17 +55,19 @@ def command(
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
-        outcomes = run_exploration(
+        exploration = run_exploration(
             workspace, flag.split(algs), _budget(budget), space, scope, figures, sampler, seed, propose
         )
-    rows = [asdict(outcome) for outcome in outcomes]
-    emit(output, rows, Table([_row(outcome) for outcome in outcomes]), csv=Table(rows))
-    remark(f"{workspace.measured} points measured; `dse pareto` shows the fronts")
+    outcomes = exploration.outcomes
+    rows = [outcome.to_json() for outcome in outcomes]
+    found = summary.summarize(workspace, exploration.records(workspace), exploration.space)
+    emit(output, rows, summary.table(found), summary.proposals_table(found), csv=Table(rows))
     if not_ok := sum(outcome.not_ok for outcome in outcomes):
         remark(f"{not_ok} points are wrong or failed; `dse pareto --all` gives the reasons")
     if not any(outcome.front for outcome in outcomes):
         remark("dse: no point is ok")
         raise Exit(1)
+    remark(f"{workspace.measured} points measured. {_next_step(outcomes, results)}")
 
 
 def _budget(text: str) -> int | None:
@@ -74,13 +78,8 @@ def _budget(text: str) -> int | None:
     return int(text.replace("_", ""))
 
 
-def _row(outcome: Outcome) -> dict[str, object]:
-    state = "still moving" if outcome.moving else "complete" if outcome.seen == outcome.points else "settled"
-    return {
-        "algorithm": outcome.algorithm,
-        "measured": outcome.measured,
-        "not ok": outcome.not_ok,
-        "seen": f"{outcome.seen} of {outcome.points} ({outcome.seen / outcome.points:.0%})",
-        "on the front": outcome.front,
-        "front": state,
-    }
+def _next_step(outcomes: Sequence[Outcome], results: Path) -> str:
+    step = f"Next, `dse pareto --plot{results_flag(results)}` shows the fronts."
+    if all(outcome.seen == len(outcome.ids) for outcome in outcomes):
+        return step
+    return f"{step} Before you quote a speed-up, explore its algorithm with --budget all."

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dse.catalog.kernels import Kernel
-from dse.cli.output import Format
+from dse.cli.output import Format, PlotFormat
 from dse.design import variants
 from dse.design.job import JobChoice
 from dse.design.point import Point
@@ -63,7 +63,16 @@ RayAddress = Annotated[
     str | None, Option("--ray-address", metavar="ADDRESS", help="Use an existing Ray cluster.")
 ]
 Objectives = Annotated[str | None, Option("--objectives", metavar="A,B", help="The figures to minimize.")]
-Plot = Annotated[bool, Option("--plot", help="Also write an HTML page into the results folder.")]
+Plot = Annotated[bool, Option("--plot", help="Also draw the result, into the results folder.")]
+PlotAs = Annotated[
+    PlotFormat | None,
+    Option(
+        "--plot-format", case_sensitive=False, help="Draw a page (html, the default) or figures for print."
+    ),
+]
+Columns = Annotated[
+    str | None, Option("--columns", metavar="A,B", help="The table's columns, in this order.")
+]
 
 
 def split(text: str | None) -> list[str]:
@@ -71,6 +80,11 @@ def split(text: str | None) -> list[str]:
     if text and "/" in text and Path(text).is_dir():
         return [text]
     return [item.strip() for item in (text or "").split(",") if item.strip()]
+
+
+def plot_format(plot: bool, chosen: PlotFormat | None) -> PlotFormat | None:
+    """None for no plot. Naming a format asks for one."""
+    return chosen or (PlotFormat.HTML if plot else None)
 
 
 def include(workspace: Workspace, folders: Sequence[Path] | None) -> None:

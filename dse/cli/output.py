@@ -2,7 +2,9 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from enum import StrEnum
+from pathlib import Path
 
 from dse.report import tables
 from dse.report.tables import Table
@@ -14,6 +16,12 @@ class Format(StrEnum):
     CSV = "csv"
     MARKDOWN = "markdown"
     LATEX = "latex"
+
+
+class PlotFormat(StrEnum):
+    HTML = "html"
+    SVG = "svg"
+    PDF = "pdf"
 
 
 _WRITERS = {Format.TABLE: tables.as_text, Format.MARKDOWN: tables.as_markdown, Format.LATEX: tables.as_latex}
@@ -39,3 +47,8 @@ def emit(chosen: Format | None, data: object, *views: Table, csv: Table | None =
 
 def remark(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def remark_on_written(paths: Sequence[Path]) -> None:
+    others = f" and {len(paths) - 1} more beside it" if len(paths) > 1 else ""
+    remark(f"wrote {paths[0]}{others}" if paths else "there is nothing to draw")

@@ -1,22 +1,24 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from dse.cli import options as flag
-from dse.cli.output import Format, emit, remark, resolve
+from dse.cli.output import Format, PlotFormat, emit, remark, remark_on_written, resolve
 from dse.design.figures import caveats, on_request
 from dse.design.job import JobChoice
 from dse.design.settings import parse_flags
-from dse.design.space import Scope
+from dse.design.space import Scope, read_space
 from dse.design.technology import GENERIC, Technology
 from dse.measure.objectives import parse_limits, parse_objectives
+from dse.measure.record import Record
 from dse.measure.request import Options
-from dse.report import fronts
+from dse.report import fronts, summary
 from dse.report.filtering import RecordFilter, select
-from dse.report.records import flat_row, summary_row
-from dse.report.tables import Table
+from dse.report.records import flat_row, knob_cells, summary_row
+from dse.report.tables import Table, with_columns
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
@@ -31,7 +33,12 @@ def command(
     ] = False,
     everything: Annotated[bool, Option("--all", help="Every current record, not only the fronts.")] = False,
     stale: Annotated[bool, Option("--stale", help="Like --all, with the stale records too.")] = False,
+    summarize: Annotated[
+        bool, Option("--summary", help="Only the fastest points without units and with them.")
+    ] = False,
+    columns: flag.Columns = None,
     plot: flag.Plot = False,
+    plot_as: flag.PlotAs = None,
     settings: flag.Set = None,
     ops: flag.Ops = None,
     length: flag.Bytes = None,
@@ -54,13 +61,10 @@ def command(
     groups = fronts.groups((record for record in selected if stale or not record.stale), figures)
     shown = {group.conditions: group.records if everything or stale else group.front for group in groups}
     records = [record for members in shown.values() for record in members]
-    if resolve(output) is Format.CSV:
-        emit(output, None, csv=Table([flat_row(record) for record in records]))
+    if summarize:
+        _emit_summary(output, _summaries(workspace, wanted), flag.split(columns))
     else:
-        views = [
-            Table([summary_row(r, figures) for r in members], str(title)) for title, members in shown.items()
-        ]
-        emit(output, [record.to_json() for record in records], *views)
+        _emit_records(output, shown, figures, flag.split(columns))
     outdated = {record.id for record in selected if record.stale} - {r.id for r in selected if not r.stale}
     if outdated and not stale:
         remark(f"{len(outdated)} stale points are left out: `dse refresh` measures them again")
@@ -70,8 +74,44 @@ def command(
         _remark_on_unmeasured(workspace, wanted, figure)
     if not records:
         remark(f"no record in {workspace.store.path} fits; run `dse explore`, or loosen the limits")
-    if plot:
-        _plot(workspace, groups, figures)
+    if drawn_as := flag.plot_format(plot, plot_as):
+        remark_on_written(_plot(workspace, drawn_as, groups, figures, _summaries(workspace, wanted)))
+
+
+def _emit_records(
+    output: Format | None,
+    shown: Mapping[fronts.Conditions, Sequence[Record]],
+    figures: Sequence[str],
+    columns: Sequence[str],
+) -> None:
+    def row(record: Record) -> dict[str, object]:
+        if columns:
+            return summary_row(record, figures) | flat_row(record) | knob_cells(record)
+        return flat_row(record) if resolve(output) is Format.CSV else summary_row(record, figures)
+
+    if resolve(output) is Format.JSON and not columns:
+        emit(output, [record.to_json() for members in shown.values() for record in members])
+        return
+    views = [Table(list(map(row, members)), str(title)) for title, members in shown.items()]
+    views = with_columns(views, columns) if columns else views
+    rows = [row for view in views for row in view.rows]
+    emit(output, rows, *views, csv=Table(rows))
+
+
+def _emit_summary(output: Format | None, found: Sequence[summary.Summary], columns: Sequence[str]) -> None:
+    rows = [each.to_json() for each in found]
+    if columns:
+        (table,) = with_columns([Table(rows, summary.TITLE)], columns)
+        emit(output, table.rows, table)
+    else:
+        emit(output, rows, summary.table(found), summary.proposals_table(found), csv=Table(rows))
+
+
+def _summaries(workspace: Workspace, wanted: RecordFilter) -> list[summary.Summary]:
+    """A point that a limit leaves out has been seen all the same."""
+    seen = select(workspace, replace(wanted, limits={}, constant_time=False, stale=False))
+    space = read_space("default", workspace.catalog)
+    return summary.summarize(workspace, seen, space, {record.id for record in select(workspace, wanted)})
 
 
 def _remark_on_unmeasured(workspace: Workspace, wanted: RecordFilter, figure: str) -> None:
@@ -85,11 +125,24 @@ def _remark_on_unmeasured(workspace: Workspace, wanted: RecordFilter, figure: st
         )
 
 
-def _plot(workspace: Workspace, groups: Sequence[fronts.Group], objectives: Sequence[str]) -> None:
-    from dse.report.pareto_page import write_pareto_page
-    from dse.reproduce.papers import published_points
+def _plot(
+    workspace: Workspace,
+    drawn_as: PlotFormat,
+    groups: Sequence[fronts.Group],
+    objectives: Sequence[str],
+    summaries: Sequence[summary.Summary],
+) -> list[Path]:
+    from dse.reproduce.papers import published_points  # these are slow to import
+    from dse.reproduce.published import published_figures
 
-    published = {point.id: labels for point, labels in published_points(workspace.catalog).items()}
-    path = workspace.results / "pareto.html"
-    write_pareto_page(path, groups, objectives, published)
-    remark(f"wrote {path}")
+    published, path = published_figures(workspace.catalog), workspace.results / f"pareto.{drawn_as}"
+    if drawn_as is PlotFormat.HTML:
+        from dse.report.pareto_page import write_pareto_page
+
+        methods = {point.id: labels for point, labels in published_points(workspace.catalog).items()}
+        write_pareto_page(path, groups, objectives, summaries, methods, published)
+        return [path]
+    from dse.report.printed_fronts import print_fronts, print_summary
+
+    overview = [path] if print_summary(path, summaries) else []
+    return overview + print_fronts(workspace.results, drawn_as, groups, objectives, published)

@@ -5,14 +5,14 @@ from typer import Argument, Exit, Option
 
 from dse import names
 from dse.cli import options as flag
-from dse.cli.output import emit, remark
+from dse.cli.output import PlotFormat, emit, remark, remark_on_written
 from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.measure.request import Options
 from dse.report.tables import Table
 from dse.reproduce import views
 from dse.reproduce.best import contests
-from dse.reproduce.comparison import compare
+from dse.reproduce.comparison import Comparison, compare
 from dse.reproduce.papers import Paper, read_paper, shipped_papers
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
@@ -28,6 +28,7 @@ def command(
         Path | None, Option(metavar="DIR", help="The code that a study measured: a folder for each row.")
     ] = None,
     plot: flag.Plot = False,
+    plot_as: flag.PlotAs = None,
     best: Annotated[bool, Option(help="Search for our best point beside each implementation.")] = True,
     include: flag.Include = None,
     liberty: flag.LibertyFile = None,
@@ -56,17 +57,25 @@ def command(
             rivals = contests(paper, comparisons, workspace) if best else []
             rows += views.rows(paper, comparisons, rivals)
             shown += [*views.tables(paper, comparisons), *views.best_tables(paper, rivals)]
-            if plot:
-                from dse.reproduce.plot import write_figures  # Plotly is slow to import
-
-                write_figures(page := results / f"{paper.name}.html", paper, comparisons)
-                remark(f"wrote {page}")
+            if drawn_as := flag.plot_format(plot, plot_as):
+                remark_on_written(_plot(results, drawn_as, paper, comparisons))
             failures += [found.problem for found in comparisons if found.failed]
     emit(output, rows, *shown, csv=Table(rows))
     for failure in dict.fromkeys(failures):
         remark(f"dse: {failure}")
     if failures:
         raise Exit(1)
+
+
+def _plot(results: Path, drawn_as: PlotFormat, paper: Paper, comparisons: list[Comparison]) -> list[Path]:
+    if drawn_as is PlotFormat.HTML:
+        from dse.reproduce.plot import write_figures  # both are slow to import
+
+        write_figures(page := results / f"{paper.name}.html", paper, comparisons)
+        return [page]
+    from dse.reproduce.printed import print_figures
+
+    return print_figures(results, drawn_as, paper, comparisons)
 
 
 def _chosen_tables(papers: list[Paper], wanted: list[str]) -> list[tuple[Paper, list[str]]]:

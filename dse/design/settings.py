@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dse import names
 from dse.catalog.cores import DEFAULT_CORE
 from dse.catalog.kernels import Kernel
-from dse.catalog.knobs import Knob, Value, spell
+from dse.catalog.knobs import Knob, Value, Values, spell
 from dse.catalog.platform import Platform
 from dse.catalog.reading import TomlTable
 from dse.design.hardware import split_units, unit_words
@@ -30,6 +30,15 @@ def hardware_knobs(platform: Platform, named: Iterable[str] = ()) -> list[Knob]:
         Knob("core", "The core", tuple(cores)),
         *(Knob(f"{owner}.{k.name}", k.help, k.values) for owner, knobs in owners for k in knobs.values()),
     ]
+
+
+def is_core_knob(name: str) -> bool:
+    return name.partition(".")[0] == "core"
+
+
+def bare_core(knobs: Values) -> Values:
+    """Those of the knobs that describe the core without its units."""
+    return {name: value for name, value in sorted(knobs.items()) if is_core_knob(name)}
 
 
 def parse_flags(flags: Iterable[str]) -> dict[str, list[Value]]:

@@ -6,6 +6,7 @@ from typing import Any
 from dse.design.figures import FIGURES
 from dse.design.hardware import core_knobs, wait_states
 from dse.design.job import Job
+from dse.errors import InputError
 from dse.report.records import answer_mark
 
 Entry = Mapping[str, Any]
@@ -24,12 +25,32 @@ def compared(entries: Sequence[Entry]) -> list[dict[str, Any]]:
     ]
 
 
+def labelled(entries: Sequence[Entry], labels: Sequence[str]) -> list[dict[str, Any]]:
+    if len(labels) != len(entries):
+        raise InputError(
+            f"--labels: there are {len(labels)} labels for {len(entries)} ids; give one for each"
+        )
+    return [{**entry, "label": label} for entry, label in zip(entries, labels, strict=True)]
+
+
+def whole_rows(entries: Sequence[Entry]) -> list[dict[str, object]]:
+    """Every column that can be chosen."""
+    return [
+        {
+            **{name: value for name, value in entry.items() if not isinstance(value, list | tuple | dict)},
+            **row,
+            **{f"knob.{name}": value for name, value in entry["knobs"].items()},
+        }
+        for entry, row in zip(entries, rows(entries), strict=True)
+    ]
+
+
 def rows(entries: Sequence[Entry]) -> list[dict[str, object]]:
     """The table's rows, for entries that `compared` has returned."""
     figures = [n for n in FIGURES if n not in UNLISTED_FIGURES and any(e.get(n) is not None for e in entries)]
     return [
         {
-            "id": entry["id"],
+            **({"label": entry["label"]} if "label" in entry else {"id": entry["id"]}),
             "algorithm": _name(entry),
             "job": str(Job.from_json(entry["job"])) if "job" in entry else f"{len(entry['jobs'])} jobs",
             "core": entry["core"],

@@ -49,7 +49,9 @@ def select(workspace: Workspace, wanted: RecordFilter) -> list[Record]:
     defaults |= {knob.name: knob.default for knob in reversed(hardware_knobs(catalog.platform, settings))}
 
     def is_selected(record: Record) -> bool:
-        job, knobs = Job.from_json(record.job), defaults | record.knobs
+        owners = {"proposals", "core", *record.units}
+        knobs = {name: value for name, value in defaults.items() if name.partition(".")[0] in owners}
+        job, knobs = Job.from_json(record.job), knobs | record.knobs
         return (
             record.algorithm in algorithms
             and (wanted.stale or not record.stale)
@@ -57,7 +59,7 @@ def select(workspace: Workspace, wanted: RecordFilter) -> list[Record]:
             and (not ops or ops == set(job.ops))
             and scope.job.bytes in (None, job.bytes)
             and scope.job.ad_bytes in (None, job.ad_bytes)
-            and all(name not in knobs or knobs[name] in values for name, values in settings.items())
+            and all(name in knobs and knobs[name] in values for name, values in settings.items())
             and (units is None or any(_has_units(record, str(value), catalog.platform) for value in units))
             and (record.constant_time or not wanted.constant_time)
             and all(_is_within(getattr(record, name), limit) for name, limit in wanted.limits.items())

@@ -1,10 +1,11 @@
 """Sorts records into the groups within which they may be compared, each with its front."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from dse.design.hardware import wait_states
 from dse.design.job import Job
+from dse.design.point import Point
 from dse.design.technology import GENERIC_LIBRARY
 from dse.measure.objectives import front
 from dse.measure.record import Record
@@ -20,8 +21,12 @@ class Conditions:
 
     @classmethod
     def of(cls, record: Record) -> "Conditions":
-        code_wait, data_wait = wait_states(record.changes)
-        return cls(record.algorithm, Job.from_json(record.job), code_wait, data_wait, record.library)
+        return cls.of_point(record.point, record.library)
+
+    @classmethod
+    def of_point(cls, point: Point, library: str = GENERIC_LIBRARY) -> "Conditions":
+        code_wait, data_wait = wait_states(point.changes)
+        return cls(point.algorithm, point.job, code_wait, data_wait, library)
 
     def __str__(self) -> str:
         parts = [str(self.job)]
@@ -33,10 +38,29 @@ class Conditions:
 
 
 @dataclass(frozen=True)
+class Published:
+    """A paper's own figures for one of its implementations."""
+
+    label: str
+    point: Point  # ours, with the same method and job
+    figures: Mapping[str, float]
+
+
+@dataclass(frozen=True)
 class Group:
     conditions: Conditions
     records: list[Record]
     front: list[Record]
+
+    def of_papers(self, published: Iterable[Published]) -> list[Published]:
+        """Those for the same job, on a core as wide as one of the group's."""
+        conditions = replace(self.conditions, library=GENERIC_LIBRARY)
+        widths = {record.changes.get("core.xlen") for record in self.records}
+        return [
+            each
+            for each in published
+            if Conditions.of_point(each.point) == conditions and each.point.changes.get("core.xlen") in widths
+        ]
 
 
 def groups(records: Iterable[Record], objectives: Sequence[str]) -> list[Group]:

@@ -35,6 +35,10 @@ def spell_path(path: Sequence[PathStretch]) -> str:
     return ", then ".join(f"{stretch['module']} {amount(stretch)}" for stretch in path)
 
 
+def knob_cells(record: Record) -> dict[str, object]:
+    return {f"knob.{name}": value for name, value in record.knobs.items()}
+
+
 def summary_row(record: Record, figures: Sequence[str]) -> dict[str, object]:
     row = {
         "id": record.id,

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from dse import names
 from dse.catalog.knobs import spell
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -16,7 +17,8 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "[": "{[}",
+    "[": "{[}",  # this and the next would be read as part of the line break before them
+    "*": "{*}",
 }
 
 
@@ -39,6 +41,15 @@ class Table:
     def cells(self) -> list[list[str]]:
         columns = self.columns
         return [[show(row.get(column)) for column in columns] for row in self.rows]
+
+
+def with_columns(tables: Sequence[Table], wanted: Sequence[str]) -> list[Table]:
+    """The tables with only these columns, in this order. Each must occur in one of them."""
+    known = dict.fromkeys(column for table in tables for column in table.columns)
+    chosen = [names.choose(name, known, "column", "--columns") for name in wanted] if known else []
+    return [
+        Table([{name: row.get(name) for name in chosen} for row in each.rows], each.title) for each in tables
+    ]
 
 
 def show(value: object, grouping: str = ",") -> str:
@@ -93,7 +104,7 @@ def as_latex(table: Table) -> str:
         return " & ".join(map(escape, cells)) + r" \\"
 
     alignment = "".join("r" if table.is_numeric(column) else "l" for column in table.columns)
-    body = [r"\hline", row(table.columns), r"\hline", *map(row, table.cells()), r"\hline"]
+    body = [r"\toprule", row(table.columns), r"\midrule", *map(row, table.cells()), r"\bottomrule"]
     title = [f"% {show(table.title)}"] if table.title else []
     return "\n".join([*title, rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}", ""])
 

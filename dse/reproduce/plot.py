@@ -9,54 +9,43 @@ import plotly.graph_objects as go
 from plotly.colors import qualitative
 
 from dse.report.page import write_page
+from dse.reproduce.charts import FilledChart, filled_charts
 from dse.reproduce.comparison import SIDES, Comparison
-from dse.reproduce.papers import Chart, Paper
+from dse.reproduce.papers import Paper
 
 COLORS = qualitative.D3
 HEIGHT = 440
-AXIS_TITLES = {"speedup": "speed-up", "reduction": "reduction (%)"}
 
 
 def write_figures(path: Path, paper: Paper, comparisons: Sequence[Comparison]) -> None:
-    """A paper that describes no figure gets one for each table."""
     parts = [f"<p>{escape(paper.citation)}</p>", "<p>Hatched or open: published. Solid: measured.</p>"]
-    charts = paper.charts or [Chart(f"Table {name}", [name]) for name in paper.titles]
-    for number, chart in enumerate(charts):
-        shown = [found for found in comparisons if chart.includes(found.cell.key)]
-        shown = [found for found in shown if any(_value(found, side, chart) is not None for side in SIDES)]
-        if shown:
-            drawing = _scatter(chart, shown) if chart.scatter else _bars(chart, shown)
-            drawing.update_layout(title=_text(chart.title), template="plotly_white", height=HEIGHT)
-            drawing.update_yaxes(type="log" if chart.log else "linear")
-            parts.append(drawing.to_html(full_html=False, include_plotlyjs=False, div_id=f"figure-{number}"))
+    for filled in filled_charts(paper, comparisons):
+        chart, name = filled.chart, f"figure-{filled.number}"
+        drawing = _scatter(filled) if chart.scatter else _bars(filled)
+        drawing.update_layout(title=_text(chart.title), template="plotly_white", height=HEIGHT)
+        drawing.update_yaxes(type="log" if chart.log else "linear")
+        parts.append(drawing.to_html(full_html=False, include_plotlyjs=False, div_id=name))
     write_page(path, f"{paper.name}: {paper.title}", "\n".join(parts))
 
 
-def _bars(chart: Chart, shown: list[Comparison]) -> go.Figure:
-    series: dict[str, list[Comparison]] = {}
-    for found in shown:
-        name = found.cell.key.column if chart.along == "row" else found.cell.key.row
-        series.setdefault(name, []).append(found)
+def _bars(filled: FilledChart) -> go.Figure:
     drawing = go.Figure()
-    for (name, members), color in zip(series.items(), cycle(COLORS)):
+    for (name, members), color in zip(filled.series().items(), cycle(COLORS)):
         for side in SIDES:
             drawing.add_bar(
                 name=f"{_text(name)}, {side}",
-                x=[_text(getattr(found.cell.key, chart.along)) for found in members],
-                y=[_value(found, side, chart) for found in members],
+                x=[_text(label) for label, _ in members],
+                y=[filled.value(found, side) for _, found in members],
                 marker={"color": color, "pattern_shape": "/" if side == "published" else ""},
-                hovertext=[found.point.id if found.point and side == "measured" else "" for found in members],
+                hovertext=[each.point.id if each.point and side == "measured" else "" for _, each in members],
             )
-    units = ", ".join(dict.fromkeys(found.cell.unit for found in shown))
-    return drawing.update_layout(xaxis_type="category", yaxis_title=AXIS_TITLES.get(chart.show, _text(units)))
+    return drawing.update_layout(xaxis_type="category", yaxis_title=_text(filled.axis_title))
 
 
-def _scatter(chart: Chart, shown: list[Comparison]) -> go.Figure:
+def _scatter(filled: FilledChart) -> go.Figure:
     """A line for each row, from its published to its measured place."""
-    cells = {(found.cell.key.row, found.cell.key.column): found for found in shown}
     drawing = go.Figure()
-    for row, color in zip(dict.fromkeys(row for row, _ in cells), cycle(COLORS)):
-        x, y = ([_value(cells.get((row, column)), side, chart) for side in SIDES] for column in chart.columns)
+    for (row, (x, y)), color in zip(filled.places().items(), cycle(COLORS)):
         drawing.add_scatter(
             name=_text(row),
             x=x,
@@ -66,14 +55,8 @@ def _scatter(chart: Chart, shown: list[Comparison]) -> go.Figure:
             line={"color": color, "width": 1, "dash": "dot"},
             marker={"symbol": ["circle-open", "circle"], "size": 11},
         )
-    return drawing.update_layout(xaxis_title=_text(chart.columns[0]), yaxis_title=_text(chart.columns[1]))
-
-
-def _value(found: Comparison | None, side: str, chart: Chart) -> float | None:
-    if found is None:
-        return None
-    value = getattr(found, side) if chart.show == "value" else getattr(found, chart.show)(side)
-    return value if isinstance(value, int | float) else None
+    across, up = map(_text, filled.chart.columns)
+    return drawing.update_layout(xaxis_title=across, yaxis_title=up)
 
 
 def _text(text: str) -> str:

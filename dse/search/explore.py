@@ -42,9 +42,13 @@ class Outcome:
     measured: int  # in this run
     not_ok: int
     seen: int  # in this run or an earlier one
-    points: int
+    ids: frozenset[str]  # of all its points
     front: int
     moving: bool
+
+    def to_json(self) -> dict[str, object]:
+        counts = {name: getattr(self, name) for name in ("algorithm", "measured", "not_ok", "seen")}
+        return {**counts, "points": len(self.ids), "front": self.front, "moving": self.moving}
 
 
 def explore(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan: Plan) -> list[Outcome]:
@@ -102,7 +106,7 @@ def _outcome(algorithm: str, arenas: Sequence[Arena], before: Mapping[Arena, int
         measured=sum(len(arena.order) - before[arena] for arena in arenas),
         not_ok=sum(len(arena.failed) for arena in arenas),
         seen=sum(len(arena.order) for arena in arenas),
-        points=sum(len(arena.points) for arena in arenas),
+        ids=frozenset(point.id for arena in arenas for point in arena.points),
         front=sum(len(arena.front()) for arena in arenas),
         moving=any(arena.is_moving() for arena in arenas),
     )

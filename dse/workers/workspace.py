@@ -1,5 +1,6 @@
 """The driver's view: a catalog, a store, and workers for what the store lacks."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -208,6 +209,11 @@ class Workspace:
             **dict.fromkeys(options.requested, True),
         }
         return all(getattr(record, figure) is not None for figure, needed in wanted.items() if needed)
+
+
+def results_flag(results: Path) -> str:
+    """What a suggested command must end in, to use this folder."""
+    return "" if results == DEFAULT_RESULTS else f" --results {shlex.quote(str(results))}"
 
 
 @cache

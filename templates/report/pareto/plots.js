@@ -1,7 +1,7 @@
-// Draws one group of DATA, or all of them together. The address's fragment keeps the choice, so a view can be linked to.
+// Draws two figures of one group's points, or of all groups' together.
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#8c564b", "#1f2933"];
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "cross"];
-const ALL = "all algorithms";
+const INK = "#1f2933";
 const CONFIG = { responsive: true, displaylogo: false, showSendToCloud: false };
 const element = (id) => document.getElementById(id);
 // Plotly reads tags in its labels.
@@ -9,7 +9,7 @@ const plain = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replac
 
 function hover(point) {
   const figures = DATA.figures.filter((name) => point[name] !== null);
-  const lines = [point.hardware, ...point.knobs.split(" "), "", ...figures.map((name) => `${name}: ${point[name].toLocaleString("en")}`)];
+  const lines = [point.hardware, ...point.knobs.split(" "), "", ...figures.map((name) => `${name}: ${shown(point[name])}`)];
   if (point.constant_time) lines.push("constant time");
   if (point.caution) lines.push(point.caution);
   return [`<b>${point.id}</b>`, ...[...point.papers, ...lines].map(plain)].join("<br>");
@@ -36,11 +36,11 @@ function staircase(points, x, y) {
 }
 
 function axis(name, points) {
-  const values = points.map((point) => point[name]);
+  const values = points.map((point) => point[name]).filter((value) => value != null);
   const spansWidely = Math.min(...values) > 0 && Math.max(...values) > 4 * Math.min(...values);
   const type = element("log").checked && spansWidely ? "log" : "linear";
   const decades = Math.log10(Math.max(...values) / Math.min(...values));
-  const dtick = type === "log" ? (decades > 4 ? 1 : "D2") : undefined;
+  const dtick = type === "log" ? (decades > 2.5 ? 1 : "D2") : undefined;
   return { title: { text: DATA.titles[name] ?? name, standoff: 12 }, automargin: true, type, dtick, tickformat: ",", gridcolor: "#e4e7eb", zeroline: false };
 }
 
@@ -76,44 +76,42 @@ function tracesOfAll(groups, x, y) {
   });
 }
 
-function draw() {
-  const [title, x, y] = ["group", "x", "y"].map((id) => element(id).value);
-  const groups = DATA.groups
-    .filter((group) => [group.title, ALL].includes(title))
-    .map((group) => ({ ...group, points: group.points.filter((point) => point[x] !== null && point[y] !== null) }));
-  const points = groups.flatMap((group) => group.points);
-  const shown = points.filter(isShown);
-  const traces = title === ALL ? tracesOfAll(groups, x, y) : tracesOfOne(groups[0], x, y);
-  const published = points.filter((point) => point.papers.length);
-  if (published.length)
-    traces.push(markers("a paper's method", published, x, y, { symbol: "star-open", color: "#1f2933", size: 17 }));
+// A paper's own figures: a cross where it gives both, and a dash at the left edge where it gives only the upright one.
+function publishedTraces(published, points, x, y) {
+  const leftEdge = Math.min(...points.map((point) => point[x]));
+  const trace = (name, symbol, members) => ({
+    type: "scatter", mode: "markers", name, marker: { symbol, color: INK, size: 11 }, hoverinfo: "text",
+    x: members.map(({ figures }) => figures[x] ?? leftEdge), y: members.map(({ figures }) => figures[y]),
+    hovertext: members.map(({ label, figures }) => (
+      [plain(label), ...Object.entries(figures).map(([figure, value]) => `${figure}: ${shown(value)}`)].join("<br>")
+    )),
+  });
+  const given = published.filter(({ figures }) => y in figures);
+  return [
+    trace("published, on another core", "x-thin-open", given.filter(({ figures }) => x in figures)),
+    trace(`published, only its ${y}`, "line-ew-open", given.filter(({ figures }) => !(x in figures))),
+  ];
+}
+
+// Only the main view has a legend. Every view rings the chosen point.
+function drawView(id, allGroups, x, y, chosen) {
+  const isMain = id === "plot";
+  const hasBoth = (point) => point[x] !== null && point[y] !== null;
+  const groups = allGroups.map((group) => ({ ...group, points: group.points.filter(hasBoth) }));
+  const points = groups.flatMap((group) => group.points).filter(isShown);
+  const published = groups.length === 1 && points.length ? groups[0].published : [];
+  const traces = groups.length === 1 ? tracesOfOne(groups[0], x, y) : tracesOfAll(groups, x, y);
+  const methods = points.filter((point) => point.papers.length);
+  if (methods.length)
+    traces.push(markers("a paper's method", methods, x, y, { symbol: "star-open", color: INK, size: 17 }));
+  traces.push(...publishedTraces(published, points, x, y));
+  const ring = { symbol: "circle-open", color: "#d55e00", size: 22, line: { width: 2 } };
+  traces.push({ ...markers("chosen", points.filter((point) => point.id === chosen), x, y, ring), showlegend: false });
+  const spanned = [...points, ...published.map((each) => each.figures)];
   const layout = {
-    xaxis: axis(x, shown), yaxis: axis(y, shown), hovermode: "closest", showlegend: true, legend: { groupclick: "toggleitem" },
-    autosize: true, margin: { t: 20, l: 90, b: 50 }, hoverlabel: { align: "left" },
+    xaxis: axis(x, spanned), yaxis: axis(y, spanned), hovermode: "closest", hoverlabel: { align: "left" },
+    showlegend: isMain, legend: { groupclick: "toggleitem" },
+    autosize: true, margin: { t: 20, l: 70, r: 15, b: 45 },
   };
-  const count = `${points.filter((point) => point.front).length} of ${points.length} points`;
-  element("summary").textContent = title === ALL
-    ? `${count} are on their own algorithm's front of ${DATA.objectives.join(", ")}; the others are hollow.`
-    : `${count} are on the front of ${DATA.objectives.join(", ")}.`;
-  history.replaceState(null, "", `#${new URLSearchParams({ algorithm: title, x, y })}`);
-  return Plotly.react("plot", traces, layout, CONFIG);
-}
-
-function fill(id, choices, chosen) {
-  for (const choice of choices) element(id).add(new Option(choice, choice, false, choice === chosen));
-}
-
-if (DATA.groups.length) {
-  const wanted = new URLSearchParams(location.hash.slice(1));
-  const titles = DATA.groups.map((group) => group.title);
-  if (titles.length > 1) titles.push(ALL);
-  fill("group", titles, titles.find((title) => [title, title.split(/[: ]/)[0]].includes(wanted.get("algorithm"))));
-  fill("x", DATA.figures, wanted.get("x") ?? DATA.objectives[1] ?? "code_bytes");
-  fill("y", DATA.figures, wanted.get("y") ?? DATA.objectives[0]);
-  element("controls").addEventListener("change", draw);
-  draw().then((plot) => plot.on("plotly_click", ({ points }) => {
-    element("chosen").textContent = `dse eval --point ${points[0].customdata}`;
-  }));
-} else {
-  element("summary").textContent = "No point to show. Run dse explore, or loosen the limits.";
+  return Plotly.react(id, traces, layout, { ...CONFIG, displayModeBar: isMain && "hover" });
 }
