@@ -292,11 +292,13 @@ def test_the_command_prints_one_table_and_draws_it(dse, write_paper, tmp_path):
     page = (tmp_path / "results" / "paper.html").read_text()
     assert "A &lt;b&gt;toy" in page
     assert not re.search(r"<script[^>]*\ssrc=", page)
-    traces = json.JSONDecoder().raw_decode(re.split(r'"figure-2",\s*', page)[-1])[0]
+    traces = json.JSONDecoder().raw_decode(re.split(r'"figure-3",\s*', page)[-1])[0]
     assert [(trace["name"], trace["y"]) for trace in traces[:2]] == [
         ("plain, published", [0.8]),
         ("plain, measured", [0.8]),
     ]
+    dse("reproduce", write_paper(TOY_PAPER), "--table", "3", "--plot-format", "svg", "--workers", 1)
+    assert "<!-- measured -->" in (tmp_path / "results" / "paper-3.svg").read_text()
 
 
 def test_a_wrong_point_gives_no_figure(dse, write_paper, toy):
