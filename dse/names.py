@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from dse.errors import InputError
 
@@ -13,7 +14,12 @@ LONGEST_LIST = 16
 
 def canonical(name: object) -> str:
     """`AES-128`, `aes_128` and `aes128` are one name."""
-    return re.sub(r"[\s_-]", "", str(name).lower())
+    return _without_separators(str(name))
+
+
+@lru_cache(maxsize=4096)  # reading a manifest compares each of its keys with all the others
+def _without_separators(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.lower())
 
 
 def identifier(name: str) -> str:

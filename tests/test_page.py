@@ -21,8 +21,8 @@ setTimeout(async () => {
 # Sorts the table, sets a limit that shuts out the front, and clicks what is left.
 LIMIT_AND_CLICK = """<script>
 setTimeout(async () => {
-  const ids = () => [...document.querySelectorAll("#points tbody tr")].map((row) => row.cells[0].textContent);
-  const heading = () => [...document.querySelectorAll("#points th")].find((cell) => cell.textContent === "cycles");
+  const ids = () => [...document.querySelectorAll("#points td:first-child")].map((cell) => cell.textContent);
+  const heading = () => document.querySelector("#points th:nth-child(2)");
   heading().click();
   heading().click();
   document.body.dataset.sorted = ids().join();

@@ -101,7 +101,7 @@ def test_a_pdf_has_no_type_3_font(site):
 
 def test_published_figures_are_those_of_the_whole_job():
     figures = {each.label: each.figures for each in published_figures(open_catalog())}
-    # Nişancı and others, tables 5 and 14.
+    # That paper has these in its tables 5 and 14.
     assert figures["nisanci2022: AES rv32i+crypto"].items() >= {"cycles": 438}.items()
     assert "code_bytes" in figures["nisanci2022: AES rv32i+crypto"]
     assert not any("area_ge" in each for each in figures.values())

@@ -1,33 +1,17 @@
-"""The one Jinja configuration."""
+"""Renders a template, and names the file and line of whatever goes wrong in it."""
 
 import traceback
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import jinja2
-from jinja2.bccache import Bucket
 
 from dse.catalog.files import Files, short_name
 from dse.errors import DseError, PointFailure
+from dse.render.loading import environment_for
 from dse.render.modules import python_modules
 
 T = TypeVar("T")
-
-
-class _CompiledTemplates(jinja2.BytecodeCache):
-    """Shares compiled templates between environments, each of which has its own globals."""
-
-    def __init__(self) -> None:
-        self._code: dict[tuple[str, str], Any] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.code = self._code.get((bucket.key, bucket.checksum))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key, bucket.checksum] = bucket.code
-
-
-_COMPILED = _CompiledTemplates()
 
 
 def rotated(items: Sequence[T], count: int) -> list[T]:
@@ -61,21 +45,8 @@ def render(
     visible = (shared or Files()) | files
     if not name.endswith(".j2"):
         return visible.texts[name]
-
-    def load(file: str) -> tuple[str, str, None] | None:
-        read.add(short_name(file))
-        return (visible.texts[file], visible.origin(file), None) if file in visible.texts else None
-
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(load),
-        bytecode_cache=_COMPILED,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        extensions=["jinja2.ext.loopcontrols"],
-    )
-    environment.filters.update(filters or {}, rotated=rotated, hex=hexadecimal, signed=signed)
+    own_filters = {"rotated": rotated, "hex": hexadecimal, "signed": signed}
+    environment = environment_for(visible, {**(filters or {}), **own_filters}, read)
     folder = python_modules(files)
     try:
         with folder.running() as modules:
