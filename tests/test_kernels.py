@@ -97,8 +97,9 @@ def test_one_point_agrees_with_independent_implementations(name):
     kernel = CATALOG.kernel(name)
     if not independent_vectors(kernel):
         pytest.skip(f"there are no independent vectors for {name} beside the checkout")
-    # On the base set, the vectors of a hash-based signature take 100 million cycles.
-    settings = {"ise": ["bitmanip+zkn"]} if name.startswith(("lms", "slh-dsa")) else {}
+    # On the base set, the vectors of these signatures take 100 million cycles.
+    quicker = {"lms-sha256": "bitmanip+zkn", "slh-dsa-sha2-128s": "bitmanip+zkn", "ml-dsa-65": "keccak-state"}
+    settings = {"ise": [quicker[name]]} if name in quicker else {}
     # So do those of a curve or of RSA, of which the long tests run all.
     stride = 4 if name in ("x25519", "ed25519", "p256", "rsa3072") else 1
     point = variants.one_point(kernel, PLATFORM, settings, JobChoice().for_kernel(kernel))

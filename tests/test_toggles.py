@@ -73,7 +73,7 @@ def test_an_isolated_unit_switches_only_if_it_is_used(bench_of, toy):
 def test_no_isolated_unit_switches_beside_an_accelerator(bench_of, core):
     platform = Workspace().catalog.platform
     units = "+".join(name for name, unit in platform.units.items() if 32 in unit.xlens)
-    toggles = measure_toggles(bench_of(f"sm4 ise=accel {core} core.isolate=true units={units}"))
+    toggles = measure_toggles(bench_of(f"sm4 ise=accel {core} core.m=fast core.isolate=true units={units}"))
     assert {name for name, count in toggles.items() if count} == {"core", "ise_port", "unit_sm4_accel"}
 
 
