@@ -207,7 +207,7 @@ def _physical_cells(choice: Alternative) -> dict[str, object]:
     """The columns for the clock, the time and the energy, as far as they are measured."""
     cells: dict[str, object] = {"Period ratio": choice.period_ratio}
     if choice.period_ns:
-        cells = {"Fastest clock (MHz)": megahertz(choice.period_ns), "Time (ms)": thousands(choice.time_us)}
+        cells = {"Max. MHz": megahertz(choice.period_ns), "Time (ms)": thousands(choice.time_us)}
     cells["Energy (µJ)"] = thousands(choice.energy_nj)
     return {title: value for title, value in cells.items() if value is not None}
 
