@@ -11,7 +11,9 @@ from dse.build.api_sizes import open_catalog
 from dse.catalog.vectors import Vector
 from dse.design import variants
 from dse.design.job import JobChoice
+from dse.measure import validity
 from dse.measure.bench import Bench
+from dse.measure.constant_time import follow_secrets
 from dse.measure.request import Request
 
 PRIME = 2**130 - 5
@@ -112,3 +114,18 @@ def test_poly1305_carries_and_reduces_as_pythons_integers_do(knobs):
 )
 def test_the_mode_adds_no_leak_to_a_constant_time_primitive(dse, arguments):
     assert dse("eval", *arguments.split()).json["leaks"] == []
+
+
+def test_look_ups_that_are_known_to_leak_are_not_put_to_the_prover(monkeypatch):
+    """Behind carry-less products, refuting them would take more than a minute."""
+    claims = []
+    monkeypatch.setattr(
+        validity,
+        "unproved",
+        lambda premises, _: claims.extend(c for p in premises for c in p.claims) or set(),
+    )
+    catalog = open_catalog()
+    kernel = catalog.kernel("aes128-gcm")
+    point = variants.one_point(kernel, catalog.platform, {}, JobChoice(["decrypt"]).for_kernel(kernel))
+    _, verdict = follow_secrets(Bench(Request(point, kernel, catalog.platform)))
+    assert verdict.leaks and claims == []

@@ -41,8 +41,9 @@ def _beyond_validity(
     test = min((s for s in genuine[0].steered if s.site in candidates), key=lambda s: s.looks[0]).site
     both_outcomes = (if_genuine[test], if_forged[test])
     leaks = (_sites(*genuine) - if_genuine.keys()) | (_sites(*forged) - if_forged.keys())
+    # A site that is known to leak needs no proof, and refuting one can take the solver many seconds.
     premises = [
-        _premise(reply, test, both_outcomes, outcomes)
+        _premise(reply, test, both_outcomes, {site: outcomes[site] for site in outcomes.keys() - leaks})
         for replies, outcomes in ((genuine, if_genuine), (forged, if_forged))
         for reply in {frozenset(_sites(reply)): reply for reply in replies}.values()  # one for each path
     ]
