@@ -7,6 +7,7 @@ from dse.pick import measuring
 from dse.pick.variant_space import VariantSpace
 from dse.pick.workload import read_workload
 from dse.workers.workspace import Workspace
+from tests.picking import picked_in
 from tests.support import write_toy_kernel
 
 # Three instructions and a taken branch, 200,000 times.
@@ -35,6 +36,13 @@ def test_only_the_export_repeats_a_long_jobs_known_answers(dse, tmp_path):
         with Workspace(tmp_path / "results") as workspace:
             shipment = load_shipment(workspace, record["id"])
         known_output = shipment.benches[0].known_answers[1].fields["output"]
-        turns = Interleaving(shipment.image, shipment.benches, shipment.records).turns
+        turns = Interleaving(shipment.image, shipment.benches, shipment.records, [1]).turns
         assert any(turn.call.vector.fields["output"] == known_output for turn in turns) == in_the_pick
         assert job_scripts(shipment)["tests/1-toy.txt"].count(f"expect {known_output.hex()}") == 1
+
+
+def test_a_long_job_that_leaks_gets_more_inputs_only_for_a_deadline(tmp_path):
+    write_toy_kernel(tmp_path / "slow", paddings=[0], wait=f"{WAIT}\n    bnez t0, 2f\n2:")
+    job = JOB.format("slow", "wait")
+    picks = [picked_in(tmp_path, text)[0] for text in (job, f"{job}max_cycles = 2_000_000\n")]
+    assert [(pick.constant_time, pick.jobs[0].inputs) for pick in picks] == [(False, 2), (False, 4)]

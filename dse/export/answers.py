@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from dse.export.shipment import Shipment
-from dse.measure.interleaving import Interleaving, JobScripts, Turn
+from dse.measure.interleaving import Interleaving, JobScripts, Turn, input_count
 from dse.measure.script import GUARD, POISON, Call
 from dse.report.tables import show
 
 
 def job_scripts(shipment: Shipment) -> dict[str, str]:
     """Returns a file for each job. Sorted together by their turns, they give the measured run."""
-    interleaving = Interleaving(shipment.image, shipment.benches, shipment.records)
+    pick, records = shipment.pick, shipment.records
+    inputs = [job.inputs for job in pick.jobs] if pick else [input_count(record) for record in records]
+    interleaving = Interleaving(shipment.image, shipment.benches, records, inputs)
     lines = [list(_heading(shipment, job)) for job in interleaving.jobs]
     lines[0] += interleaving.tracking.splitlines()
     steady = {id(call) for job in interleaving.jobs for call in _steady_calls(shipment, job)}

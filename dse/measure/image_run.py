@@ -83,11 +83,12 @@ class RunImage:
     identity: object
     hardware: Hardware
     points: tuple[MeasuredPoint, ...]  # one for each job
+    inputs: tuple[int, ...]  # on how many each job runs
 
     def run(self) -> ImageRun | FailedRun:
         image, records = image_of_points(self.hardware, self.points), [point.record for point in self.points]
         try:
-            interleaving = Interleaving(image, [point.bench for point in self.points], records)
+            interleaving = Interleaving(image, [point.bench for point in self.points], records, self.inputs)
             max_cycles = max(point.request.max_cycles for point in self.points)
             replies = Simulator(Design(self.hardware)).run_script(
                 image.program.path, interleaving.text, max_cycles

@@ -25,9 +25,9 @@ TIMED_INPUT = 0
 OTHER_INPUTS = (SEEDS_FOR_EVERY_FIELD[0], ALL_ZEROS, ALL_ONES, *SEEDS_FOR_EVERY_FIELD[1:5])
 FEWEST_OTHER_INPUTS = 3
 CYCLES_FOR_OTHER_INPUTS = 2_000_000
-# A pick runs dozens of images. So it leaves the known answers of a longer job, which that has passed alone,
-# to the export's test.
-CYCLES_FOR_KNOWN_ANSWERS = 500_000
+# A pick runs dozens of images. So a longer job gets one other input unless it has a deadline, and its known
+# answers, which it has passed alone, are left to the export's test.
+LONG_JOB_CYCLES = 500_000
 
 
 @dataclass(frozen=True)
@@ -62,15 +62,17 @@ class Turn:
 
 
 class Interleaving:
-    def __init__(self, image: Image, benches: Sequence[Bench], records: Sequence[Record]) -> None:
-        """There is a bench and a record for each job of the image."""
+    def __init__(
+        self, image: Image, benches: Sequence[Bench], records: Sequence[Record], inputs: Sequence[int]
+    ) -> None:
+        """Each job of the image has a bench, a record, and a number of inputs: see `input_count`."""
         self._image = image
         contexts = _contexts([[records[index] for index in jobs] for jobs in image.jobs_by_variant])
         context_of = {
             index: each for jobs, each in zip(image.jobs_by_variant, contexts, strict=True) for index in jobs
         }
         self.jobs = [
-            _scripts(index, bench, record, context_of[index])
+            _scripts(index, bench, record, inputs[index], context_of[index])
             for index, (bench, record) in enumerate(zip(benches, records, strict=True))
         ]
         queues = [self._turns_of([self.jobs[index] for index in jobs]) for jobs in image.jobs_by_variant]
@@ -108,19 +110,25 @@ class Interleaving:
             yield Turn(job, place, call, symbol, partial(self._image.symbol, job.index))
 
 
-def _scripts(index: int, bench: Bench, record: Record, context: int) -> JobScripts:
-    affordable = max(FEWEST_OTHER_INPUTS, int(CYCLES_FOR_OTHER_INPUTS // record.figure("cycles")))
+def input_count(record: Record, *, has_deadline: bool = False) -> int:
+    """On how many inputs a job runs, the timed one included."""
+    cycles = record.figure("cycles")
+    affordable = max(FEWEST_OTHER_INPUTS, int(CYCLES_FOR_OTHER_INPUTS // cycles))
     # The time of constant-time code can still depend on public inputs, which the first of the others changes.
-    gets_fewest = affordable == FEWEST_OTHER_INPUTS
-    others = OTHER_INPUTS[: 1 if record.constant_time and gets_fewest else affordable]
-    if bench.kernel.interface.is_whole_program:
-        others = ()
+    is_steady = record.constant_time and affordable == FEWEST_OTHER_INPUTS
+    if is_steady or (cycles > LONG_JOB_CYCLES and not has_deadline):
+        return 2
+    return 1 + min(affordable, len(OTHER_INPUTS))
+
+
+def _scripts(index: int, bench: Bench, record: Record, count: int, context: int) -> JobScripts:
+    others = () if bench.kernel.interface.is_whole_program else OTHER_INPUTS[: count - 1]
     is_tracked = bool(record.constant_time)  # code that leaks alone does so in any image
     inputs = [bench.timed_script([seed], tracked=is_tracked) for seed in (TIMED_INPUT, *others)]
     forgeries = forgery_script(bench) if is_tracked else Script(bench.kernel, ())
-    known_answers, count = bench.checking_script(bench.known_answers)
-    is_long = record.figure("cycles") > CYCLES_FOR_KNOWN_ANSWERS
-    return JobScripts(index, bench, context, inputs, forgeries, known_answers, count, is_long)
+    known_answers, answer_count = bench.checking_script(bench.known_answers)
+    is_long = record.figure("cycles") > LONG_JOB_CYCLES
+    return JobScripts(index, bench, context, inputs, forgeries, known_answers, answer_count, is_long)
 
 
 def _contexts(records_by_variant: Sequence[Sequence[Record]]) -> list[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dse.measure.image_run import FailedRun, ImageRun, MeasuredPoint, RunImage
+from dse.measure.interleaving import input_count
 from dse.pick.candidates import Variant, needs_of, records_of
 from dse.pick.subsets import Subsets
 
@@ -27,9 +28,12 @@ class ImageRuns:
     def _task(self, variants: Variants) -> RunImage:
         records, hardware = records_of(variants), self._subsets.hardware(needs_of(variants))
         points = tuple(MeasuredPoint.of(self._workspace.request(record.point), record) for record in records)
+        due = {job.index for variant in variants for job, _ in variant.runs if job.has_deadline}
+        inputs = tuple(input_count(record, has_deadline=index in due) for index, record in enumerate(records))
         identity = [
+            inputs,
             [(point.identity, point.record.constant_time) for point in points],
             self._subsets.identity(hardware),
             self._workspace.options.max_cycles,
         ]
-        return RunImage(identity, hardware, points)
+        return RunImage(identity, hardware, points, inputs)

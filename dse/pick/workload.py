@@ -65,6 +65,7 @@ class WorkloadJob:
     weight: float  # calls per period
     may_leak: bool  # it has `constant_time = false`, which overrides `[limits]`
     baseline: Shipped | None = None
+    has_deadline: bool = False
 
     def needs_constant_time(self, limits: Limits) -> bool:
         is_demanded_of_all = Limit(CONSTANT_TIME) in limits and not self.may_leak
@@ -252,7 +253,11 @@ def _read_job(
     limits = {} if deadline is None else {Limit(DEADLINE, index): deadline}
     if constant_time:
         limits[Limit(CONSTANT_TIME, index)] = 0
-    return WorkloadJob(index, call, weight or 1, may_leak=constant_time is False, baseline=baseline), limits
+    may_leak, has_deadline = constant_time is False, deadline is not None
+    job = WorkloadJob(
+        index, call, weight or 1, may_leak=may_leak, baseline=baseline, has_deadline=has_deadline
+    )
+    return job, limits
 
 
 def _read_baseline(row: TomlTable, own: Kernel, call: Job, file: Path, catalog: Catalog) -> Shipped | None:
