@@ -67,7 +67,7 @@ def run_exploration(
     for_proposals = share_of(share + sum(each.measured for each in outcomes))
     for_two_cycles = for_proposals // 2 if sees_clock else 0
     proposed = spend(workspace, space, kernels, for_proposals - for_two_cycles)
-    proposed += _in_two_cycles(workspace, proposed, for_two_cycles)
+    proposed += measure_two_cycle_forms(workspace, proposed, for_two_cycles)
     rest = explore(workspace, space, kernels, replace(plan, budget=share - len(proposed)))
     joined = [_joined(first, proposed, last) for first, last in zip(outcomes, rest, strict=True)]
     return Exploration(space, joined)
@@ -92,7 +92,7 @@ def open_space(
     return space, _able_to_do_the_job(kernels, space, unnamed), unnamed
 
 
-def _in_two_cycles(workspace: Workspace, proposed: Sequence[Record], budget: int) -> list[Record]:
+def measure_two_cycle_forms(workspace: Workspace, proposed: Sequence[Record], budget: int) -> list[Record]:
     """Measures points that slow the clock again, with the two-cycle forms of their proposals."""
     points = []
     for record in proposed:

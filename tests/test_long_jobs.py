@@ -23,7 +23,7 @@ def test_the_search_gives_a_long_job_fewer_points(tmp_path, monkeypatch):
     monkeypatch.setattr(VariantSpace, "one_for_each_value", lambda _: [])
     with Workspace(tmp_path / "results", workers=1, quiet=True) as workspace:
         workload = read_workload(tmp_path / "both.toml", workspace.catalog)
-        spaces = [VariantSpace(workspace, algorithm) for algorithm in workload.algorithms]
+        spaces = [VariantSpace(workspace, algorithm, sees_clock=False) for algorithm in workload.algorithms]
         for _ in range(2):  # the second time measures nothing
             measuring.Measuring(workspace, workload, spaces).top_up()
             assert [(space.point_cost, len(space.known)) for space in spaces] == [(1, 8), (4, 2)]

@@ -14,14 +14,23 @@ from dse.design.settings import check_settings
 from dse.design.space import read_space
 from dse.design.technology import Technology
 from dse.errors import InputError
+from dse.exploration import measure_two_cycle_forms
 from dse.measure.area import synthesize_unit
 from dse.measure.design import Design
+from dse.measure.request import Options
 from dse.measure.timing import measure_clock
+from dse.pick.features import features_of
+from dse.pick.picking import pick
+from dse.pick.subsets import Subsets
+from dse.pick.variant_space import VariantSpace
+from dse.pick.workload import read_workload
 from dse.rewrite.algebra.operations import value_of
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.build import units_of
+from dse.store.proposals import with_proposals
+from dse.workers.workspace import Workspace
 from tests.propose_machine import analyse, matches_of, proposals_for, random_program
-from tests.support import OSU018
+from tests.support import OSU018, write_toy_kernel
 from tests.test_propose_algebra import formula_word, random_formula
 from tests.unit_bench import Case, run_cases
 
@@ -103,6 +112,66 @@ def test_a_form_that_does_not_exist_is_refused():
         variants.one_hardware(
             CATALOG.platform, {"units": ["sm4-accel"]} | {k: [v] for k, v in settings.items()}
         )
+
+
+# ---- Searches
+
+AES = """
+[[job]]
+algorithm = "aes128"
+knobs = { lang = "asm", ise = "zkn", key_schedule = "on-the-fly", unroll = 1 }
+"""
+TOY = """
+include = ["toy"]
+[[job]]
+algorithm = "toy"
+ops = ["encrypt"]
+knobs = { lang = "asm", extra = "sums" }
+"""
+SUMS = "add t2, t0, t1\nsrli t3, t2, 13\nslli t2, t2, 19\nor t2, t2, t3\nadd t2, t2, t1\nsw t2, -4(sp)"
+
+
+def workload_in(workspace, folder, text):
+    (folder / "work.toml").write_text(text)
+    return read_workload(folder / "work.toml", workspace.catalog)
+
+
+@pytest.mark.long
+def test_a_pick_takes_two_cycles_to_meet_its_clock(tmp_path):
+    options = Options(technology=Technology.read([OSU018]))
+    with Workspace(tmp_path / "results", options, workers=1, quiet=True) as workspace:
+        slow, fast = (
+            pick(workspace, workload_in(workspace, tmp_path, f"hardware = {{ clock_mhz = {mhz} }}{AES}"))
+            for mhz in (200, 220)
+        )
+    assert (slow.knobs.get("aes-sm4.latency"), fast.knobs.get("aes-sm4.latency")) == (None, 2)
+    assert slow.cycles < fast.cycles
+
+
+@pytest.mark.long
+def test_explore_finds_both_forms_on_the_front_of_cycles_and_clock(dse):
+    code = ["--set", "lang=asm", "--set", "ise=zkn", "--set", "key_schedule=on-the-fly", "--set", "unroll=1"]
+    flags = ["--algs", "aes128", "--objectives", "cycles,period_ns", "--liberty", OSU018]
+    dse("explore", *flags, *code, "--budget", "all", "--workers", "1")
+    assert {record["knobs"].get("aes-sm4.latency", 1) for record in dse("pareto", *flags).json} == {1, 2}
+
+
+def test_a_proposals_two_cycle_form_is_tried_only_when_the_clock_counts(tmp_path):
+    write_toy_kernel(tmp_path / "toy", paddings=[0], sums=SUMS)
+    with Workspace(tmp_path / "results", workers=1, quiet=True) as workspace:
+        (algorithm,) = workload_in(workspace, tmp_path, TOY).algorithms
+        workspace.proposals.put(TWO_SUMS)
+        (plain,) = VariantSpace(workspace, algorithm, sees_clock=True).variants
+        (one,) = workspace.measure([with_proposals(plain, [TWO_SUMS])])
+        assert VariantSpace(workspace, algorithm, sees_clock=False).variants == [plain]
+        _, form = VariantSpace(workspace, algorithm, sees_clock=True).variants
+        keeps, slows = (replace(one, period_ratio=ratio, period_spread=0.05) for ratio in (1.04, 1.06))
+        assert not measure_two_cycle_forms(workspace, [keeps], 1)
+        (two,) = measure_two_cycle_forms(workspace, [slows], 1)
+        hardware = Subsets(workspace, frozenset()).hardware(features_of(two, workspace.catalog.platform))
+    assert two.point == form
+    assert (two.ok, two.cycles, two.code_bytes) == (True, one.cycles + 1, one.code_bytes)
+    assert hardware.knobs == {"proposals": TWO_SUMS.name, f"{TWO_SUMS.name}.latency": 2}
 
 
 # ---- The clock of pipe5 in osu018, as docs/timing.md lists it

@@ -61,7 +61,10 @@ def pick(
     shipped_records(workspace, workload, next(hardware_choices(platform, workload.hardware)))
     with_base_code = [algorithm.with_base_code(platform) for algorithm in workload.algorithms]
     only_for_base = [a for a in with_base_code if a not in workload.algorithms and a.has_points(platform)]
-    spaces = [VariantSpace(workspace, algorithm) for algorithm in (*workload.algorithms, *only_for_base)]
+    spaces = [
+        VariantSpace(workspace, algorithm, sees_clock=workload.sees_clock)
+        for algorithm in (*workload.algorithms, *only_for_base)
+    ]
     measuring = Measuring(workspace, workload, spaces)
     last_point = workspace.measured + (math.inf if budget is None else budget)
     if budget is None:
@@ -92,7 +95,7 @@ def pick(
 def _measure_to_keep_the_clock(workspace: Workspace, workload: Workload, last_point: float) -> bool:
     """Measures the forms of units that could give `keeps_clock`, and says if there were any."""
     keeping, before = replace(workload, limits={**workload.limits, Limit(SLOWS_CLOCK): 0}), workspace.measured
-    spaces = [VariantSpace(workspace, algorithm) for algorithm in keeping.algorithms]
+    spaces = [VariantSpace(workspace, algorithm, sees_clock=True) for algorithm in keeping.algorithms]
     Measuring(workspace, keeping, spaces).spend_on_decisive_forms(last_point - before)
     return workspace.measured > before
 

@@ -13,6 +13,7 @@ from typing import TypeVar
 from dse.catalog.knobs import Value, Values
 from dse.catalog.platform import Platform
 from dse.design import variants
+from dse.design.hardware import proposal_names
 from dse.design.point import Point
 from dse.measure.objectives import front
 from dse.measure.record import Record
@@ -30,19 +31,34 @@ Known = Mapping[str, Record]
 class UnitForms:
     """One algorithm's points with other values of the units' knobs that the workload leaves open."""
 
-    def __init__(self, algorithm: Algorithm, platform: Platform, searched: Sequence[Point]) -> None:
-        """`searched` are the points that the search covers. They are left out here."""
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        platform: Platform,
+        searched: Sequence[Point],
+        proposed: Sequence[Point],
+        sees_clock: bool,
+    ) -> None:
+        """`searched` are the points that the search covers, and `proposed` the best ones with proposals.
+
+        Both are left out here. The forms that only buy a faster clock count if the workload `sees_clock`.
+        """
+        kernel, proposed = algorithm.kernel, proposed if sees_clock else []
+        units = [*platform.units, *(name for point in proposed for name in proposal_names(point.changes))]
         self._open_knobs = {
             name: knob.values
-            for name, knob in platform.unit_knobs(platform.units).items()
-            if name not in algorithm.settings and knob.explored and not knob.for_clock
+            for name, knob in platform.unit_knobs(units).items()
+            if name not in algorithm.settings and knob.explored and (sees_clock or not knob.for_clock)
         }
-        self._searched, is_searched = searched, set(searched).__contains__
+        self._searched = [*searched, *proposed]
         self._points_of: dict[Code, list[Point]] = {}
-        settings = {**self._open_knobs, **algorithm.settings}
-        for point in variants.points(algorithm.kernel, platform, settings, algorithm.calls[0]):
-            if not is_searched(point):
-                self._points_of.setdefault(self.code(point.changes), []).append(point)
+        seen, codes = set(self._searched), [point.shown_knobs(kernel, platform) for point in proposed]
+        for fixed in ({}, *({name: [value] for name, value in code.items()} for code in codes)):
+            settings = {**algorithm.settings, **fixed, **self._open_knobs}
+            for point in variants.points(kernel, platform, settings, algorithm.calls[0]):
+                if point not in seen:
+                    seen.add(point)
+                    self._points_of.setdefault(self.code(point.changes), []).append(point)
 
     def usable(self, known: Known) -> list[Point]:
         """Returns all points but those with a value that has proved unsuitable, such as too narrow a field.

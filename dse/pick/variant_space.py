@@ -23,7 +23,7 @@ CYCLES_OF_A_POINT = 250_000  # a job this long takes about as long to simulate a
 class VariantSpace:
     """A variant goes by its changed knobs here, or by its point for the call with the most work."""
 
-    def __init__(self, workspace: Workspace, algorithm: Algorithm) -> None:
+    def __init__(self, workspace: Workspace, algorithm: Algorithm, *, sees_clock: bool) -> None:
         self.algorithm, self.calls = algorithm, algorithm.calls
         self._workspace, self._kernel = workspace, algorithm.kernel
         self._platform = platform = workspace.catalog.platform
@@ -32,9 +32,10 @@ class VariantSpace:
         scope = Scope({**unit_knobs, **algorithm.settings}, JobChoice.of(self.calls[0]))
         self._space = Space([self._kernel.name], scope, {})
         self.searched = self._space.points(self._kernel, platform)
-        self.unit_forms = UnitForms(algorithm, platform, self.searched)
         self.known: dict[str, Record] = {}
         self.refresh()
+        proposed = [self._points_of(record.changes)[0] for record in self._best_with_proposals()]
+        self.unit_forms = UnitForms(algorithm, platform, self.searched, proposed, sees_clock)
 
     def refresh(self) -> None:
         """Reads the store again."""
@@ -108,20 +109,8 @@ class VariantSpace:
         Those are the variants with a record for one of the jobs, and the best variants with proposals, on
         whichever job and cell library they were measured.
         """
-        cores = {core_key(point.changes) for point in self.searched}
-        records = [
-            record
-            for record in self._workspace.records(self._kernel.name)
-            if record.ok and core_key(record.changes) in cores
-            if allows(self.algorithm, record, self._platform)
-        ]
-        begun = [record for record in records if record.id in self.known and record.point.job in self.calls]
-        with_proposals = defaultdict(list)
-        for record in records:
-            if "proposals" in record.changes:
-                with_proposals[record.point.job, core_key(record.changes), record.library].append(record)
-        best = [record for rivals in with_proposals.values() for record in front(rivals, OBJECTIVES)]
-        return [record.changes for record in (*begun, *best)]
+        begun = [each for each in self._allowed() if each.id in self.known and each.point.job in self.calls]
+        return [record.changes for record in (*begun, *self._best_with_proposals())]
 
     def search(self, count: int) -> None:
         """Searches for `count` variants with the heaviest call, and measures them on the other calls too."""
@@ -133,6 +122,23 @@ class VariantSpace:
         found = [record.changes for record in self.known.values() if record.id not in before]
         self._workspace.measure(chain.from_iterable(map(self.missing, found)))
         self.refresh()
+
+    def _allowed(self) -> list[Record]:
+        """Returns the right records that the workload allows, on any job and cell library."""
+        cores = {core_key(point.changes) for point in self.searched}
+        return [
+            record
+            for record in self._workspace.records(self._kernel.name)
+            if record.ok and core_key(record.changes) in cores
+            if allows(self.algorithm, record, self._platform)
+        ]
+
+    def _best_with_proposals(self) -> list[Record]:
+        rivals = defaultdict(list)
+        for record in self._allowed():
+            if "proposals" in record.changes:
+                rivals[record.point.job, core_key(record.changes), record.library].append(record)
+        return [record for records in rivals.values() for record in front(records, OBJECTIVES)]
 
     def _quickest_first(self) -> list[Point]:
         return sorted(self.searched, key=lambda point: point.is_long(self._kernel, self._platform))
