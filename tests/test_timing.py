@@ -104,7 +104,7 @@ def test_compare_calls_a_clock_slower_only_beyond_the_spread(changes, caution):
 @pytest.mark.long
 def test_a_search_by_time_measures_the_points_that_lack_it(dse):
     space = ("--algs", "sm4", *SMALL, "--set", "ise=base,zks", "--set", "lang=asm", "--liberty", OSU018)
-    search = ("explore", *space, "--no-propose", "--budget", 3, "--workers", 2)
+    search = ("explore", *space, "--no-propose", "--budget", 3, "--workers", 1)
     dse(*search)
     assert not dse("pareto", "--objectives", "time_us,area_ge").json
     dse(*search, "--objectives", "time_us,area_ge")
