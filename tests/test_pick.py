@@ -19,6 +19,7 @@ from dse.pick.picking import NothingFits, pick
 from dse.pick.solver import Solver
 from dse.pick.workload import Limit, read_workload
 from dse.report import pick_tables
+from dse.report.printed_pick import print_pick
 from dse.workers.picks import image_of, selection_of, stored_pick
 from dse.workers.workspace import Workspace
 from tests.picking import DEEP, picked_in, write_deep_unit
@@ -189,6 +190,11 @@ def test_tables_and_the_page(site):
     assert f"dse export {site.first['id']}" in (site.folder / "results" / "pick.html").read_text()
     rows = pick_tables.flat_rows(stored_pick(site.workspace, site.first["id"]))
     assert [row["job_algorithm"] for row in rows] == ["aes128", "sha256", "aes128-ctr"]
+
+
+def test_figures_for_print(site, tmp_path):
+    cycles, ladder = print_pick(tmp_path, "svg", stored_pick(site.workspace, site.first["id"]))
+    assert "<!-- without units -->" in cycles.read_text() and "(this design)" in ladder.read_text()
 
 
 def test_the_ladder_names_no_knob_of_a_dropped_unit(site):

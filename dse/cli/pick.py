@@ -1,10 +1,11 @@
 import math
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from dse.cli import options as flag
-from dse.cli.output import emit, remark
+from dse.cli.output import PlotFormat, emit, remark, remark_on_written
 from dse.design.figures import caveats
 from dse.design.technology import Technology
 from dse.errors import InputError
@@ -30,6 +31,7 @@ def command(
     ],
     budget: Annotated[str | None, Option(metavar="N|all", help=BUDGET_HELP)] = None,
     plot: flag.Plot = False,
+    plot_as: flag.PlotAs = None,
     timing: Annotated[
         bool, Option("--timing", help="Time every rung too, and give energies if the library can.")
     ] = False,
@@ -63,9 +65,17 @@ def command(
     for caveat in caveats(chosen.figures):
         remark(caveat)
     remark(f"{workspace.measured} points measured; {_coverage(chosen)}")
-    if plot:
-        write_pick_page(results / "pick.html", chosen)
-        remark(f"wrote {results / 'pick.html'}")
+    if drawn_as := flag.plot_format(plot, plot_as):
+        remark_on_written(_plot(results, drawn_as, chosen))
+
+
+def _plot(results: Path, drawn_as: PlotFormat, chosen: Pick) -> list[Path]:
+    if drawn_as is PlotFormat.HTML:
+        write_pick_page(page := results / "pick.html", chosen)
+        return [page]
+    from dse.report.printed_pick import print_pick  # Matplotlib is slow to import
+
+    return print_pick(results, drawn_as, chosen)
 
 
 def _coverage(chosen: Pick) -> str:

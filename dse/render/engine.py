@@ -45,7 +45,7 @@ def render(
     visible = (shared or Files()) | files
     if not name.endswith(".j2"):
         return visible.texts[name]
-    own_filters = {"rotated": rotated, "hex": hexadecimal, "signed": signed}
+    own_filters: dict[str, Any] = {"rotated": rotated, "hex": hexadecimal, "signed": signed}
     environment = environment_for(visible, {**(filters or {}), **own_filters}, read)
     folder = python_modules(files)
     try:

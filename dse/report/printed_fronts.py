@@ -12,7 +12,7 @@ from dse.design.figures import FIGURES
 from dse.measure.record import Record
 from dse.report import printing
 from dse.report.fronts import Group, Published
-from dse.report.printing import BLACK, GREY, LIGHT, LINE_INCHES
+from dse.report.printing import BLACK, GREY, LIGHT, LINE_INCHES, OUTLINE
 from dse.report.records import unit_names
 from dse.report.summary import Summary, labels
 
@@ -46,7 +46,7 @@ def print_summary(path: Path, summaries: Sequence[Summary]) -> bool:
     with printing.printed_figure(path, 0.6 + LINE_INCHES * (len(rows) + is_sampled)) as figure:
         axes = figure.subplots()
         shades = [GREY if summary.is_exact else "white" for _, summary in rows]
-        bars = axes.barh(range(len(rows)), speedups, 0.7, color=shades, edgecolor=BLACK, linewidth=0.4)
+        bars = axes.barh(range(len(rows)), speedups, 0.7, color=shades, **OUTLINE)
         areas = [summary.best.figure("ise_area_ge") for _, summary in rows if summary.best]
         notes = [f"{speedup:.2f} ({area:,.0f} GE)" for speedup, area in zip(speedups, areas, strict=True)]
         axes.bar_label(bars, notes, padding=2, fontsize=6)

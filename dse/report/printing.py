@@ -17,6 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 COLUMN_INCHES = 3.4
 LINE_INCHES = 0.125  # the height of a line of text, with its spacing
 BLACK, DARK, GREY, LIGHT = "0", "0.35", "0.6", "0.82"
+OUTLINE: dict[str, Any] = {"edgecolor": BLACK, "linewidth": 0.4}  # of a bar
 WIDE_SPAN = 4  # an axis whose values span more than this factor is logarithmic
 FEW_DECADES = 100
 STYLE: dict[Any, Any] = {
@@ -73,8 +74,15 @@ def scale(axes: Axes, which: str, values: Sequence[float], *, logarithmic: bool 
         axis.set_minor_formatter(NullFormatter())
     else:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
     axis.grid(visible=True)
+
+
+def _short(value: float) -> str:
+    """Long numbers would run into each other."""
+    if abs(value) >= 1e6:
+        return f"{value / 1e6:,.10g}M"
+    return f"{value / 1e3:.10g}k" if abs(value) >= 1e4 else f"{value:,.10g}"
 
 
 def legend_below(figure: Figure, entries: dict[str, Any], columns: int = 1) -> None:

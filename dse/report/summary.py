@@ -171,7 +171,7 @@ def _row(label: str, summary: Summary) -> dict[str, object]:
         "units": best and unit_names(best),
         "points seen": _sureness(summary),
         LEAKY: ", ".join(leaky) or None,
-        **answer_mark(fastest and fastest.known_answers),
+        **answer_mark(fastest.known_answers if fastest else None),
     }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.patches import Patch
 
 from dse.report import printing
-from dse.report.printing import BLACK, GREY, LINE_INCHES
+from dse.report.printing import GREY, LINE_INCHES, OUTLINE
 from dse.reproduce.charts import FilledChart, filled_charts
 from dse.reproduce.comparison import SIDES, Comparison
 from dse.reproduce.papers import Paper
@@ -39,18 +39,17 @@ def _bars(path: Path, chart: FilledChart) -> None:
     row_lines = max(1.3, *(1 + label.count("\n") for label in labels))
     height = 0.75 + LINE_INCHES * (row_lines * len(rows) + title.count("\n"))
     with printing.printed_figure(path, height) as figure:
-        axes, drawn = figure.subplots(), []
+        axes, drawn = figure.subplots(), list[float]()
         for side, offset in zip(SIDES, (-BAR_HEIGHT / 2, BAR_HEIGHT / 2), strict=True):
             values = {place + offset: chart.value(found, side) for place, (_, found) in enumerate(rows)}
             given = {place: value for place, value in values.items() if value is not None}
-            outline = {"edgecolor": BLACK, "linewidth": 0.4}
-            axes.barh(list(given), list(given.values()), BAR_HEIGHT, color=SHADES[side], **outline)
+            axes.barh(list(given), list(given.values()), BAR_HEIGHT, color=SHADES[side], **OUTLINE)
             drawn += given.values()
         axes.set_yticks(range(len(rows)), labels)
         axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=textwrap.fill(chart.axis_title, LABEL_LETTERS))
         printing.scale(axes, "x", drawn, logarithmic=chart.chart.log)
         figure.suptitle(title, x=0.01, ha="left", size="medium")
-        patches = {side: Patch(facecolor=SHADES[side], edgecolor=BLACK, linewidth=0.4) for side in SIDES}
+        patches = {side: Patch(facecolor=SHADES[side], **OUTLINE) for side in SIDES}
         printing.legend_below(figure, patches, columns=2)
 
 
