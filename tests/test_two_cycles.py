@@ -203,3 +203,8 @@ def test_the_single_cycle_aes_unit_costs_at_most_8_percent():
 @pytest.mark.parametrize("knobs", KEEPING_THE_CLOCK, ids=lambda knobs: knobs["units"])
 def test_every_ratified_extension_has_a_form_that_costs_under_3_percent(knobs):
     assert clock_of(knobs).period_ratio < 1.03
+
+
+@pytest.mark.long
+def test_the_sm3_accelerator_keeps_the_clock_at_one_round_a_cycle():
+    assert not clock_of({"units": "sm3-accel", "sm3-accel.rounds": 1}).slows_clock
