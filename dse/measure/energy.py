@@ -84,23 +84,28 @@ def _replayed(circuit: Circuit, mapped: Mapped, liberty: Liberty, recording: Rec
     arguments = circuit, recording.path, FRAME, recording.windows
     if recording.cycles >= LONG_RECORDING and not circuit.has_derived_clocks:
         later = recording.snapshots(stretch_of(recording.cycles))[1:]
-        if counts := activity_in_stretches(*arguments, _starts(circuit, mapped, liberty, later)):
+        if counts := activity_in_stretches(*arguments, *_starts(circuit, mapped, liberty, later)):
             return counts
     return activity(*arguments)
 
 
 def _starts(
     circuit: Circuit, mapped: Mapped, liberty: Liberty, snapshots: Sequence[Mapping[str, int]]
-) -> list[Start]:
-    """The flip-flops' values in each snapshot. One that stands for no register of the RTL stays at 0."""
+) -> tuple[list[Start], int]:
+    """The flip-flops' values in each snapshot, and a mask of those that no register of the RTL stands for.
+
+    Synthesis adds such flip-flops, as for the addresses of a register file.
+    """
     named = {bit.net: bit for bit in mapped.stored_bits if bit.wire in snapshots[0]}
-    starts = [0] * len(snapshots)
+    starts, unknown = [0] * len(snapshots), 0
     for index, flop in enumerate(circuit.flip_flops):
         kind, pins = mapped.netlist["cells"][flop.cell]
         cell = liberty.by_name[kind]
         outputs = {pin: named[net] for pin in cell.outputs for net in pins.get(pin, ()) if net in named}
+        if not outputs:
+            unknown |= 1 << index
         for pin, bit in outputs.items():
             inverted = bit.inverted != inverts_its_state(cell, pin)
             for lane, values in enumerate(snapshots):
                 starts[lane] |= ((values[bit.wire] >> bit.bit & 1) ^ inverted) << index
-    return starts
+    return starts, unknown

@@ -15,7 +15,7 @@ from dse.tools.runner import run, write_files
 CXX_FLAGS = ("-std=c++17", "-O3")
 SLOWEST_GATES_PER_SECOND = 20_000_000
 LANES = 64  # the starts that one replay can follow
-MOST_PASSES = 4  # over a recording in stretches, before a replay from its start is the safer way
+MOST_PASSES = 8  # over a recording in stretches, before a replay from its start is the safer way
 
 Start = int  # bit i is the first value of the circuit's flip-flop i
 Window = tuple[int, int]  # the first cycle that counts, and how many do
@@ -90,13 +90,20 @@ def stretch_of(cycles: int) -> int:
 
 
 def activity_in_stretches(
-    circuit: Circuit, recording: Path, frame: Frame, windows: Sequence[Window], guesses: Sequence[Start]
+    circuit: Circuit,
+    recording: Path,
+    frame: Frame,
+    windows: Sequence[Window],
+    guesses: Sequence[Start],
+    unknown: int = 0,
 ) -> Activity | None:
     """The same counts as `activity`, from LANES stretches of the recording that run side by side.
 
     `guesses` are the flip-flops' values at the start of each stretch but the first. They are right if every
-    stretch ends as the next one starts. Otherwise those ends are the next guesses. This returns None if that
-    does not settle soon, or if the circuit departs from the recording.
+    stretch ends as the next one starts. Otherwise those ends are the next guesses. The flip-flops in the
+    mask `unknown` are settled first, since a wrong start of theirs spoils the ends of all the others.
+
+    This returns None if the guesses do not settle soon, or if the circuit departs from the recording.
     """
     if circuit.has_derived_clocks:
         return None
@@ -109,7 +116,8 @@ def activity_in_stretches(
         if ends == starts[1:]:
             is_whole = counts.cycles == sum(length for _, length in windows)
             return _with_clock_edges(circuit, counts) if is_whole and not counts.differing_lanes else None
-        starts[1:] = ends
+        mended = [start & ~unknown | end & unknown for start, end in zip(starts[1:], ends, strict=True)]
+        starts[1:] = ends if mended == starts[1:] else mended
     return None
 
 
