@@ -45,6 +45,8 @@ def test_instructions_match_their_models_in_their_documented_cycles(variant, tmp
     for case, result, cycles in run_cases(variant.hardware, cases, tmp_path):
         expected = model.execute(case.row.name, *case.sources, *case.immediates.values())
         assert (result, cycles) == (expected, documented_cycles(variant, case.row.name)), str(case)
+        if variant == Variant("madd", knobs=OWN):
+            assert result == case.meaning(32), str(case)
 
 
 @pytest.mark.parametrize("variant", VARIANTS, ids=str)

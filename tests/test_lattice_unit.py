@@ -75,6 +75,8 @@ def test_instructions_match_the_model_in_their_documented_cycles(variant, tmp_pa
         cases.append(Case(row, a, b, {}, c))
     for case, result, cycles in run_cases(variant.hardware, cases, tmp_path):
         assert (result, cycles) == (model(case), documented_cycles(variant, case.row.name)), str(case)
+        if variant == unit("own", m="none"):
+            assert result == case.meaning(32), str(case)
 
 
 @pytest.mark.parametrize("variant", list(variants()))

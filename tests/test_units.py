@@ -8,6 +8,7 @@ from Crypto.Cipher import AES
 
 from dse.catalog.platform import built_in_platform
 from dse.measure.area import synthesize_unit
+from dse.rewrite.algebra.meanings import row_formula
 from tests.unit_bench import Case, Variant, check_verilog, immediate_choices, simulate
 from tests.unit_models import DECRYPT, ENCRYPT, MODELS, WORD, join, split
 
@@ -64,6 +65,13 @@ def test_instructions_match_their_models(variant, tmp_path):
     if not variant.groups and not variant.knobs:  # the rewriter's meanings, against the same RTL
         for case, result, _ in outcomes[::3]:
             assert result == case.meaning(variant.xlen), str(case)
+
+
+@pytest.mark.parametrize("xlen", [32, 64])
+def test_every_stateless_row_has_a_meaning(xlen):
+    platform = built_in_platform()
+    for row in (row for row in platform.instructions(xlen) if not platform.units[row.unit].stateful):
+        assert row_formula(row.name, len(row.sources), (0,) * len(row.immediates), xlen), row.name
 
 
 @pytest.mark.parametrize("variant", list(variants()))

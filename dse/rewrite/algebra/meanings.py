@@ -26,6 +26,7 @@ HASH_FUNCTIONS: dict[str, tuple[tuple[int, ...], tuple[int, ...]]] = {
     "sm3p1": ((0, 17, 9), ()),
 }
 FIXED_MODULI = (0x11B, 0x11D, 0x1009, 0x13, 0x1100B)  # by the immediate that selects them
+KEM_PRIME, DSA_PRIME = 3329, 8380417
 LOW_WORD: Formula = ("and", "a", ones(32))
 
 
@@ -46,6 +47,8 @@ def _definitions(xlen: int) -> Definitions:
         **_keccak(),
         **_block_ciphers(xlen),
         **_fixed_fields(),
+        **_multiply_add(),
+        **_lattices(),
     }
 
 
@@ -257,4 +260,58 @@ def _fixed_fields() -> Definitions:
     for operation in ("ffadd", "ffmul", "ffinv", "ffsqr"):
         definitions[operation] = partial(selected, operation)
         definitions |= {f"{operation}.{m:x}": partial(_in_field, operation, m) for m in FIXED_MODULI}
+    return definitions
+
+
+def _times(a: Formula, b: Formula, width: int) -> Formula:
+    """The low word of the product with the low bits of `b`."""
+    return _joined("add", (_if(_bits(b, bit, 1), ("sll", a, bit)) for bit in range(width)))
+
+
+def _multiply_add() -> Definitions:
+    def high_word() -> Formula:
+        """By halves, so that no sum overflows."""
+        a_low, a_high, b_high = _bits("a", 0, 16), _bits("a", 16, 16), _bits("b", 16, 16)
+        lowest = ("add", _times(a_low, "b", 16), _bits("c", 0, 16))
+        first = _joined("add", (_times(a_high, "b", 16), ("srl", lowest, 16), ("srl", "c", 16)))
+        second = ("add", _times(a_low, b_high, 16), _bits(first, 0, 16))
+        return _joined("add", (_times(a_high, b_high, 16), ("srl", first, 16), ("srl", second, 16)))
+
+    return {
+        "maddlu": lambda: ("add", _times("a", "b", 32), "c"),
+        "maddhu": high_word,
+        "cacc": lambda: ("add", "c", ("sltu", ("add", "a", "b"), "a")),
+    }
+
+
+def _modulo(prime: int, operation: str, *sources: Formula) -> Formula:
+    """As many bits of each source count as the prime has."""
+    a, b, c = (_bits(source, 0, prime.bit_length()) for source in sources)
+
+    def residue(formula: Formula, shift: int = 0) -> Formula:
+        return Lookup(lambda value: (value << shift) % prime, formula)
+
+    negated: Formula = ("sub", 2 * prime, b)
+    product = [residue(_times(a, ("srl", b, low), 8), low) for low in range(0, prime.bit_length(), 8)]
+    terms = {
+        "add": [a, b],
+        "sub": [a, negated],
+        "mirror": [a, a, negated],
+        "mul": product,
+        "mac": [*product, c],
+    }
+    return residue(_joined("add", terms[operation]))
+
+
+def _lattices() -> Definitions:
+    def in_halves(operation: str, low: Iterable[Formula], high: Iterable[Formula]) -> Formula:
+        return ("or", _modulo(KEM_PRIME, operation, *low), ("sll", _modulo(KEM_PRIME, operation, *high), 16))
+
+    a_high, b_high, c_high = (_bits(source, 16, 16) for source in "abc")
+    definitions: Definitions = {"kem.fold": partial(in_halves, "add", ("a", a_high, 0), ("b", b_high, 0))}
+    for op in ("add", "sub", "mirror", "mul", "mac"):
+        definitions[f"dsa.{op}"] = partial(_modulo, DSA_PRIME, op, *"abc")
+        definitions[f"kem.{op}"] = partial(in_halves, op, "abc", (a_high, b_high, c_high))
+    for op in ("mul", "mac"):
+        definitions[f"kem.{op}x"] = partial(in_halves, op, ("a", b_high, "c"), (a_high, "b", c_high))
     return definitions
