@@ -2,12 +2,15 @@
 
 import random
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
 
+from dse.build.api_sizes import open_catalog
 from dse.cli.options import chosen_point, include
 from dse.design.job import JobChoice
+from dse.errors import InputError
 from dse.measure.bench import Bench
 from dse.measure.constant_time import follow_secrets
 from dse.workers.workspace import Workspace
@@ -138,6 +141,18 @@ def test_leaks_within_a_public_function_are_accepted_whether_inlined_or_not(tmp_
 
     (folder / "code.c").write_text(code.replace("OTHER", "helper(key[1]);"))
     assert places(verdict_on(tmp_path, folder, f"opt={opt}").leaks) == [("branch", "helper")]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_known"),
+    [("mine_sample", True), ("unused", True), ("__udivsi3", True), ("mine_sampel", False), ("unuse", False)],
+)
+def test_a_public_function_must_be_in_the_source_of_some_variant(tmp_path, name, is_known):
+    folder = cipher(tmp_path, "", "#if 0\nvoid unused(void) {}\n#endif", f'public = ["{name}"]')
+    (folder / "other.c.j2").write_text("void {{ prefix }}_sample({{ a }}_{{ b }} x) {}")
+    refusal = pytest.raises(InputError, match=f"kernel.toml:2: no source names a function {name};")
+    with nullcontext() if is_known else refusal:
+        assert open_catalog([folder]).kernel("mine").public_functions == (name,)
 
 
 # ---- Tags. The tag is the IV of the encryption, so a forgery changes every byte of the tag that is computed.

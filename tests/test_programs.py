@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dse.build.api_sizes import open_catalog
+from dse.build.subject import subject_of
 from dse.catalog import pinning
 from dse.design.job import JobChoice
 from dse.design.point import Point
@@ -24,6 +25,7 @@ from dse.tools import gnu
 from dse.workers.workspace import Workspace
 from tests.support import copy_of_cache, replace_in, run, wait_until
 from tests.test_cluster import cluster
+from tests.test_offered import needs_clang
 
 # On pipe5, `nops` takes the bubble behind a `jal`, its ten instructions and its return.
 NOPS = ".globl nops\n.type nops, @function\nnops:\n.rept 10\nnop\n.endr\nret\n.size nops, . - nops\n"
@@ -186,6 +188,7 @@ def test_ram_counts_statics_heap_and_stack_also_outside_the_timed_calls(app):
         ("", "assert(!SMALL); return 0;", "failed", "main.c:11: an assertion fails"),
         ('timed = "spare"', "return 0;", "failed", "main never calls spare"),
         ('secret = "key"', "return 0;", "failed", "no code uses key"),
+        ('secret = "rom"', "return rom[key[0]++];", "failed", "rom is const by way of a macro or a type"),
     ],
 )
 def test_a_point_is_right_only_if_it_returns_0_and_prints_as_the_base_point(
@@ -199,7 +202,7 @@ def test_a_point_is_right_only_if_it_returns_0_and_prints_as_the_base_point(
         #else
         #define SMALL 0
         #endif
-        char key[4];
+        char key[4]; typedef const char fixed; fixed rom[2] = {{0, 1}};
         void spare(void) {{}}
         int main(void) {{ {body} }}
     """
@@ -225,6 +228,15 @@ DECLASSIFIED = "unsigned char k = key[1]; crypto_declassify(&k, 1); return look_
     [
         (CONSTANT, "", "return look_up(key[1]);", [], ["look_up"], []),
         (VARIABLE, "key[1] = 7;", "return look_up(key[1]);", [], ["look_up"], []),
+        (
+            f"{VARIABLE} char copy;",
+            "key[1] = 7; copy = key[1];",
+            "return look_up(copy);",
+            [],
+            ["look_up"],
+            [],
+        ),
+        (VARIABLE, "", '__builtin_memcpy(key, "ab", 2); return look_up(key[1]);', [], ["look_up"], []),
         (VARIABLE, "", "return look_up(key[1]);", ["look_up"], [], ["look_up"]),
         (VARIABLE, "", DECLASSIFIED, [], [], []),
         (VARIABLE, "look_up(key[0]);", "return key[1] + 1;", [], [], []),
@@ -256,6 +268,45 @@ def test_secrets_are_followed_everywhere_and_judged_in_the_timed_calls(
 )
 def test_only_a_secrets_own_declarations_are_changed(text, pinned):
     assert pinning.pin_variable(text, "key").replace(pinning.KEPT_VARIABLE, "@") == (pinned or text)
+
+
+@pytest.mark.parametrize(
+    "pinned",
+    [
+        "void f(void) { «key = 1;» if (g(2)) «key.a[i] = h(3);» else «*key = 4;» }",
+        "void f(void) { for (i = 0; i < n(); i++) «key[i] = i;» «memcpy(&key[1], a, 2);» use(key); }",
+        "int main(void) { «(void)fill((char *)key);» int a = (int)f(key); if (key[0]) g(); return f(key); }",
+        "void f(void) { static int key; «key = 1;» a = ({ b; key = 2; }); key == 3; for (; key = g();) {} }",
+        "void f(char *key) { key[0] = 1; } void g(void) { char key[2]; key[0] = 1; } enum { A } key = A;",
+        "void f(void) { s.key = 1; keys = 2; /* key = 3; */ }",
+    ],
+)
+def test_a_secret_is_read_again_after_each_statement_that_fills_it(pinned):
+    text = pinning.pin_writes(pinned.replace("«", "").replace("»", ""), "key")
+    assert text == pinned.replace("«", "{").replace("»", pinning.FORGETTING + "}")
+
+
+@pytest.mark.parametrize("cc", ["gcc", pytest.param("clang", marks=needs_clang)])
+def test_equal_calls_of_a_timed_function_without_side_effects_all_count(app, cc):
+    main = """
+        int input = 3;
+        int work(void) { return input + 1; }
+        int main(void) { int n = 0; for (int i = 0; i < CALLS; i++) n += work(); return n != 4 * CALLS; }
+    """
+    once, thrice = (
+        ok(write(app, f'timed = ["work"]\ndefines = ["CALLS={calls}"]', main_c=main), cc=cc)
+        for calls in (1, 3)
+    )
+    assert thrice.instructions == 3 * once.instructions
+
+
+def test_a_linked_kernel_accepts_no_leak_on_a_programs_behalf(app):
+    def accepting(manifest):
+        kernel = request_for(write(app, f"{manifest}\n[uses.ed25519]", main_c="int main(void) {}")).kernel
+        return subject_of(kernel).public_functions
+
+    assert subject_of(open_catalog().kernel("ed25519")).public_functions == {"ed25519_verify"}
+    assert (accepting(""), accepting('public = ["ed25519_verify"]')) == (set(), {"ed25519_verify"})
 
 
 def test_an_edit_compiles_and_outdates_only_what_it_reaches(app, tmp_path, monkeypatch):
@@ -387,6 +438,7 @@ def test_a_context_that_is_too_small_for_a_linked_kernel_is_named(app, storage):
         ('timed = ["verify"]', "program.toml:2: no source defines a function verify"),
         ('timed = "one, two"', "not a name in C"),
         ('secret = ["pointer"]', "not a pointer to it"),
+        ('public = ["maine"]', "program.toml:2: no source names a function maine; did you mean main"),
         ('compile_commands = "main.c"', "not a list of compile commands"),
         ('compile_commands = "none.json"', "none.json: cannot read it"),
         ('[uses.aes128]\nprefix = ""', "a knob .* of its own"),

@@ -70,7 +70,9 @@ class _CalledByOperation:
 
     @property
     def public_functions(self) -> frozenset[str]:
-        return frozenset(name for part in self.kernel.parts for name in part.public_functions)
+        """A built-in kernel accepts leaks for its own inputs. Code that links it may pass it secrets."""
+        parts = (part for part in self.kernel.parts if part.folder or part is self.kernel)
+        return frozenset(name for part in parts for name in part.public_functions)
 
 
 @dataclass

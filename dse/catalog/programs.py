@@ -23,6 +23,7 @@ from dse.catalog.header_search import HeaderSearch
 from dse.catalog.kernels import CORE_VARIABLES, Kernel
 from dse.catalog.knobs import Values, read_knobs, read_unit_conditions
 from dse.catalog.operations import read_interface
+from dse.catalog.public_functions import check_public_functions
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.source_tree import COMPILED
 from dse.catalog.units import folder_name
@@ -99,7 +100,7 @@ def read_program(folder: Path, find_kernel: Callable[[str], Kernel]) -> Firmware
     if clash := next((knob for knob in used_knobs if knob in knobs), None):
         raise table.error("uses", f"the program has a knob {clash} of its own; remove `prefix` and `shared`")
     used = [(use.kernel.fingerprint, use.keys) for use in uses.values()]
-    return Firmware(
+    program = Firmware(
         name=name,
         description=description,
         family=name,
@@ -118,6 +119,8 @@ def read_program(folder: Path, find_kernel: Callable[[str], Kernel]) -> Firmware
         uses=uses,
         needs_multiplier=needs_multiplier(uses.values()),
     )
+    check_public_functions(program, table)
+    return program
 
 
 @dataclass(frozen=True)
@@ -220,4 +223,5 @@ def _pinned(
         if not pin(pinning.pin_variable, name) and not is_in_assembly(name):
             remedy = "name the array, number or structure that holds the secret, and not a pointer to it"
             raise table.error("secret", f"no source defines a global or static variable {name}; {remedy}")
+        pin(pinning.pin_writes, name)
     return texts

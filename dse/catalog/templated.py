@@ -13,6 +13,7 @@ from dse.catalog.kernels import CORE_VARIABLES, VECTORS_FILE, Kernel
 from dse.catalog.knobs import Knob, Rule, Value, Values, read_knobs, read_unit_conditions
 from dse.catalog.known_answers import with_kernel_answers
 from dse.catalog.operations import read_interface
+from dse.catalog.public_functions import check_public_functions
 from dse.catalog.reading import TomlTable, read_toml
 from dse.catalog.signatures import read_signatures
 from dse.catalog.units import folder_name
@@ -114,6 +115,7 @@ def read_kernel(folder: Path, find_kernel: Callable[[str], Kernel], *, built_in:
         folder=None if built_in else str(folder),
     )
     table.close()
+    check_public_functions(kernel, table)
     return kernel
 
 

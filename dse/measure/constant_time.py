@@ -10,7 +10,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from dse.asm.symbols import defines
+from dse.build.point_build import Build
 from dse.catalog.vectors import Vector
+from dse.errors import PointFailure
 from dse.measure.bench import Bench
 from dse.measure.leaks import Verdict, name_leaks
 from dse.measure.reference import ALL_ONES, ALL_ZEROS
@@ -30,6 +33,8 @@ _COPY_SUFFIX = re.compile(r"_v\d+$")  # of a symbol that two jobs of one image b
 def follow_secrets(bench: Bench) -> tuple[Script, Verdict | None]:
     """The timed run, and the verdict on it. There is none for a job without secrets."""
     timed = bench.timed_run(tracked=True)
+    if bench.kernel.interface.is_whole_program:
+        _refuse_constant_secrets(bench.build)
     return timed, name_leaks(_leaking_alone(bench, timed), bench.build) if timed.has_secrets else None
 
 
@@ -57,6 +62,22 @@ def forgery_script(bench: Bench) -> Script:
             for bit in sorted({index * (tag_bits - 1) // (FORGERIES - 1) for index in range(FORGERIES)}):
                 script.add(op, _forged(genuine, op.rejects, bit))
     return script
+
+
+def _refuse_constant_secrets(build: Build) -> None:
+    """The compiler may have computed with such a secret's value, where the tracker cannot see it."""
+    elf = Elf(build.program.path)
+    constants = [section for section in elf.sections if not section.is_writable]
+    in_assembly = [source.text for source in build.sources if not source.name.endswith(".c")]
+    for symbol in (symbol for symbol in elf.symbols if not symbol.is_function):
+        # A static variable's symbol can have its function's name before it, or a number after it.
+        for name in build.subject.secrets.intersection(symbol.name.split(".")):
+            is_constant = any(0 <= symbol.address - each.address < each.size for each in constants)
+            if is_constant and not any(defines(text, name) for text in in_assembly):
+                raise PointFailure(
+                    f"the secret {name} is const by way of a macro or a type, so the compiler can compute "
+                    "with its value; write `const` in its own declaration, or leave it out"
+                )
 
 
 def _leaking_alone(bench: Bench, timed: Script) -> set[SteeredSite]:

@@ -2,6 +2,7 @@
 
 from dse.catalog.files import Files, short_name
 from dse.catalog.knobs import Values
+from dse.catalog.pinning import keep_calls
 from dse.catalog.programs import MAIN, Firmware, TranslationUnit
 from dse.render.engine import render
 from dse.render.includes import Includes
@@ -35,7 +36,10 @@ def _supplied_headers(program: Firmware) -> dict[str, str]:
 
 def _source(unit: TranslationUnit, program: Firmware, values: Values) -> Source:
     texts, read = program.files.texts, {short_name(unit.name)}
-    text = texts[unit.name]
+    own = {name: texts[name] for name in (unit.name, *unit.headers)}
+    if values["cc"] == "clang":
+        own = {name: keep_calls(text) for name, text in own.items()}
+    text = own.pop(unit.name)
     if not unit.name.endswith(".c"):
         text = Includes(program.files, Files(), texts.__getitem__, read, unit.folders).inlined(
             unit.name, text
@@ -44,9 +48,7 @@ def _source(unit: TranslationUnit, program: Firmware, values: Values) -> Source:
     return Source(
         unit.name,
         text,
-        ({name: texts[name] for name in unit.headers} | _supplied_headers(program))
-        if is_preprocessed
-        else {},
+        (own | _supplied_headers(program)) if is_preprocessed else {},
         # The last folder has the supplied headers, and those that a flag names by their whole path.
         (*knob_flags(values, program.prefix), *unit.flags, "-idirafter."),
         compiler_extensions(values["ise"]),
