@@ -11,6 +11,12 @@ from dse.catalog.units import folder_name
 from dse.design.hardware import unit_words
 from dse.errors import InputError
 from dse.render.engine import render
+from dse.rewrite.offers import Offer, Ratified
+from dse.rewrite.unit import build
+from dse.rewrite.unit.label import label
+from dse.rewrite.unit.notation import expression
+
+CUSTOM_3 = "1111011"
 
 
 def write_kernel(folder: Path, kind: str) -> list[Path]:
@@ -29,12 +35,36 @@ def write_program(folder: Path) -> list[Path]:
 
 def write_unit(folder: Path) -> list[Path]:
     """The folder is a kernel too, which uses the unit."""
-    catalog = open_catalog()
-    words = unit_words(catalog.platform)
-    name = _free_name(folder, [*catalog.algorithms, *catalog.platform.cores, *words, "core", "none"])
-    bits = f"{zlib.crc32(name.encode()) % 1024:010b}"  # so that two examples rarely clash
+    name = _free_unit_name(folder)
+    bits = _opcode_bits(name)
     same = {file: file for file in ("unit.toml", "kernel.toml", "simon.c.j2", "vectors.json")}
     return _write_folder(folder, "unit", {f"{name}.v": "NAME.v", **same}, funct7=bits[:7], funct3=bits[7:])
+
+
+def write_unit_from(folder: Path, proposal: Offer) -> list[Path]:
+    """The proposal's Verilog under the folder's name, with an encoding among the user's own."""
+    if isinstance(proposal, Ratified):
+        raise InputError(
+            f"{proposal.name} stands for the ratified {', '.join(proposal.mnemonics)}, which built-in units "
+            "have; `dse export` writes their Verilog"
+        )
+    name = _free_unit_name(folder)
+    prefix, bits = names.identifier(name), _opcode_bits(name)
+    variables = {
+        "name": name,
+        "proposal": proposal.name,
+        "label": label(proposal),
+        "xlen": proposal.xlen,
+        "mnemonic": f"{prefix.lower()}.{names.identifier(label(proposal))}",
+        "encoding": build.encoding(proposal, int(bits[7:], 2), int(bits[:2], 2), CUSTOM_3),
+        "does": expression(proposal),
+        "highest_immediate": len(proposal.patterns) - 1,
+    }
+    manifest = render(
+        "unit.toml.j2", Files.read(paths.data_folder("templates") / "new" / "proposal"), variables
+    )
+    verilog = build.verilog(proposal, f"unit_{prefix}")
+    return [_create(folder / "unit.toml", manifest), _create(folder / f"{name}.v", verilog)]
 
 
 def write_toml(path: Path, what: str) -> list[Path]:
@@ -44,6 +74,17 @@ def write_toml(path: Path, what: str) -> list[Path]:
     path = path if path.suffix == ".toml" else path.with_name(f"{path.name}.toml")
     _refuse_existing(path)
     return [_create(path, render(f"{what}.toml.j2", Files.read(paths.data_folder("templates") / "new"), {}))]
+
+
+def _free_unit_name(folder: Path) -> str:
+    catalog = open_catalog()
+    words = unit_words(catalog.platform)
+    return _free_name(folder, [*catalog.algorithms, *catalog.platform.cores, *words, "core", "none"])
+
+
+def _opcode_bits(name: str) -> str:
+    """Ten bits for funct7 and funct3, so that two units rarely clash."""
+    return f"{zlib.crc32(name.encode()) % 1024:010b}"
 
 
 def _free_name(folder: Path, taken: Iterable[str]) -> str:

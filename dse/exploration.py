@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dse.catalog.kernels import Kernel
 from dse.design.figures import TIMING_FIGURES
-from dse.design.hardware import proposal_names
+from dse.design.hardware import proposed_units
 from dse.design.settings import bare_core, check_settings
 from dse.design.space import Scope, Space, read_space
 from dse.design.variants import clock_settings
@@ -97,7 +97,7 @@ def measure_two_cycle_forms(workspace: Workspace, proposed: Sequence[Record], bu
     points = []
     for record in proposed:
         if slows_clock(record.period_ratio or 1, record.period_spread or 0):
-            forms = clock_settings(workspace.catalog.platform, proposal_names(record.changes))
+            forms = clock_settings(workspace.catalog.platform, proposed_units(record.changes))
             slowest = {name: values[-1] for name, values in forms.items()}
             points.append(replace(record.point, changes={**record.changes, **slowest}))
     return workspace.measure([point for point in points if not workspace.lookup(point)][:budget])

@@ -4,9 +4,15 @@ import random
 import re
 
 from dse.asm.decoding import InstructionSet
-from dse.rewrite.algebra.operations import value_of
-from dse.rewrite.code.replace import Analysis
-from dse.rewrite.proposal import MAX_PATTERNS, Proposal
+from dse.catalog.platform import built_in_platform
+from dse.propose.mine import site_of
+from dse.rewrite.algebra.integers import value_of
+from dse.rewrite.code import program
+from dse.rewrite.code.analysis import Analysis
+from dse.rewrite.code.replace import BlockReplacer
+from dse.rewrite.offers import Ratified
+from dse.rewrite.proposal import Proposal, most_patterns
+from tests.unit_models import MODELS
 
 WORD = 0xFFFFFFFF
 TEMPORARIES = [*(f"t{n}" for n in range(7)), *(f"a{n}" for n in range(8))]
@@ -30,15 +36,42 @@ ALU = {
     "sra": lambda a, b: signed(a) >> b % 32,
     "slt": lambda a, b: signed(a) < signed(b),
     "sltu": lambda a, b: a < b,
+    "mul": lambda a, b: a * b,
+    "mulh": lambda a, b: signed(a) * signed(b) >> 32,
+    "mulhu": lambda a, b: a * b >> 32,
 }
+BRANCHES = {
+    "beq": lambda a, b: a == b,
+    "bne": lambda a, b: a != b,
+    "blt": lambda a, b: signed(a) < signed(b),
+    "bge": lambda a, b: signed(a) >= signed(b),
+    "bgt": lambda a, b: signed(a) > signed(b),
+    "ble": lambda a, b: signed(a) <= signed(b),
+    "bltu": lambda a, b: a < b,
+    "bgeu": lambda a, b: a >= b,
+    "bgtu": lambda a, b: a > b,
+    "bleu": lambda a, b: a <= b,
+}
+ROWS = {row.name: row for row in built_in_platform().instructions(32)}
+ALL_RATIFIED = Ratified.of((name for name, row in ROWS.items() if row.status == "ratified"), 32)
 
 
-def analyse(*texts):
-    return Analysis({f"{n}.s": text for n, text in enumerate(texts)}, InstructionSet(32))
+def analyse(*texts, inputs=2):
+    instructions = InstructionSet.of(built_in_platform(), 32)
+    return Analysis({f"{n}.s": text for n, text in enumerate(texts)}, instructions, inputs)
 
 
 def matches_of(analysis):
-    return [match for block in analysis.blocks for match in analysis.matches(block)[1]]
+    graphs = [graph for stretch in analysis.stretches for graph in analysis.graphs(stretch)]
+    return [match for graph in graphs for match in analysis.matched(graph).matches]
+
+
+def sites_of(analysis):
+    return [site_of(analysis, stretch, 0.05) for stretch in analysis.stretches if stretch.body]
+
+
+def rewrite(analysis, offers, **options):
+    return program.rewrite(analysis, BlockReplacer(tuple(offers), **options))
 
 
 def proposals_for(patterns):
@@ -47,20 +80,24 @@ def proposals_for(patterns):
     for pattern in dict.fromkeys(patterns):
         by_shape.setdefault(pattern.shape, []).append(pattern)
     return [
-        Proposal.of(alike[start : start + MAX_PATTERNS])
+        Proposal.of(alike[start : start + most_patterns(alike[0])])
         for alike in by_shape.values()
-        for start in range(0, len(alike), MAX_PATTERNS)
+        for start in range(0, len(alike), most_patterns(alike[0]))
     ]
 
 
 def execute(text, seed, proposals=()):
     """Calls `main`. Returns what its caller can see, and how many instructions ran."""
+    registers, stored, steps = run(text, seed, proposals)
+    stored = {at: byte for at, byte in stored.items() if not STACK - 4 <= at < STACK}  # the return address
+    return ([registers[name] for name in SEEN_BY_CALLER], stored), steps
+
+
+def run(text, seed, proposals=()):
+    """Calls `main`. Returns the registers, the bytes stored, and how many instructions ran."""
     rng, proposed = random.Random(seed), {proposal.name: proposal for proposal in proposals}
-    registers = {name: rng.getrandbits(32) for name in TEMPORARIES + SAVED} | {
-        "sp": STACK,
-        "ra": WORD,
-        "zero": 0,
-    }
+    registers = {name: rng.getrandbits(32) for name in TEMPORARIES + SAVED}
+    registers |= {"sp": STACK, "ra": WORD, "zero": 0}
     code, labels, memory = _load(text)
     stored, pc, steps = {}, labels["main"], 0
 
@@ -71,21 +108,28 @@ def execute(text, seed, proposals=()):
         offset, base = operand.rstrip(")").split("(")
         return registers[base] + int(offset, 0) & WORD
 
+    def target(label):
+        return min(at for at in labels["1"] if at >= pc) if label == "1f" else labels[label]
+
     while pc != WORD:
         mnemonic, *operands = code[pc]
         pc, steps, result = pc + 1, steps + 1, None
         if mnemonic in proposed:
-            proposal = proposed[mnemonic]
-            sources = [*map(value, operands[1 : 1 + len(proposal.registers)]), 0]
-            result = value_of(
-                proposal.patterns[int(operands[-1]) if proposal.immediate_bits else 0], *sources[:2]
+            proposal, values = proposed[mnemonic], list(map(value, operands[1:]))
+            result = value_of(proposal.patterns[values[-1] if proposal.immediate_bits else 0], *values)
+        elif mnemonic in ROWS:
+            row, values = ROWS[mnemonic], list(map(value, operands[1:]))
+            immediates = dict(
+                zip((field.name for field in row.immediates), values[len(row.sources) :], strict=True)
             )
+            result = MODELS[mnemonic](32, *[*values[: len(row.sources)], 0][:2], **immediates)
         elif mnemonic.removesuffix("i") in ALU:
             result = ALU[mnemonic.removesuffix("i")](*map(value, operands[1:]))
         elif mnemonic in ("li", "mv", "not"):
             result = value(operands[1]) ^ -(mnemonic == "not")
         elif mnemonic == "la":
-            result = labels[operands[1]]
+            label, _, offset = operands[1].partition("+")
+            result = labels[label] + int(offset or 0)
         elif mnemonic in ("lw", "lbu", "lb"):
             places = range(start := address(operands[1]), start + (4 if mnemonic == "lw" else 1))
             result = int.from_bytes(
@@ -94,18 +138,18 @@ def execute(text, seed, proposals=()):
             result = signed(result, 8) if mnemonic == "lb" else result
         elif mnemonic == "sw":
             stored |= dict(enumerate(value(operands[0]).to_bytes(4, "little"), address(operands[1])))
-        elif mnemonic in ("bnez", "bltz"):
-            taken = value(operands[0]) != 0 if mnemonic == "bnez" else value(operands[0]) >> 31
-            pc = labels[operands[1]] if taken else pc
+        elif test := BRANCHES.get(mnemonic.removesuffix("z")):
+            pc = target(operands[-1]) if test(*[*map(value, operands[:-1]), 0][:2]) else pc
+        elif mnemonic == "j":
+            pc = labels[operands[0]]
         elif mnemonic == "call":
             registers["ra"], pc = pc, labels[operands[0]]
         else:
             assert mnemonic == "ret", mnemonic
             pc = registers["ra"]
         if result is not None:
-            registers[operands[0]] = result & WORD
-    stored = {at: byte for at, byte in stored.items() if not STACK - 4 <= at < STACK}  # the return address
-    return ([registers[name] for name in SEEN_BY_CALLER], stored), steps
+            registers[operands[0]] = int(result) & WORD
+    return registers, stored, steps
 
 
 def _load(text):
@@ -114,6 +158,8 @@ def _load(text):
         words = re.split(r"[\s,]+", line.partition("#")[0].strip())
         if words[0] in (".text", ".section"):
             in_code = words[0] == ".text"
+        elif words[0] == "1:":
+            labels.setdefault("1", []).append(len(code))
         elif words[0].endswith(":"):
             labels[words[0][:-1]] = len(code) if in_code else TABLE_ADDRESS + len(data)
         elif words[0] == ".byte":
@@ -153,6 +199,11 @@ class _Generator:
             f"{rng.choice(list(ALU))} {t}, {a}, {b}; mv {rd}, {t}",
             f"sw {a}, {4 * byte}(sp); lw {rd}, {4 * rng.randrange(4)}(sp)",
             f"addi {t}, {a}, {n}; xori {rd}, {t}, -{n}; sw {t}, {4 * byte}(sp)",
+            f"mul {t}, {a}, {b}; add {t}, {t}, {u}; sltu {u}, {t}, {u}; "
+            f"{rng.choice(['mulh', 'mulhu'])} {rd}, {a}, {b}; add {rd}, {rd}, {u}",
+            f"srli {t}, {a}, {n}; {op} {rd}, {b}, {t}; lw {u}, 0(sp); {op} {rd}, {rd}, {u}; "
+            f"slli {t}, {a}, {32 - n}; {op} {rd}, {t}, {rd}",
+            f"and {t}, {a}, {b}; or {u}, {a}, {b}; and {u}, {u}, {rd}; {op} {rd}, {t}, {u}",
         ]
         return rng.choice(texts).split("; ")
 
@@ -165,8 +216,31 @@ class _Generator:
             running = [rest for rest in running if rest]
         return lines
 
+    def branching(self):
+        """A short branch or loop, as one item of a list of lines, so that nothing comes between them."""
+        rng, self.labels = self.rng, self.labels + 2
+        (a, b, c), n = rng.choices(self.registers, k=3), rng.randrange(1, 8)
+        t, count = rng.sample([name for name in self.registers if name != a], 2)
+        first, second, branch = f".L{self.labels - 1}", f".L{self.labels}", rng.choice(list(BRANCHES))
+        arm, other = (
+            rng.choice([f"mv {a}, {b}", f"li {c}, {n}", f"srli {t}, {a}, {n}; xor {c}, {c}, {t}"])
+            for _ in "12"
+        )
+        again = f"addi {count}, {count}, -1; bnez {count}, {first}"
+        texts = [
+            f"{branch} {a}, {b}, {first}; {arm}; {first}:",
+            f"{branch[:3]}z {a}, {first}; {arm}; j {second}; {first}:; {other}; {second}:",
+            f"{branch} {a}, {b}, {second}; {arm}; bltz {c}, {second}; {other}; {second}:",
+            f"li {count}, {n}; {first}:; andi {t}, {a}, 1; srli {a}, {a}, 1; beqz {t}, {second}; "
+            f"xori {a}, {a}, 0x5a3; {second}:; {again}",
+            f"li {count}, {n}; {first}:; slli {t}, {a}, 3; xor {a}, {a}, {t}; {again}",
+        ]
+        return rng.choice(texts).replace("; ", "\n")
+
     def body(self, calls):
         rng, lines = self.rng, self.straight(self.rng.randrange(4, 16))
+        for _ in range(rng.randrange(3)):
+            lines.insert(rng.randrange(len(lines)), self.branching())
         for _ in range(rng.randrange(3)):
             first, second = sorted(rng.choices(range(len(lines)), k=2))
             self.labels += 1

@@ -52,8 +52,9 @@ def test_every_proposal_opens_whole_under_its_name(tmp_path):
     ((name, stored),) = store.documents("proposal").items()
     proposal = Proposals(store).get(name)
     assert Proposal.of(list(proposal.patterns)).name == name
-    Proposals(store).put(proposal)
-    assert json.dumps(store.document("proposal", name)) == json.dumps(stored)
+    other = Store(tmp_path / "other")
+    Proposals(other).put(proposal)
+    assert json.dumps(other.document("proposal", name)) == json.dumps(stored)
 
 
 def test_every_pick_opens_with_its_figures(dse):

@@ -10,7 +10,6 @@ import pytest
 
 from dse.asm.decoding import InstructionSet
 from dse.catalog.platform import built_in_platform
-from dse.errors import PointFailure
 from dse.examples import write_program
 from dse.rewrite import apply
 from dse.rewrite.algebra import polynomials
@@ -297,11 +296,9 @@ def test_proposals_reach_one_file_unless_their_proof_fails(monkeypatch):
     assert (".loc 1 2 3" in new, unproved) == (True, ())
     assert execute(new, 1, proposals)[0] == execute(text, 1)[0]
 
-    def fail(*_):
-        raise PointFailure("not proved")
-
-    monkeypatch.setattr("dse.rewrite.unit.proof.prove", fail)
-    assert rewriter.one_file(text) == (text, ("not proved",), ())
+    monkeypatch.setattr("dse.rewrite.unit.proof.proved", lambda _: set())
+    complaint = f"{proposals[0].name} was not proved equal to `srli; slli; or; add`"
+    assert rewriter.one_file(text) == (text, (complaint,), ())
 
 
 @pytest.mark.parametrize("op", [op for op in PRIMITIVES if not op.startswith("slt")])

@@ -343,7 +343,7 @@ def test_extreme_weights_change_no_answer(own, weight):
 
 
 def test_proposals_stay_in_play_under_a_limit_on_toggles(dse, tmp_path):
-    mixing = "for (int i = 0; i < 9; i++) x = (x << 7 | x >> 25) + *context; *out = x;"
+    mixing = "for (int i = 0; i < 9; i++) x = (x << 7 ^ x >> 24) + *context; *out = x;"
     source = write_toy_kernel(tmp_path / "toy") / "toy.c"
     source.write_text(source.read_text().replace("*out = *in + *context;", f"uint32_t x = *in; {mixing}"))
     (tmp_path / "toy" / "vectors.json").unlink()

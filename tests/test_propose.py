@@ -57,15 +57,17 @@ def propose(folder):
 def test_a_discovery_is_measured_and_can_be_measured_again(propose, folder):
     (proposal,) = propose().json
     (result,) = proposal["results"]
-    assert proposal["proved"]
-    assert proposal["tables"]
+    assert (proposal["proved"], proposal["status"], proposal["equals"]) == (True, "custom", [])
+    assert proposal["tables"] == {"sbox": SBOX}
+    assert proposal["slows_clock"] == (proposal["period_ratio"] > 1 + proposal["period_spread"])
     assert len(proposal["before"]) > len(proposal["after"])
     assert result["cycles"] < 0.6 * result["baseline_cycles"]
-    assert (result["best_base_cycles"], result["best_ratified_cycles"]) == (result["baseline_cycles"], None)
+    assert result["best_base_cycles"] > result["best_ratified_cycles"] == result["baseline_cycles"]
 
     record, baseline = (run_dse(folder, "eval", "--point", result[key]).json for key in ("point", "baseline"))
     assert record["cycles"] == result["cycles"]
     assert record["added_instructions"] == [{"name": proposal["name"], "status": "custom"}]
+    assert baseline["added_instructions"] == [{"name": "rori", "status": "ratified"}]
     assert record["code_bytes"] < baseline["code_bytes"]
     assert (baseline["static_bytes"], baseline["constant_time"]) == (16, False)
     assert (record["static_bytes"], record["constant_time"]) == (0, True)
@@ -75,7 +77,7 @@ def test_a_discovery_is_measured_and_can_be_measured_again(propose, folder):
 def test_the_table_and_the_page_show_the_listing(propose, folder):
     shown = propose("--format", "table", "--plot").stdout
     page = (folder / "results" / "proposals.html").read_text()
-    for text in ("lbu", "T0[rs1[7:4]]"):
+    for text in ("lbu", "sbox[rs1[7:4]]"):
         assert text in shown
         assert text in page
 
@@ -88,10 +90,39 @@ def test_the_table_marks_a_point_without_an_independent_answer(propose, folder, 
     assert mark in shown.stdout
 
 
-def test_the_area_limit_holds(propose):
-    (proposal,) = propose("--max-area", 5).json
-    assert proposal["area_ge"] <= 5
-    assert proposal["expression"] == "ror(rs1, 25)"
+def test_ratified_instructions_come_first_under_their_names(propose, folder):
+    ratified, *new = propose("--top", 2).json
+    assert (ratified["status"], ratified["equals"]) == ("ratified", ["rori"])
+    assert ratified["after"] == ["rori a1, a0, 25"]
+    assert [(result["units"], result["speedup"] > 1.1) for result in ratified["results"]] == [
+        (["bitperm"], True)
+    ]
+    assert [proposal["equals"] for proposal in new] == [[]]
+    refusal = run_dse(folder, "new", "unit", "turn", "--from", ratified["name"], status=2)
+    assert "stands for the ratified rori" in refusal.stderr
+
+
+@pytest.mark.long
+def test_the_area_limit_holds_and_is_no_reason_for_a_clone(propose):
+    proposals = propose("--max-area", 60, "--top", 2).json
+    assert 0 < sum(proposal["area_ge"] for proposal in proposals) <= 60
+    assert "ror(rs1, 25)" not in [proposal["expression"] for proposal in proposals]
+
+
+def test_a_proposal_becomes_a_unit_with_the_same_figures(propose, folder):
+    (proposal,) = propose().json
+    run_dse(folder, "new", "unit", "my-step", "--from", proposal["name"])
+    unit = run_dse(folder, "synth", "my-step", "--include", "my-step").json
+    assert unit["area_ge"] == proposal["area_ge"]
+    assert proposal["expression"] in (folder / "my-step" / "unit.toml").read_text()
+
+
+def test_the_summary_has_the_three_best_points(propose):
+    ((proposal,), (row,)) = propose().json, propose("--summary").json
+    (result,) = proposal["results"]
+    cycles = [row[f"{kind}_cycles"] for kind in ("base", "ratified", "proposed")]
+    assert cycles == [result["best_base_cycles"], result["best_ratified_cycles"], result["cycles"]]
+    assert (row["ratified_instructions"], row["proposed_instructions"]) == ("rori", f"[{proposal['label']}]")
 
 
 def test_it_says_so_where_nothing_gains(dse, toy):
@@ -106,6 +137,8 @@ def test_it_says_so_where_nothing_gains(dse, toy):
         (("propose", "--algs", "sha256", "--set", "core.xlen=32,64"), "give one value"),
         (("propose", "--algs", "sha256", "--set", "proposals=x1"), "leave it out"),
         (("eval", "sha256", "--set", "proposals=x12345678"), "x12345678"),
+        (("new", "unit", "mine", "--from", "x12345678"), "x12345678"),
+        (("new", "kernel", "mine", "--from", "x12345678"), "--from is for units"),
     ],
 )
 def test_bad_input(dse, arguments, message):
@@ -145,3 +178,22 @@ def test_one_instruction_gains_much(dse, algorithm, area, speedup):
     proposals = dse("propose", "--algs", algorithm, *flags).json
     assert sum(proposal["area_ge"] for proposal in proposals) <= area
     assert max(speedups(proposal)[algorithm] for proposal in proposals) >= speedup
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("algorithm", "inputs", "area", "cycles"),
+    [
+        ("chacha20", 2, 1000, 900),
+        ("sha256", 3, 3000, 1050),
+        ("sha3-256", 3, 3000, 6800),
+        ("ascon-aead128", 3, 3000, 5000),
+    ],
+)
+def test_new_instructions_beat_the_ratified_ones(dse, algorithm, inputs, area, cycles):
+    proposals = dse(
+        "propose", "--algs", algorithm, "--inputs", inputs, "--max-area", area, "--workers", 1
+    ).json
+    assert sum(proposal["area_ge"] for proposal in proposals) <= area
+    results = [result for each in proposals for result in each["results"] + each["together"]]
+    assert min(result["cycles"] for result in results if "keccak-state" not in result["units"]) <= cycles

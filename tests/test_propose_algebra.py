@@ -11,7 +11,9 @@ from dse.asm.numbers import number
 from dse.asm.syntax import parse
 from dse.catalog.platform import built_in_platform
 from dse.rewrite.algebra import words
-from dse.rewrite.algebra.operations import apply, value_of
+from dse.rewrite.algebra.integers import value_of
+from dse.rewrite.algebra.operations import apply
+from dse.rewrite.algebra.patterns import simplified
 from dse.rewrite.algebra.semantics import evaluated, formula_of
 from dse.rewrite.code.meaning import meaning_of
 from dse.rewrite.proposal import Proposal
@@ -21,6 +23,10 @@ from tests.propose_machine import ALU, WORD, analyse, matches_of, proposals_for,
 from tests.unit_models import MODELS, ror
 
 
+def select(condition, a, b):
+    return a if condition else b
+
+
 def formula_word(formula, xlen=32):
     return evaluated(formula, (words.register(0, xlen), words.register(1, xlen)), xlen)
 
@@ -28,7 +34,9 @@ def formula_word(formula, xlen=32):
 def random_formula(rng, depth):
     if depth == 0:
         return rng.choice(["a", "a", "b", rng.choice([0, 1, 0xFF, WORD, rng.getrandbits(32)])])
-    op = rng.choice([*ALU, "ror"])
+    op = rng.choice([*ALU, "ror", "select"])
+    if op == "select":
+        return op, *(random_formula(rng, rng.randrange(depth)) for _ in range(3))
     by_constant = op in ("sll", "srl", "sra", "ror") and rng.random() < 0.8
     right = rng.randrange(32) if by_constant else random_formula(rng, rng.randrange(depth))
     return op, random_formula(rng, depth - 1), right
@@ -38,7 +46,9 @@ def plain_value(formula, a, b):
     if not isinstance(formula, tuple):
         return {"a": a, "b": b}.get(formula, formula)
     op, *operands = formula
-    return (ALU | {"ror": ror})[op](*(plain_value(operand, a, b) for operand in operands)) & WORD
+    return (ALU | {"ror": ror, "select": select})[op](
+        *(plain_value(operand, a, b) for operand in operands)
+    ) & WORD
 
 
 def test_the_normal_form_and_its_stored_form_keep_the_value():
@@ -49,6 +59,8 @@ def test_the_normal_form_and_its_stored_form_keep_the_value():
         for a, b in [(0, WORD), *((rng.getrandbits(32), rng.getrandbits(32)) for _ in range(3))]:
             assert value_of(word, a, b) == plain_value(formula, a, b), formula
             assert not plain_value(formula, a, b) & ~word.support, formula
+        simple = simplified(word)
+        assert value_of(simple, a, b) == plain_value(formula, a, b), formula
         document = json.loads(json.dumps(Proposal.of([word]).document()))
         assert Proposal.from_document("x", document).patterns == (word,), formula
 
@@ -67,7 +79,7 @@ def chosen(text, k):
 def read(node, names):
     """The value that a reader who knows C's precedence gives an expression."""
     infix = {"Add": "add", "Sub": "sub", "BitAnd": "and", "BitOr": "or", "BitXor": "xor"}
-    infix |= {"LShift": "sll", "RShift": "srl"}
+    infix |= {"LShift": "sll", "RShift": "srl", "Mult": "mul"}
     match node:
         case ast.Constant(value):
             return value
@@ -78,7 +90,9 @@ def read(node, names):
         case ast.BinOp(left, op, right):
             return ALU[infix[type(op).__name__]](read(left, names), read(right, names)) & WORD
         case ast.Call(ast.Name(name), operands):
-            return (ALU | {"ror": ror})[name](*(read(operand, names) for operand in operands)) & WORD
+            return (ALU | {"ror": ror, "select": select})[name](
+                *(read(operand, names) for operand in operands)
+            ) & WORD
         case ast.Subscript(word, ast.Slice(high, low)):
             return read(word, names) % (2 << high.value) >> low.value
         case ast.Subscript(word, index):

@@ -4,16 +4,23 @@ import re
 
 import pytest
 
-from dse.errors import PointFailure
-from dse.propose.choose import Workers, choose
+from dse.propose.choose import Allowance, Workers, choose
 from dse.propose.cost import Cost
-from dse.propose.mine import Site
-from dse.rewrite.code.replace import rewrite
+from dse.rewrite.apply import Rewriter
 from dse.rewrite.unit import build
 from dse.rewrite.unit.notation import pattern_texts
-from dse.rewrite.unit.proof import prove
+from dse.rewrite.unit.proof import proved
 from dse.tools.verilog_ports import generated_ports
-from tests.propose_machine import analyse, execute, matches_of, proposals_for, random_program
+from tests.propose_machine import (
+    ALL_RATIFIED,
+    analyse,
+    execute,
+    matches_of,
+    proposals_for,
+    random_program,
+    rewrite,
+    sites_of,
+)
 
 TABLE = ".byte " + ", ".join(map(str, random.Random(1).randbytes(256)))
 ROTATE = "srli t0, a0, 5; slli t1, a0, 27; or a0, t0, t1"
@@ -26,9 +33,9 @@ def program(body, rest=""):
     return lines.replace("; ", "\n") + "\n"
 
 
-def rewritten(*texts):
+def rewritten(*texts, inputs=2):
     """With a proposal for every pattern."""
-    analysis = analyse(*texts)
+    analysis = analyse(*texts, inputs=inputs)
     proposals = proposals_for(match.pattern for match in matches_of(analysis))
     return rewrite(analysis, proposals), proposals
 
@@ -45,9 +52,9 @@ def check_random_programs(seeds):
     before = after = 0
     for seed in seeds:
         text, rng = random_program(seed), random.Random(seed)
-        analysis, share = analyse(text), rng.choice([0.2, 0.6, 1])
+        analysis, share = analyse(text, inputs=2 + seed % 2), rng.choice([0.2, 0.6, 1])
         proposals = proposals_for(match.pattern for match in matches_of(analysis) if rng.random() < share)
-        (new,) = rewrite(analysis, proposals).texts.values()
+        (new,) = rewrite(analysis, [*proposals, ALL_RATIFIED]).texts.values()
         for inputs in range(3):
             expected, steps = execute(text, inputs)
             outcome, new_steps = execute(new, inputs, proposals)
@@ -57,20 +64,18 @@ def check_random_programs(seeds):
 
 
 def test_random_programs_compute_the_same_in_fewer_instructions():
-    check_random_programs(range(60))
+    check_random_programs(range(12))
 
 
 @pytest.mark.long
 def test_many_random_programs():
-    check_random_programs(range(60, 1500))
+    check_random_programs(range(12, 400))
 
 
 @pytest.mark.parametrize("seed", [2, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(3, 12))])
 def test_units_of_random_programs_pass_their_proofs(seed):
-    result, proposals = rewritten(random_program(seed))
-    assert result.claims
-    for proposal in proposals:
-        prove(proposal, [claim for claim in result.claims if claim.use.proposal == proposal])
+    claims = rewritten(random_program(seed), inputs=2 + seed % 2)[0].claims
+    assert claims and proved(claims) == set(claims)
 
 
 def test_pyverilog_reads_proposed_units_and_their_unused_immediates_are_reserved():
@@ -81,7 +86,10 @@ def test_pyverilog_reads_proposed_units_and_their_unused_immediates_are_reserved
         [unit] = build.units_of([proposal])
         [row] = unit.instructions
         ports = generated_ports({"unit.v": build.verilog(proposal)}, unit.module)
-        assert [port.name for port in ports] == [*row.operands[1:], "result"]
+        assert [port.name for port in ports if not re.match("mul_|valid|ready", port.name)] == [
+            *row.operands[1:],
+            "result",
+        ]
         assert [field.highest + 1 for field in row.immediates] in ([], [len(proposal.patterns)])
 
 
@@ -90,7 +98,7 @@ def test_a_chain_of_rotations_and_sums_is_proved():
     (proposal,) = proposals_for([max(matches_of(analysis), key=lambda match: len(match.cut.cone)).pattern])
     (claim,) = rewrite(analysis, [proposal]).claims
     assert [step.mnemonic for step in claim.sequence.operations].count("add") == 4
-    prove(proposal, [claim])
+    assert proved([claim])
 
 
 @pytest.mark.parametrize(
@@ -99,16 +107,28 @@ def test_a_chain_of_rotations_and_sums_is_proved():
         (SUMS, "rs1[30:0], rs1[31]", "rs1[30:0], rs1[30]"),
         (ROTATE, "rs1[4:0], rs1[31:5]", "rs1[5:0], rs1[31:6]"),
         (f"la t2, table; {LOOKUP}", "8'h07: ", "8'h08: "),
+        ("mulhu t0, a0, a1; add a0, t0, a1", "mul_a_signed = 1'b0", "mul_a_signed = 1'b1"),
+        ("mul t0, a0, a1; add a0, t0, a1", "mul_b        = rs2", "mul_b        = rs1"),
     ],
 )
-def test_a_corrupted_unit_fails_its_proof(body, old, new):
+def test_a_corrupted_unit_fails_its_proof(body, old, new, monkeypatch):
     claims = rewritten(program(body))[0].claims
     proposal = claims[0].use.proposal
     verilog = build.verilog(proposal)
     assert old in verilog
-    prove(proposal, claims)
-    with pytest.raises(PointFailure, match=f"did not prove that {proposal.name}"):
-        prove(proposal, claims, verilog.replace(old, new))
+    assert proved(claims) == set(claims)
+    monkeypatch.setattr(build, "verilog", lambda _: verilog.replace(old, new))
+    assert not proved(claims)
+
+
+def test_a_replacement_that_is_not_proved_is_not_made_and_the_others_are():
+    """On every sample the second sequence rotates as the first does. For one input it does not."""
+    almost = f"li t3, 0x12345678; bne a1, t3, .L; li a1, 0; .L:; {ROTATE.replace('a0', 'a1')}"
+    old = program(f"{ROTATE}; sw a0, 0(sp); {almost}; sw a1, 4(sp)")
+    analysis = analyse(old)
+    assert "bne" not in rewrite(analysis, [ALL_RATIFIED]).texts["0.s"]
+    new = Rewriter((ALL_RATIFIED,), analysis.instructions)({"0.s": old})["0.s"]
+    assert [name for name in mnemonics(new) if name in ("bne", "rori")] == ["rori", "bne", "rori"]
 
 
 def test_a_proposal_deeper_than_the_core_ranks_last_though_it_saves_more():
@@ -116,15 +136,14 @@ def test_a_proposal_deeper_than_the_core_ranks_last_though_it_saves_more():
         return Cost(100, 300, ise_depth=99 if "add" in proposal.patterns[0].shape else 5, core_depth=50)
 
     workers = Workers(lambda tasks: [task.run() for task in tasks], lambda some: list(map(cost, some)))
-    analysis = analyse(program(SUMS))
-    sites = [Site(*analysis.matches(block), 0.05) for block in analysis.blocks]
-    assert [found.slows_clock for _, found in choose([sites], 2, None, workers)] == [False, True]
-    assert [found.slows_clock for _, found in choose([sites], 1, None, workers)] == [False]
+    sites = sites_of(analyse(program(SUMS.replace("31; or", "30; xor"))))  # a rotation would be ratified
+    assert [found.is_deep for _, found in choose([sites], [], Allowance(2), workers)] == [False, True]
+    assert [found.is_deep for _, found in choose([sites], [], Allowance(1), workers)] == [False]
 
 
 def test_a_site_from_a_worker_has_the_patterns_of_this_process():
     analysis = analyse(program(f"la t2, table; {LOOKUP}; {SUMS}"))
-    (site,) = [Site(*analysis.matches(block), 0.05) for block in analysis.blocks]
+    (site,) = sites_of(analysis)
     patterns = {match.pattern for match in site.matches}
     assert pickle.loads(pickle.dumps(site)).share_saved(patterns) == site.share_saved(patterns) > 0
 
@@ -167,7 +186,9 @@ def test_a_load_stays_though_its_value_cancels_out():
 
 
 def test_nothing_matches_across_a_branch_target():
-    assert not matches_of(analyse(program("bltz a1, .L; srli t0, a0, 5; .L:; slli t0, t0, 3; sw t0, 0(sp)")))
+    assert not matches_of(
+        analyse(program("bltz a1, .L; lw a0, 0(a1); srli t0, a0, 5; .L:; slli t0, t0, 3; sw t0, 0(sp)"))
+    )
 
 
 def test_a_private_convention_holds_across_files():

@@ -118,13 +118,12 @@ def test_every_table_that_a_built_in_instruction_names_is_defined():
 
 @pytest.mark.long
 def test_the_tables_of_a_proposal_are_printed_in_full(dse, tmp_path):
-    (proposal,) = dse(
-        "propose", "--algs", "aes128", "--set", "ise=base", "--set", "lang=asm", "--top", 1
-    ).json
+    proposals = dse("propose", "--algs", "tdea", "--set", "ise=base", "--top", 2).json
+    proposal = next(each for each in proposals if each["tables"])
     sheet = data_sheet(tmp_path, proposal["results"][0]["point"])
     printed = {
         name: [int(word, 16) for word in listing.split()]
-        for name, listing in re.findall(r"The table (T\d+) of .*\n\n```text\n([^`]*)```", sheet)
+        for name, listing in re.findall(r"The table (\w+) of .*\n\n```text\n([^`]*)```", sheet)
     }
     assert printed == proposal["tables"] != {}
 

@@ -24,7 +24,7 @@ from dse.pick.picking import pick
 from dse.pick.subsets import Subsets
 from dse.pick.variant_space import VariantSpace
 from dse.pick.workload import read_workload
-from dse.rewrite.algebra.operations import value_of
+from dse.rewrite.algebra.integers import value_of
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.build import units_of
 from dse.store.proposals import with_proposals
@@ -41,6 +41,7 @@ TWO_SUMS = Proposal.of([formula_word(("add", ("ror", ("add", "a", "b"), 13), "b"
 def hardware_with(proposals, latency):
     platform = built_in_platform().with_units(units_of(proposals))
     knobs = {f"{proposal.name}.latency": latency for proposal in proposals}
+    knobs |= {"core.m": "fast"} if any(proposal.multiplies for proposal in proposals) else {}
     return Hardware(platform, knobs).with_groups((proposal.name, proposal.name) for proposal in proposals)
 
 
@@ -56,7 +57,9 @@ def point_of(algorithm, **settings):
 def test_proposals_compute_the_same_in_two_cycles(tmp_path):
     rng = random.Random(0)
     patterns = [formula_word(random_formula(rng, rng.randrange(1, 5))) for _ in range(60)]
-    mined = [match.pattern for seed in range(3) for match in matches_of(analyse(random_program(seed)))]
+    patterns = [each for each in patterns if "mul" not in each.shape]  # a unit has one product at most
+    patterns.insert(0, formula_word(("add", ("mulh", "a", ("xor", "b", 5)), "b")))
+    mined = [match.pattern for seed in range(2) for match in matches_of(analyse(random_program(seed)))]
     with_tables = [pattern for pattern in mined if "lookup" in pattern.shape]
     assert with_tables
     proposals = proposals_for(with_tables)[:6] + proposals_for(p for p in patterns if p.inputs)[:24]

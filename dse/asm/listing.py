@@ -43,17 +43,29 @@ class Listing:
             self._tables[file, symbol] = found.pop() if len(found) == 1 else None
         return self._tables[file, symbol]
 
-    def texts(self, replacements: Mapping[Block, list[str]]) -> dict[str, str]:
-        """The files as text, with other lines in place of some blocks' bodies."""
+    def place_name(self, file: AssemblyFile, symbol: str, offset: int) -> tuple[str, int] | None:
+        """The source's name for the read-only data at an address, and the offset from that name."""
+        symbol = file.aliases.get(symbol, symbol)
+        for owner in self._owners(file, symbol)[:1]:
+            section, start = owner.constants[symbol]
+            named = ((name, *place) for name, place in owner.constants.items() if not name.startswith(".L"))
+            below = [(name, start + offset - at) for name, its, at in named if its is section]
+            return min((each for each in below if each[1] >= 0), key=lambda each: each[1], default=None)
+        return None
+
+    def texts(self, bodies: Mapping[Block, list[str]], exits: Mapping[Block, list[str]]) -> dict[str, str]:
+        """The files as text, with other lines in place of some blocks' bodies and exits."""
 
         def lines(file: AssemblyFile) -> Iterator[str]:
             for piece in file.pieces:
                 if isinstance(piece, str):
                     yield piece
                     continue
-                yield from replacements[piece] if piece in replacements else spelled(piece.body)
+                yield from bodies[piece] if piece in bodies else spelled(piece.body)
                 yield from piece.below
-                yield from spelled([piece.exit] if piece.exit else [])
+                if piece.exit:
+                    yield from piece.exit.above if piece in exits else spelled([piece.exit])
+                yield from exits.get(piece, ())
 
         return {name: "\n".join(lines(file)) + "\n" for name, file in self.files.items()}
 

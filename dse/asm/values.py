@@ -14,7 +14,7 @@ class DataFlow:
     def __init__(self, block: Block, live_out: int) -> None:
         self.block = block
         self.operands: list[tuple[int, ...]] = [()] * ENTRIES  # the nodes that each node reads
-        holds = list(range(ENTRIES))
+        holds = {number: number for number in range(ENTRIES)}
         for node, line in enumerate(block.body, ENTRIES):
             self.operands.append(tuple(holds[number] for number in line.instruction.reads))
             if line.instruction.writes:

@@ -10,6 +10,7 @@ from dse.cli import options as flag
 from dse.cli.output import emit, remark
 from dse.errors import InputError
 from dse.report.tables import Table
+from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
 
 class Starter(StrEnum):
@@ -33,12 +34,21 @@ def command(
     kind: Annotated[
         KernelKind | None, Option(case_sensitive=False, help="A kernel's kind. Default: block.")
     ] = None,
+    proposal: Annotated[
+        str | None, Option("--from", metavar="PROPOSAL", help="Make the unit from this stored proposal.")
+    ] = None,
     output: flag.Output = None,
+    results: flag.Results = DEFAULT_RESULTS,
 ) -> None:
     """Write an example that runs as it is. Nothing is ever overwritten."""
     if kind and what is not Starter.KERNEL:
         raise InputError(f"--kind is for kernels; leave it out for a {what}")
-    if what is Starter.KERNEL:
+    if proposal is not None and what is not Starter.UNIT:
+        raise InputError(f"--from is for units; leave it out for a {what}")
+    if proposal is not None:
+        files = examples.write_unit_from(path, Workspace(results).proposals.get(proposal.strip().lower()))
+        advice = f"try `dse synth {shlex.quote(path.name)} --include {_spelled(path)}`"
+    elif what is Starter.KERNEL:
         files = examples.write_kernel(path, kind or KernelKind.BLOCK)
         advice = f"try `dse explore --algs {_spelled(path)} --budget all`"
     elif what is Starter.PROGRAM:

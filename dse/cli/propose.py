@@ -1,19 +1,25 @@
+import math
+from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
 from dse.cli import options as flag
-from dse.cli.output import emit, remark
+from dse.cli.output import Format, emit, remark
 from dse.design.job import JobChoice
 from dse.design.settings import parse_flags
 from dse.design.space import Scope
 from dse.design.technology import Technology
+from dse.errors import InputError
 from dse.exploration import open_space
 from dse.measure.request import Options
 from dse.propose import report
-from dse.propose.discover import discover
+from dse.propose.choose import Allowance
+from dse.propose.discover import Discovery, discover
 from dse.propose.page import write_proposals_page
 from dse.propose.starts import check_start_settings, standings
+from dse.propose.summary import summarize
+from dse.report.tables import Table
 from dse.rewrite.unit.build import MAX_PROPOSALS
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
 
@@ -26,9 +32,13 @@ def command(
     max_area: Annotated[
         float | None, Option(metavar="GE", min=0, help="Limit the sum of their areas.")
     ] = None,
+    inputs: Annotated[
+        int, Option(metavar="2|3", min=2, max=3, help="How many registers an instruction may read.")
+    ] = 2,
     space: Annotated[
         str, Option(metavar="FILE", help="A space's file, or a shipped space's name.")
     ] = "default",
+    summary: Annotated[bool, Option("--summary", help="Print one row for each algorithm instead.")] = False,
     plot: flag.Plot = False,
     workers: flag.Workers = None,
     ray_address: flag.RayAddress = None,
@@ -45,22 +55,40 @@ def command(
     """Discover new instructions in the fastest code, build and prove them, and measure the gain."""
     options = Options(technology=Technology.read(liberty), max_cycles=max_cycles)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
+    if summary and plot:
+        raise InputError("--summary measures too few points for --plot; leave one of them out")
     check_start_settings(scope.settings)
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
         opened, kernels, unnamed = open_space(workspace, flag.split(algs), space, scope)
-        found = discover(workspace, standings(workspace, opened, kernels, unnamed), top, max_area)
+        allowance = Allowance(top, math.inf if max_area is None else max_area)
+        starts = standings(workspace, opened, kernels, unnamed, inputs)
+        if summary:
+            rows, records = summarize(workspace, starts, allowance)
+            emit(output, rows, Table(rows))
+        else:
+            found = discover(workspace, starts, allowance)
+            records = found.records
+            _show(found, output, results / "proposals.html" if plot else None, max_area)
+    unmeasured = [standing.algorithm for standing in starts if not standing.starts]
+    if unmeasured:
+        remark(f"dse: no point of {', '.join(unmeasured)} works; `dse pareto --all` gives the reasons")
+    failures = [record for record in records if not record.ok]
+    for record in failures:
+        remark(f"dse: {record.algorithm} {record.id} is {record.status}: {record.reason}")
+    if unmeasured or failures:
+        raise Exit(1)
+
+
+def _show(found: Discovery, output: Format | None, page: Path | None, max_area: float | None) -> None:
     emit(output, report.as_json(found), *report.as_tables(found), csv=report.as_flat_table(found))
-    if plot:
-        write_proposals_page(results / "proposals.html", found)
-        remark(f"wrote {results / 'proposals.html'}")
+    if page:
+        write_proposals_page(page, found)
+        remark(f"wrote {page}")
+    if found.untried:
+        remark(
+            f"smaller gains on {', '.join(found.untried)} were not measured; name fewer algorithms for those"
+        )
     if idle := report.without_gain(found):
         limit = "" if max_area is None else f" within {max_area:g} GE"
         remark(f"no proposal{limit} gains on {', '.join(idle)}")
-    unmeasured = [standing.algorithm for standing in found.standings if not standing.starts]
-    if unmeasured:
-        remark(f"dse: no point of {', '.join(unmeasured)} works; `dse pareto --all` gives the reasons")
-    for record in found.failures:
-        remark(f"dse: {record.algorithm} {record.id} is {record.status}: {record.reason}")
-    if unmeasured or found.failures:
-        raise Exit(1)

@@ -18,6 +18,8 @@ from dse.errors import InputError
 T = TypeVar("T")
 Group = tuple[str, str]  # a unit, and one of its instruction groups
 
+RATIFIED_PREFIX = "r"  # starts the name of a proposal that consists of ratified instructions
+
 # Shorthands of the scalar cryptography specification, for reading -march strings.
 EXTENSION_BUNDLES = {
     "zkn": ("zbkb", "zbkc", "zbkx", "zkne", "zknd", "zknh"),
@@ -124,6 +126,11 @@ def core_knobs(knobs: Mapping[str, T]) -> dict[str, T]:
 
 def proposal_names(knobs: Values) -> list[str]:
     return split_units(str(knobs.get("proposals", "")))
+
+
+def proposed_units(knobs: Values) -> list[str]:
+    """The proposals that are units. The others stand for instructions of the built-in ones."""
+    return [name for name in proposal_names(knobs) if not name.startswith(RATIFIED_PREFIX)]
 
 
 def wait_states(knobs: Values) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from dse.catalog.cores import DEFAULT_CORE
 from dse.catalog.kernels import CORE_VARIABLES, Kernel
 from dse.catalog.knobs import Knob, Rule, Value, Values, spell, spell_all
 from dse.catalog.platform import Platform
-from dse.design.hardware import Hardware, proposal_names
+from dse.design.hardware import Hardware, proposed_units
 from dse.design.job import Job
 from dse.design.point import Point
 from dse.design.settings import SET_KNOBS, Settings
@@ -92,7 +92,7 @@ def _unit_knob_choices(hardware: Hardware, settings: Settings, used: set[str]) -
     """Each choice of the knobs of the units that are `used`, forced or proposed."""
     platform = hardware.platform
     units = [name for name in platform.units if name in used]
-    units += [*(unit.name for unit in hardware.units), *proposal_names(hardware.knobs)]
+    units += [*(unit.name for unit in hardware.units), *proposed_units(hardware.knobs)]
     choices = _changes(platform.unit_knobs(units), settings)
     return (changes for changes in choices if all(_applies(name, changes, platform) for name in changes))
 

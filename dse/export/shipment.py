@@ -17,6 +17,7 @@ from dse.measure.timing import BARE_CORE, Clock, TimeHardware
 from dse.report.pick_review import review_pick
 from dse.report.point_review import review_point
 from dse.report.review import Review
+from dse.rewrite.offers import custom
 from dse.rewrite.proposal import Proposal
 from dse.store.picks import Pick
 from dse.workers.picks import image_of, is_current, selection_of, stored_pick
@@ -102,5 +103,5 @@ def _benches(workspace: Workspace, image: Image) -> list[Bench]:
 
 
 def _proposals(workspace: Workspace, image: Image) -> list[Proposal]:
-    found = (proposal for build in image.builds for proposal in workspace.proposals.of(build.point))
+    found = (proposal for build in image.builds for proposal in custom(workspace.proposals.of(build.point)))
     return list({proposal.name: proposal for proposal in found}.values())

@@ -150,7 +150,7 @@ class _Circuit:
             match formula:
                 case (str(op), left, right):
                     a, b = self._value(left, operands, done), self._value(right, operands, done)
-                    done[id(formula)] = self._wire(primitive(op, a, b, self._xlen))
+                    done[id(formula)] = self._wire(primitive(op, (a, b), self._xlen))
                 case _:  # an S-box
                     done[id(formula)] = self._anything()
         return done[id(formula)]

@@ -13,7 +13,7 @@ from typing import TypeVar
 from dse.catalog.knobs import Value, Values
 from dse.catalog.platform import Platform
 from dse.design import variants
-from dse.design.hardware import proposal_names
+from dse.design.hardware import proposed_units
 from dse.design.point import Point
 from dse.measure.objectives import front
 from dse.measure.record import Record
@@ -44,7 +44,7 @@ class UnitForms:
         Both are left out here. The forms that only buy a faster clock count if the workload `sees_clock`.
         """
         kernel, proposed = algorithm.kernel, proposed if sees_clock else []
-        units = [*platform.units, *(name for point in proposed for name in proposal_names(point.changes))]
+        units = [*platform.units, *(name for point in proposed for name in proposed_units(point.changes))]
         self._open_knobs = {
             name: knob.values
             for name, knob in platform.unit_knobs(units).items()

@@ -6,17 +6,17 @@ from itertools import chain, islice, zip_longest
 from dse.catalog.kernels import Kernel
 from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
-from dse.catalog.submissions import Submission
 from dse.design import variants
 from dse.design.hardware import core_knobs
 from dse.design.point import Point
 from dse.design.settings import Settings
 from dse.design.space import Space
 from dse.measure.record import Record
-from dse.render.source import offered_bundles
 from dse.store.proposals import KNOB
 
 STEP = 3  # points that one algorithm asks for at a time
+MOST_POINTS = 48  # that it asks for in all
+CYCLES_PER_EFFORT, MOST_EFFORT = 200_000, 8
 
 
 def is_base(record: Record) -> bool:
@@ -25,6 +25,15 @@ def is_base(record: Record) -> bool:
 
 def is_ratified(record: Record) -> bool:
     return {instruction["status"] for instruction in record.added_instructions} == {"ratified"}
+
+
+def is_standard(record: Record) -> bool:
+    return is_base(record) or is_ratified(record)
+
+
+def effort(record: Record) -> int:
+    """Roughly how long the point takes to measure, where one with a short job counts 1."""
+    return min(1 + (record.cycles or 0) // CYCLES_PER_EFFORT, MOST_EFFORT)
 
 
 def fastest(records: Iterable[Record], wanted: Callable[[Record], bool] = bool) -> Record | None:
@@ -54,8 +63,6 @@ class Climb:
         self.kernel = kernel
         self.allowed = points(hardware | own)
         self.rivals = self.allowed if hardware | own == core else points(core)
-        if isinstance(kernel, Submission) and "ise" not in own:  # from its code as the compiler wrote it
-            self.allowed = [point for point in self.allowed if not offered_bundles(point.changes.get("ise"))]
         self.records: list[Record] = []  # of the points asked for so far; the caller adds them
         self._values = {point: self._knobs(point) for point in (*self.allowed, *self.rivals)}
         self._long = set() if skip_long else {p for p in self._values if p.is_long(kernel, platform)}
@@ -66,13 +73,14 @@ class Climb:
         return self._values
 
     def ask(self, budget: int) -> list[Point]:
-        """The next few points, taken in turn for each goal. There are none once the climb is over."""
+        """The next few points, taken in turn for each goal. There are none once that effort is spent."""
         seen = {record.id for record in self.records}
-        if len(seen) >= budget:
+        left = min(budget - sum(map(effort, self.records)), MOST_POINTS - len(seen))
+        if left <= 0:
             return []
         unseen = [(point for point in self._steps(goal) if point.id not in seen) for goal in self._goals()]
         turns = filter(None, chain.from_iterable(zip_longest(*(islice(steps, STEP) for steps in unseen))))
-        return list(dict.fromkeys(turns))[: min(STEP, budget - len(seen))]
+        return list(dict.fromkeys(turns))[: min(STEP, left)]
 
     def _goals(self) -> list[list[Point]]:
         """The sets of points, in each of which the fastest is wanted."""

@@ -9,7 +9,8 @@ from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.design import Design
 from dse.measure.fingerprints import hardware_fingerprints
 from dse.measure.request import Options
-from dse.rewrite.proposal import Proposal
+from dse.propose.ratified import rows_of
+from dse.rewrite.offers import Offer, Ratified
 from dse.rewrite.unit.build import units_of
 
 
@@ -23,7 +24,8 @@ class Cost:
     core_depth: int
 
     @property
-    def slows_clock(self) -> bool:
+    def is_deep(self) -> bool:
+        """A quick guess that it slows the clock. Timing every candidate would take too long."""
         return self.ise_depth > self.core_depth
 
 
@@ -31,24 +33,27 @@ class Cost:
 class Costing:
     """The task of synthesizing a proposal's unit and its port."""
 
-    proposal: Proposal
+    proposal: Offer
     platform: Platform
     core_knobs: Values
     options: Options
 
     @property
     def identity(self) -> object:
-        hardware, options = self._hardware(), self.options
+        hardware, options = self.hardware(), self.options
         sources = hardware_fingerprints(hardware, options.toolchain)
         return sources, dict(self.core_knobs), options.technology.name
 
     def run(self) -> Cost:
-        hardware, technology = self._hardware(), self.options.technology
+        hardware, technology = self.hardware(), self.options.technology
         area = measure_area(Design(hardware), technology)
         alone = technology.gate_equivalents(synthesize_unit(hardware.units[0], hardware, technology).area)
         return Cost(round(alone, 2), area.ise_area_ge, area.ise_depth, area.core_depth)
 
-    def _hardware(self) -> Hardware:
+    def hardware(self) -> Hardware:
+        if isinstance(self.proposal, Ratified):
+            groups = [(row.unit, row.group) for row in rows_of(self.proposal)]
+            return Hardware(self.platform, self.core_knobs).with_groups(groups)
         (unit,) = units_of([self.proposal])
         return Hardware(self.platform.with_units([unit]), self.core_knobs).with_groups(
             [(unit.name, unit.name)]

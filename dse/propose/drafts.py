@@ -11,8 +11,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from dse.propose.tally import Tally
+from dse.rewrite.algebra.patterns import parts_of
 from dse.rewrite.algebra.words import Word, ones
-from dse.rewrite.proposal import MAX_PATTERNS, special_cases
+from dse.rewrite.proposal import MAX_PATTERNS, most_patterns, special_cases
 from dse.rewrite.unit.datapath import layers
 from dse.rewrite.unit.estimate import estimated_area
 
@@ -53,7 +54,7 @@ class Drafting:
         draft, gain = Draft(0.0, []), 0.0
         claimed: Claims = defaultdict(set)
         for pattern in order:
-            if len(draft.patterns) == MAX_PATTERNS:
+            if len(draft.patterns) == most_patterns(pattern):
                 break
             # The dear steps are the area and the overlaps, so a bound on the gain comes before each.
             found = [self.tallies[word] for word in _computed_by(pattern) if word in self.tallies]
@@ -95,9 +96,15 @@ def _promising_shapes(tallies: Mapping[Word, Tally]) -> list[list[Word]]:
         by_shape[pattern.xlen, pattern.shape, _layering(pattern)].append(pattern)
 
     def promise(patterns: list[Word]) -> float:
-        return _best_gain(patterns, tallies) / (PORT_GE + OPERATION_GE * patterns[0].operations)
+        return _best_gain(patterns, tallies) / (PORT_GE + OPERATION_GE * _size(patterns[0]))
 
     return sorted(by_shape.values(), key=promise, reverse=True)[:SHAPES]
+
+
+def _size(pattern: Word) -> int:
+    """Its tables count as one operation, since there are many only where they are small."""
+    ops = [atom.op for atom in parts_of(pattern) if atom.op != "sign"]
+    return len(ops) - max(0, ops.count("lookup") - 1)
 
 
 def _orders(patterns: list[Word], tallies: Mapping[Word, Tally]) -> Iterator[list[Word]]:
@@ -122,7 +129,7 @@ def _orders(patterns: list[Word], tallies: Mapping[Word, Tally]) -> Iterator[lis
 
 def _best_gain(patterns: list[Word], tallies: Mapping[Word, Tally]) -> float:
     """The gain of as many of the first patterns as one instruction can hold."""
-    return sum(tallies[pattern].gain for pattern in patterns[:MAX_PATTERNS])
+    return sum(tallies[pattern].gain for pattern in patterns[: most_patterns(patterns[0])])
 
 
 def _unclaimed(found: list[Tally], claimed: Claims) -> tuple[float, Claims]:

@@ -1,66 +1,31 @@
 """Finds the matches in a point's code, and weights them by how often the RTL ran them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from dse.asm.blocks import spelled
+from dse.asm.blocks import Block, spelled
 from dse.asm.decoding import InstructionSet
+from dse.asm.listing import Listing
 from dse.measure.bench import Bench
 from dse.measure.profile import trace
 from dse.measure.request import Request
-from dse.rewrite.algebra.words import Word
-from dse.rewrite.code.cover import Cover, cover
-from dse.rewrite.code.graph import Graph
-from dse.rewrite.code.matches import Match
-from dse.rewrite.code.replace import Analysis
+from dse.propose.sites import Site
+from dse.rewrite.algebra.tables import factors, lowered
+from dse.rewrite.code.analysis import Analysis
+from dse.rewrite.code.stretches import CodeStretch
+from dse.rewrite.offers import Ratified
 from dse.tools.elf import Elf
 
 MARK = "dse.block."  # starts the symbols that tell where the linker put each block
-NEGLIGIBLE = 0.002  # a block with a smaller share of the cycles is not mined
-WHOLE = 0.99  # a share above this is 1 but for rounding
-KEPT_COVERS = 32  # for each site: half of all that choosing asks for, it has asked for before
+NEGLIGIBLE = 0.002  # of the cycles: less code is not mined, and a ratified instruction must save more
 
 
-class Site:
-    """A block that ran, with its matches.
-
-    `weight` is the share of the point's cycles that one instruction less in the block would save.
-    """
-
-    def __init__(self, graph: Graph, matches: list[Match], weight: float) -> None:
-        self.graph, self.matches, self.weight = graph, matches, weight
-        # For each match, the instructions whose results nothing outside it reads.
-        self.private_nodes = [
-            tuple(node for node in match.cut.cone if match.shares.get(node, 0) > WHOLE) for match in matches
-        ]
-        places: dict[Word, list[int]] = defaultdict(list)
-        for place, match in enumerate(matches):
-            places[match.pattern].append(place)
-        self._places = dict(places)
-        self._covers: dict[frozenset[Word], Cover] = {}  # the one used longest ago comes first
-
-    def found_of(self, patterns: Set[Word]) -> frozenset[Word]:
-        """Those of the patterns that match here."""
-        return frozenset(self._places.keys() & patterns)
-
-    def cover(self, patterns: Set[Word]) -> Cover:
-        """The matches that a rewrite with these patterns would use."""
-        found = self.found_of(patterns)
-        if not found:
-            return Cover({}, set())
-        if found in self._covers:
-            self._covers[found] = self._covers.pop(found)
-        else:
-            places = sorted(place for pattern in found for place in self._places[pattern])
-            self._covers[found] = cover(self.graph, [self.matches[place] for place in places])
-            if len(self._covers) > KEPT_COVERS:
-                del self._covers[next(iter(self._covers))]
-        return self._covers[found]
-
-    def share_saved(self, patterns: Set[Word]) -> float:
-        """An estimate of the share of the point's cycles that these patterns save here."""
-        return self.weight * len(self.cover(patterns).removed)
+class Mined(NamedTuple):
+    sites: list[Site]
+    ratified: Ratified | None  # the instructions that the code could use, and does not
 
 
 @dataclass(frozen=True)
@@ -68,31 +33,71 @@ class Mining:
     """The task of finding the sites of one point."""
 
     request: Request
+    inputs: int
 
-    def run(self) -> list[Site]:
+    def run(self) -> Mined:
         bench = Bench(self.request)
         xlen = bench.forced_hardware.xlen
-        analysis = Analysis(bench.build.assemblies, InstructionSet.of(self.request.platform, xlen))
+        analysis = Analysis(
+            bench.build.assemblies, InstructionSet.of(self.request.platform, xlen), self.inputs
+        )
         counts, cycles = _block_counts(analysis, self.request)
-        sites = []
-        for number, block in enumerate(analysis.blocks):
-            if counts.get(number, 0) * len(block.body) > NEGLIGIBLE * cycles:
-                graph, matches = analysis.matches(block)
-                graph.block = block.detached()  # or the whole program would travel back from the worker
-                sites.append(Site(graph, matches, counts[number] / cycles))
-        return sites
+        weights = {stretch: counts.get(stretch.head, 0) / cycles for stretch in analysis.stretches}
+        sites = [
+            site_of(analysis, stretch, weight)
+            for stretch, weight in weights.items()
+            if weight * len(stretch.body) > NEGLIGIBLE
+        ]
+        mnemonics = _useful_ratified(sites)
+        return Mined(sites, Ratified.of(mnemonics, xlen) if mnemonics else None)
 
 
-def _block_counts(analysis: Analysis, request: Request) -> tuple[dict[int, int], int]:
-    """How often each block ran in the timed job, and the job's cycles."""
+def site_of(analysis: Analysis, stretch: CodeStretch, weight: float) -> Site:
+    site = Site(*analysis.matched(analysis.graphs(stretch)[-1]), weight)
+    _name_tables(site, analysis.listing)
+    site.graph.block = site.graph.block.detached()  # or the whole program would travel back from the worker
+    return site
+
+
+def _name_tables(site: Site, listing: Listing) -> None:
+    graph = site.graph
+    for symbol in graph.constants:
+        if place := listing.place_name(graph.block.file, symbol, 0):
+            site.symbol_places[symbol] = _as_written(place[0]), place[1]
+    for table, (symbol, offset, size) in graph.table_places.items():
+        if place := listing.place_name(graph.block.file, symbol, offset):
+            name = _as_written(place[0])
+            name += f"_{place[1] // size}" if place[1] >= size else ""  # a row of a larger table
+            for number, (_, entries) in enumerate(pieces := factors(table)):
+                own = f"{name}_part{number}" if len(pieces) > 1 else name
+                site.source_names.setdefault(lowered(entries, graph.xlen).entries, own)
+
+
+def _as_written(symbol: str) -> str:
+    """Without the number that a compiler adds to a local name, or the hash that a template's `table` adds."""
+    return re.sub(r"\W", "_", re.sub(r"(_[0-9a-f]{10})?(\.\w+)*$", "", symbol, count=1), flags=re.ASCII)
+
+
+def _useful_ratified(sites: Sequence[Site]) -> list[str]:
+    saved: dict[str, float] = defaultdict(float)
+    for site in sites:
+        plan = site.cover(site.ratified.keys())
+        for match in plan.chosen.values():
+            saved[site.ratified[match.pattern]] += site.weight * len(plan.removed & match.cut.cone)
+    return [mnemonic for mnemonic, share in saved.items() if share > NEGLIGIBLE]
+
+
+def _block_counts(analysis: Analysis, request: Request) -> tuple[dict[Block, int], int]:
+    """How often each stretch's first block ran in the timed job, and the job's cycles."""
+    heads = [stretch.head for stretch in analysis.stretches if len(stretch.body) > 1]
 
     def marked(_: Mapping[str, str]) -> dict[str, str]:
-        blocks = enumerate(analysis.blocks)
-        return analysis.listing.texts({block: [f"{MARK}{n}:", *spelled(block.body)] for n, block in blocks})
+        bodies = {block: [f"{MARK}{n}:", *spelled(block.body)] for n, block in enumerate(heads)}
+        return analysis.listing.texts(bodies, {})
 
     bench = Bench(replace(request, rewrite=marked))
     executed = trace(bench)
     count_at = {row.address: row.count for row in executed}
     marks = [symbol for symbol in Elf(bench.program.path).symbols if symbol.name.startswith(MARK)]
-    counts = {int(mark.name.removeprefix(MARK)): count_at.get(mark.address, 0) for mark in marks}
+    counts = {heads[int(mark.name.removeprefix(MARK))]: count_at.get(mark.address, 0) for mark in marks}
     return counts, sum(row.cycles for row in executed)

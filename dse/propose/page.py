@@ -3,17 +3,20 @@
 from html import escape
 from pathlib import Path
 
+from dse.propose.description import describe
 from dse.propose.discover import Discovery, Result
 from dse.report.page import render_html, write_page
-from dse.rewrite.unit.notation import expression
 
 
 def write_proposals_page(path: Path, discovery: Discovery) -> None:
-    series = [(finding.proposal.name, finding.results) for finding in discovery.findings]
+    series = [
+        (f"{describe(each.proposal).label} ({each.proposal.name})", each.results)
+        for each in discovery.findings
+    ]
     series += [("together", discovery.together)] if discovery.together else []
     variables = {
         "traces": [_trace(name, results) for name, results in series],
-        "findings": [(finding, expression(finding.proposal)) for finding in discovery.findings],
+        "findings": [(finding, describe(finding.proposal)) for finding in discovery.findings],
     }
     write_page(path, "Proposed instructions", render_html("proposals.html.j2", variables))
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Self
 
+from dse.propose.description import describe
 from dse.propose.discover import Discovery, Finding, Result
 from dse.report.records import answer_mark
 from dse.report.tables import Table
-from dse.rewrite.unit.notation import expression, pattern_texts, table_names
 
 TABLE_COLUMNS = (
     "algorithm",
@@ -20,6 +20,7 @@ TABLE_COLUMNS = (
     "ise_area_ge",
     "best_base_cycles",
     "best_ratified_cycles",
+    "over_ratified",
 )
 
 
@@ -34,6 +35,7 @@ class ResultReport:
     best_base_cycles: int | None
     best_ratified_cycles: int | None
     speedup: float
+    over_ratified: float | None
     baseline: str
     units: list[str]
     ise_area_ge: float | None
@@ -42,15 +44,16 @@ class ResultReport:
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        record, standing = result.record, result.trial.standing
+        record, base, ratified = result.record, result.trial.standing.best_base, result.best_ratified
         return cls(
             algorithm=record.algorithm,
             point=record.id,
             cycles=record.cycles,
             baseline_cycles=result.baseline.cycles,
-            best_base_cycles=standing.best_base.cycles if standing.best_base else None,
-            best_ratified_cycles=standing.best_ratified.cycles if standing.best_ratified else None,
+            best_base_cycles=base.cycles if base else None,
+            best_ratified_cycles=ratified.cycles if ratified else None,
             speedup=round(result.speedup, 3),
+            over_ratified=round(ratified.figure("cycles") / record.figure("cycles"), 3) if ratified else None,
             baseline=result.baseline.id,
             units=record.units,
             ise_area_ge=record.ise_area_ge,
@@ -62,6 +65,10 @@ class ResultReport:
 @dataclass(frozen=True)
 class ProposalReport:
     name: str
+    label: str
+    status: str
+    equals: list[str]
+    inputs: int
     expression: str
     area_ge: float
     proved: bool
@@ -71,6 +78,9 @@ class ProposalReport:
     ise_area_ge: float
     ise_depth: int
     core_depth: int
+    period_ratio: float
+    period_spread: float
+    period_ns: float | None
     slows_clock: bool
     patterns: list[str]
     tables: dict[str, list[int]]
@@ -79,23 +89,24 @@ class ProposalReport:
 
     @classmethod
     def of(cls, finding: Finding, together: Iterable[Result]) -> Self:
-        proposal, cost = finding.proposal, finding.cost
+        proposal, cost, clock = finding.proposal, finding.cost, finding.clock
         fastest = _fastest_of_each_algorithm(finding.results)
         slower = [result for result in finding.results if result is not fastest[result.record.algorithm]]
         return cls(
             name=proposal.name,
-            expression=expression(proposal),
+            **describe(proposal)._asdict(),
             area_ge=cost.area_ge,
-            proved=True,  # a point whose replacements are not all proved fails, and gives no result
+            proved=True,  # a replacement that is not proved is not made
             results=[ResultReport.of(result) for result in fastest.values()],
             slower_results=[ResultReport.of(result) for result in slower],
             together=[ResultReport.of(result) for result in together if proposal in result.trial.proposals],
             ise_area_ge=cost.ise_area_ge,
             ise_depth=cost.ise_depth,
             core_depth=cost.core_depth,
-            slows_clock=cost.slows_clock,
-            patterns=pattern_texts(proposal),
-            tables={name: list(table) for table, name in table_names(proposal).items()},
+            period_ratio=clock.period_ratio,
+            period_spread=clock.period_spread,
+            period_ns=clock.period_ns,
+            slows_clock=clock.slows_clock,
             before=finding.example.before,
             after=finding.example.after,
         )
@@ -108,13 +119,14 @@ def as_json(discovery: Discovery) -> list[dict[str, object]]:
 def as_tables(discovery: Discovery) -> Iterator[Table]:
     """For each proposal its patterns, a replacement and its results; and last the joint results."""
     for rank, finding in enumerate(discovery.findings, 1):
-        proposal, cost = finding.proposal, finding.cost
-        title = f"{rank}. {proposal.name}: {cost.area_ge:,.0f} GE, {cost.ise_depth} gate levels"
-        if cost.slows_clock:
-            title += f"; deeper than the core's {cost.core_depth}: it slows the clock"
-        texts = pattern_texts(proposal)
+        said, cost = describe(finding.proposal), finding.cost
+        title = f"{rank}. {said.title} ({finding.proposal.name}): "
+        title += f"{cost.area_ge:,.0f} GE, {cost.ise_depth} gate levels"
+        if finding.clock.slows_clock:
+            title += f"; it slows the clock, by {finding.clock.period_ratio - 1:.0%} of its period"
+        has_k = said.status == "custom" and len(said.patterns) > 1
         yield Table(
-            [{"k": k, "rd": text} if len(texts) > 1 else {"rd": text} for k, text in enumerate(texts)], title
+            [({"k": k} if has_k else {}) | {"rd": text} for k, text in enumerate(said.patterns)], title
         )
         yield Table(
             [{"before": old, "after": new} for old, new in zip_longest(*finding.example, fillvalue="")]
@@ -127,15 +139,21 @@ def as_flat_table(discovery: Discovery) -> Table:
     """A row for each proposal and starting point."""
     rows = []
     for finding in discovery.findings:
-        proposal = finding.proposal
-        common = {"name": proposal.name, "expression": expression(proposal), "area_ge": finding.cost.area_ge}
-        rows += [common | row for row in _rows(finding.results)]
+        said = describe(finding.proposal)
+        common = {
+            "name": finding.proposal.name,
+            "expression": said.expression,
+            "area_ge": finding.cost.area_ge,
+        }
+        names = {"label": said.label, "equals": said.equals, "inputs": said.inputs}
+        rows += [common | row | names for row in _rows(finding.results)]
     return Table(rows)
 
 
 def without_gain(discovery: Discovery) -> list[str]:
     """The algorithms that have a working point, but on which no proposal gains."""
-    gained = {result.record.algorithm for finding in discovery.findings for result in finding.results}
+    results = chain(discovery.together, *(finding.results for finding in discovery.findings))
+    gained = {*discovery.untried, *(result.record.algorithm for result in results)}
     return [
         standing.algorithm
         for standing in discovery.standings

@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from dse.catalog.kernels import Kernel
 from dse.design.space import Space
 from dse.measure.record import Record
-from dse.propose.discover import discover
+from dse.propose.choose import Allowance
+from dse.propose.discover import prospect
 from dse.propose.starts import stored_standings
+from dse.propose.trials import most_promising, ratified_trial
 from dse.store.proposals import KNOB
 from dse.workers.workspace import Workspace
 
 ONE_IN = 20  # one in this many points of the budget goes to proposals
 PROPOSALS = 3  # are chosen at most
-POINTS_PER_ALGORITHM = 3  # one algorithm is mined for this many points of the share
+POINTS_PER_ALGORITHM = 4  # one algorithm is mined for this many points of the share
 
 
 def share_of(budget: int | None) -> int:
@@ -37,4 +39,7 @@ def spend(workspace: Workspace, space: Space, kernels: Sequence[Kernel], budget:
         : math.ceil(budget / POINTS_PER_ALGORITHM)
     ]
     standings = stored_standings(workspace, space, chosen)
-    return discover(workspace, standings, PROPOSALS, None, budget).records if standings else []
+    trials = prospect(workspace, standings, Allowance(PROPOSALS)).trials
+    trials += [ratified_trial(standing, start) for standing in standings for start in standing.contenders]
+    new = [trial for trial in trials if workspace.lookup(trial.point) is None]
+    return workspace.measure([trial.point for trial in most_promising(new, budget)], "measuring proposals")

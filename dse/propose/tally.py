@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from dse.propose.mine import WHOLE, Site
+from dse.propose.sites import WHOLE, Site
 from dse.rewrite.algebra.words import Word
 from dse.rewrite.code.cover import Cover
 

@@ -1,7 +1,7 @@
 """The steps that rewrite assembly and prove the result, for a point's evaluation and for `dse cc`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,12 +9,14 @@ from dse.asm.compiled import CompiledFile
 from dse.asm.decoding import InstructionSet, decoder_for
 from dse.catalog.instructions import Instruction
 from dse.catalog.platform import Platform
-from dse.errors import InputError, PointFailure
-from dse.rewrite.code.replace import Analysis, Claim, rewrite
+from dse.errors import InputError
+from dse.rewrite.code.analysis import Analysis
+from dse.rewrite.code.program import rewrite
+from dse.rewrite.code.replace import BlockReplacer, Claim
 from dse.rewrite.offered.program import RewrittenProgram, rewrite_program
 from dse.rewrite.offered.repertoire import repertoire_of
+from dse.rewrite.offers import Offer, Ratified, custom, most_inputs
 from dse.rewrite.one_file import with_proposals
-from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.notation import table_names
 
 Texts = tuple[tuple[str, str], ...]  # each file's name and assembly
@@ -30,16 +32,18 @@ class FileRewrite(NamedTuple):
 class Rewriter:
     """Rewrites assembly to use some proposals. It is plain data, which can be sent to a worker."""
 
-    proposals: tuple[Proposal, ...]
+    proposals: tuple[Offer, ...]
     instructions: InstructionSet
     offered: tuple[Instruction, ...] = ()  # existing instructions, for `one_file`
     may_read_devices: bool = True  # a user's code may, and the built-in kernels do not
 
     def __call__(self, texts: Mapping[str, str]) -> dict[str, str]:
-        """No text is returned before every replacement in it is proved."""
-        analysis = _analysis(tuple(texts.items()), self.instructions)
-        rewritten = rewrite(analysis, self.proposals, may_read_devices=self.may_read_devices)
-        self._prove(rewritten.claims)
+        """Every replacement in the result is proved. Where a proof fails or times out, the code stays."""
+        analysis = _analysis(tuple(texts.items()), self.instructions, most_inputs(self.proposals))
+        replacer = BlockReplacer(self.proposals, self.may_read_devices)
+        rewritten = rewrite(analysis, replacer)
+        if len(proved := _proved(rewritten.claims)) < len(rewritten.claims):
+            rewritten = rewrite(analysis, replace(replacer, allowed=proved))
         return rewritten.texts
 
     def one_file(self, text: str) -> FileRewrite:
@@ -52,29 +56,33 @@ class Rewriter:
             for sequence in function.unproved
         ]
         if self.proposals:
-            file = CompiledFile(text, decoder_for(self.instructions))
-            try:
-                self._prove(with_proposals(file, self.proposals, self.instructions.xlen))
-                text = file.text()
-            except PointFailure as failure:
-                unproved.append(str(failure))
+            text, failed = self._with_proposals(text)
+            unproved += [f"{use.mnemonic} was not proved equal to `{sequence}`" for use, sequence in failed]
         foreign = dict.fromkeys(table for function in program.functions for table in function.foreign_tables)
         return FileRewrite(text, tuple(unproved), tuple(foreign) if foreign and self._replaces_tables else ())
 
     @property
     def _replaces_tables(self) -> bool:
         repertoire = repertoire_of(self.offered, self.instructions.xlen)
-        return bool(repertoire.lookups) or any(map(table_names, self.proposals))
+        return bool(repertoire.lookups) or any(map(table_names, custom(self.proposals)))
 
-    def _prove(self, claims: Sequence[Claim]) -> None:
-        from dse.rewrite.unit.proof import prove  # it loads Jinja, which `dse cc` seldom needs
-
-        for proposal in self.proposals:
-            prove(proposal, [claim for claim in claims if claim.use.proposal == proposal])
+    def _with_proposals(self, text: str) -> tuple[str, list[Claim]]:
+        """Also gives the claims that were not proved."""
+        xlen, decoder = self.instructions.xlen, decoder_for(self.instructions)
+        # The hardware has only those ratified instructions that the measured code used.
+        named = {name for each in self.proposals if isinstance(each, Ratified) for name in each.mnemonics}
+        present = named.intersection(row.name for row in self.offered)
+        replacer = BlockReplacer(
+            (*custom(self.proposals), *([Ratified.of(present, xlen)] if present else ()))
+        )
+        claims = with_proposals(file := CompiledFile(text, decoder), replacer, xlen)
+        if len(proved := _proved(claims)) < len(claims):
+            with_proposals(file := CompiledFile(text, decoder), replace(replacer, allowed=proved), xlen)
+        return file.text(), [claim for claim in claims if claim not in proved]
 
 
 def rewriter(
-    proposals: Sequence[Proposal],
+    proposals: Sequence[Offer],
     platform: Platform,
     xlen: int,
     offered: Iterable[Instruction] = (),
@@ -102,5 +110,11 @@ def with_offered(
 
 
 @lru_cache(4)
-def _analysis(texts: Texts, instructions: InstructionSet) -> Analysis:
-    return Analysis(dict(texts), instructions)
+def _analysis(texts: Texts, instructions: InstructionSet, inputs: int) -> Analysis:
+    return Analysis(dict(texts), instructions, inputs)
+
+
+def _proved(claims: Sequence[Claim]) -> set[Claim]:
+    from dse.rewrite.unit.proof import proved  # it loads Jinja, which `dse cc` seldom needs
+
+    return proved(claims)

@@ -3,20 +3,20 @@
 The matches are those of `code`. But functions are seen as in `offered`, which assumes nothing of the others.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from dse.asm.blocks import AssemblyFile, Block, Line
 from dse.asm.compiled import CompiledFile
 from dse.asm.functions import NotUnderstood
 from dse.asm.rodata import ConstantTable
+from dse.rewrite.code.analysis import Matched
 from dse.rewrite.code.graph import Graph
 from dse.rewrite.code.matches import find_matches
-from dse.rewrite.code.replace import Claim, rewritten_body
-from dse.rewrite.code.sequence import sequence_of
+from dse.rewrite.code.regroup import regrouped
+from dse.rewrite.code.replace import BlockReplacer, Claim
 from dse.rewrite.offered.frame import knowledge_before
 from dse.rewrite.offered.leftovers import remove_leftovers
-from dse.rewrite.proposal import Proposal, uses_of
+from dse.rewrite.offers import most_inputs
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class _OwnTables:
         return self.compiled.table(symbol)
 
 
-def with_proposals(file: CompiledFile, proposals: Iterable[Proposal], xlen: int) -> list[Claim]:
+def with_proposals(file: CompiledFile, replacer: BlockReplacer, xlen: int) -> list[Claim]:
     """Changes the file, and returns what is yet to be proved."""
-    uses, tables, claims = uses_of(proposals), _OwnTables(file), list[Claim]()
+    tables, inputs, claims = _OwnTables(file), most_inputs(replacer.offers), list[Claim]()
     for name in file.outline.functions:
         try:
             function = file.function(name)
@@ -38,11 +38,10 @@ def with_proposals(file: CompiledFile, proposals: Iterable[Proposal], xlen: int)
         known, live_out, earlier = knowledge_before(function, xlen), function.live_out(), len(claims)
         for block in (block for block in function.blocks if len(block.body) > 1):
             graph = Graph(block, live_out[block], tuple(known[block].registers))
-            matches = [match for match in find_matches(graph, tables) if match.pattern in uses]
-            if body := rewritten_body(graph, matches, uses, graph.device_loads):
-                claims += [
-                    Claim(uses[each.pattern], sequence_of(each, graph, tables)) for each in body.matches
-                ]
+            graphs = filter(None, [graph, regrouped(graph)])
+            body = replacer.best_body(Matched(each, find_matches(each, tables, inputs)) for each in graphs)
+            if body and len(body.lines) < len(block.body):
+                claims += body.claims
                 _set_body(block, body.lines, body.trailing)
         if len(claims) > earlier:
             remove_leftovers(function, xlen)

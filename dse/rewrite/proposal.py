@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from dse.errors import InputError
 from dse.rewrite.algebra import words
-from dse.rewrite.algebra.operations import rebuilt, substituted
+from dse.rewrite.algebra.operations import PRODUCTS, rebuilt, substituted
+from dse.rewrite.algebra.patterns import as_pattern, parts_of
+from dse.rewrite.algebra.tables import Entries, lowered
 from dse.rewrite.algebra.words import REGISTERS, Word
+from dse.rewrite.existing import Binding
 
-FORMAT = 1
+FORMAT = 2
 MAX_PATTERNS = 32  # the immediate has five bits
+MAX_PATTERNS_BESIDE_RS3 = 4  # which leaves it two
 IMMEDIATE = "k"
-
-# For each register of a proposal, the source of a match that it reads. None stands for the register zero.
-Binding = tuple[int | None, ...]
 
 
 class StoredTerm(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -39,12 +39,13 @@ class StoredWord(msgspec.Struct, frozen=True):
     constant: int
 
 
-class StoredProposal(msgspec.Struct, frozen=True):
-    """A proposal's name is a hash of this form, and its unit's fingerprint covers the order of the fields."""
+class StoredProposal(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Without `source_names`, its hash is the name. The unit's fingerprint covers the order of the fields."""
 
     format: int
     xlen: int
     patterns: tuple[StoredWord, ...]
+    source_names: tuple[tuple[str, Entries], ...] = ()
 
 
 class ProposalUse(NamedTuple):
@@ -53,6 +54,10 @@ class ProposalUse(NamedTuple):
     proposal: "Proposal"
     immediate: int
     binding: Binding
+
+    @property
+    def mnemonic(self) -> str:
+        return self.proposal.name
 
     @property
     def immediates(self) -> tuple[int, ...]:
@@ -64,27 +69,33 @@ class ProposalUse(NamedTuple):
 class Proposal:
     name: str
     patterns: tuple[Word, ...]  # all of one shape
+    source_names: tuple[tuple[str, Entries], ...] = ()  # what the mined code calls its tables
 
     @classmethod
-    def of(cls, patterns: list[Word]) -> "Proposal":
+    def of(cls, patterns: Iterable[Word], source_names: Mapping[Entries, str] | None = None) -> "Proposal":
         ordered = tuple(sorted(patterns, key=lambda pattern: pattern.order))
-        text = json.dumps(cls("", ordered).document(), sort_keys=True)
-        return cls("x" + hashlib.sha256(text.encode()).hexdigest()[:8], ordered)
+        atoms = (atom for pattern in ordered for atom in parts_of(pattern))
+        tables = {lowered(atom.table, ordered[0].xlen).entries for atom in atoms if atom.table}
+        known = sorted((name, table) for table, name in (source_names or {}).items() if table in tables)
+        return cls("x" + short_hash(cls("", ordered).document()), ordered, tuple(known))
 
     @classmethod
     def from_document(cls, name: str, document: Mapping[str, Any]) -> "Proposal":
-        if document["format"] > FORMAT:
-            raise InputError(f"the proposal {name} was stored by a newer dse; upgrade to use it")
         stored = msgspec.convert(document, StoredProposal)
-        return cls(name, tuple(_read_word(pattern, stored.xlen) for pattern in stored.patterns))
+        patterns = tuple(_read_word(pattern, stored.xlen) for pattern in stored.patterns)
+        return cls(name, patterns, stored.source_names)
 
     def document(self) -> dict[str, Any]:
-        stored = StoredProposal(FORMAT, self.xlen, tuple(map(_stored_word, self.patterns)))
+        # A proposal keeps the oldest format that can hold it, and so its name.
+        ops = {atom.op for pattern in self.patterns for atom in parts_of(pattern)}
+        is_plain = len(self.registers) < len(REGISTERS) and ops.isdisjoint((*PRODUCTS, "select"))
+        patterns = tuple(map(_stored_word, self.patterns))
+        stored = StoredProposal(1 if is_plain else FORMAT, self.xlen, patterns, self.source_names)
         return dict(msgspec.to_builtins(stored))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It goes to a worker without its cached `uses`."""
-        return Proposal, (self.name, self.patterns)
+        return Proposal, (self.name, self.patterns, self.source_names)
 
     @property
     def xlen(self) -> int:
@@ -98,39 +109,48 @@ class Proposal:
     def immediate_bits(self) -> int:
         return (len(self.patterns) - 1).bit_length()
 
+    @property
+    def multiplies(self) -> bool:
+        return any(atom.op in PRODUCTS for atom in parts_of(self.patterns[0]))
+
     @cached_property
     def uses(self) -> dict[Word, ProposalUse]:
-        found = {
-            special: ProposalUse(self, immediate, binding)
+        special = {
+            word: ProposalUse(self, immediate, binding)
             for immediate, pattern in enumerate(self.patterns)
-            for special, binding in special_cases(pattern)
+            for word, binding in special_cases(pattern)
         }
-        whole = tuple(range(len(self.registers)))
-        return found | {
-            pattern: ProposalUse(self, immediate, whole) for immediate, pattern in enumerate(self.patterns)
-        }
+        registers = tuple(range(len(self.registers)))
+        whole = (_bound(pattern, registers) for pattern in self.patterns)
+        return special | {word: ProposalUse(self, n, binding) for n, (word, binding) in enumerate(whole)}
 
 
-def uses_of(proposals: Iterable[Proposal]) -> dict[Word, ProposalUse]:
-    """How each pattern is computed. Where several proposals can compute it, the last by name does."""
-    return {
-        word: use
-        for proposal in sorted(proposals, key=lambda p: p.name)
-        for word, use in proposal.uses.items()
-    }
+def short_hash(document: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def most_patterns(pattern: Word) -> int:
+    """How many of its kind one instruction can select among."""
+    return MAX_PATTERNS if len(pattern.registers) < len(REGISTERS) else MAX_PATTERNS_BESIDE_RS3
 
 
 def special_cases(pattern: Word) -> Iterator[tuple[Word, Binding]]:
     """What a pattern computes from one source fewer: with two registers alike, or with one of them zero."""
-    count, xlen = len(pattern.registers), pattern.xlen
-    if count < 2:
+    if (count := len(pattern.registers)) < 2:
         return
     sources = list(range(count - 1))
     repeated = [(*sources[:place], twin, *sources[place:]) for place in range(count) for twin in range(place)]
     zeroed = [(*sources[:place], None, *sources[place:]) for place in range(count)]
     for binding in (*repeated, *zeroed):
-        operands = (words.constant(0, xlen) if n is None else words.register(n, xlen) for n in binding)
-        yield substituted(pattern, tuple(operands)), binding
+        yield _bound(pattern, binding)
+
+
+def _bound(pattern: Word, binding: Binding) -> tuple[Word, Binding]:
+    """The pattern that these operands give, in the form that matches have, and the binding for that form."""
+    xlen = pattern.xlen
+    operands = (words.constant(0, xlen) if n is None else words.register(n, xlen) for n in binding)
+    word, places = as_pattern(substituted(pattern, tuple(operands)))
+    return word, tuple(places.index(n) if n in places else None for n in binding)
 
 
 def _stored_word(word: Word) -> StoredWord:

@@ -18,6 +18,7 @@ from dse.measure.evaluate import Evaluation
 from dse.measure.record import Record
 from dse.measure.request import Options, Request
 from dse.rewrite.apply import rewriter
+from dse.rewrite.offers import custom
 from dse.rewrite.unit.build import units_of
 from dse.store.database import Store
 from dse.store.memo import Memo
@@ -95,7 +96,7 @@ class Workspace:
             return platform
         key = (*platform.units, *(proposal.name for proposal in proposals))
         if key not in self._platforms:
-            self._platforms[key] = platform.with_units(units_of(proposals))
+            self._platforms[key] = platform.with_units(units_of(custom(proposals)))
         return self._platforms[key]
 
     def request(self, point: Point) -> Request:

@@ -10,7 +10,7 @@ Matrix = tuple[int, ...]  # for each bit of the argument, the bits of the result
 
 
 class Affine(NamedTuple):
-    """The XOR of a constant and a linear function of each register."""
+    """The XOR of a constant and a linear function of each of two registers."""
 
     constant: int
     matrices: tuple[Matrix, ...]
@@ -62,7 +62,7 @@ def diagonals(matrix: Matrix) -> int:
 @lru_cache(MEMO)
 def affine(word: Word) -> Affine | None:
     xlen, constant = word.xlen, word.constant
-    columns = [[0] * xlen for _ in REGISTERS]
+    columns = [[0] * xlen for _ in REGISTERS[:2]]
     for atom, rotation, mask in word.terms:
         if atom.op in REGISTERS:
             for bit in range(xlen):

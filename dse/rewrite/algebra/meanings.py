@@ -1,12 +1,13 @@
 """What each stateless row of the built-in instruction table computes. Tests hold each against its RTL.
 
-`semantics` has the rows that only move bits, which a proposal may absorb. The others are here.
+`semantics` has the base instructions and the rows that only move bits. The others are here, as are products.
 """
 
 from collections.abc import Callable, Iterable
 from functools import cache, partial, reduce
 
 from dse.rewrite.algebra import fields
+from dse.rewrite.algebra.operations import PRODUCTS
 from dse.rewrite.algebra.semantics import Formula, Lookup, exchanged, extended, formula_of
 from dse.rewrite.algebra.words import ones
 
@@ -42,6 +43,7 @@ def row_formula(mnemonic: str, registers: int, immediates: tuple[int, ...], xlen
 @cache
 def _definitions(xlen: int) -> Definitions:
     return {
+        **_products(xlen),
         **_bit_manipulation(xlen),
         **_hashes(xlen),
         **_keccak(),
@@ -71,6 +73,11 @@ def _either(bit: Formula, if_set: Formula, if_clear: Formula) -> Formula:
 
 def _carry_less(a: Formula, b: Formula, width: int) -> Formula:
     return _joined("xor", (_if(_bits(b, bit, 1), ("sll", a, bit)) for bit in range(width)))
+
+
+def _products(xlen: int) -> Definitions:
+    whole: Definitions = {op: partial(_joined, op, "ab") for op in PRODUCTS}
+    return whole | ({"mulw": lambda: extended(("mul", "a", "b"), 32, xlen)} if xlen > 32 else {})
 
 
 def _bit_manipulation(xlen: int) -> Definitions:

@@ -7,12 +7,13 @@ from dse.rewrite.algebra import words
 from dse.rewrite.algebra.words import REGISTERS, Atom, Word, constant, ones, rewired, xor
 
 MAX_INDEX_BITS = 8
+PRODUCTS = ("mul", "mulh", "mulhu")
 MEMO = 1 << 17  # unrolled code asks the same questions again and again
 
 
 @lru_cache(MEMO)
-def apply(op: str, a: Word, b: Word) -> Word:
-    return _OPERATIONS[op](op, a, b)
+def apply(op: str, *operands: Word) -> Word:
+    return _OPERATIONS[op](op, *operands)
 
 
 def masked(word: Word, mask: int) -> Word:
@@ -57,10 +58,6 @@ def substituted(word: Word, operands: tuple[Word, ...]) -> Word:
 def renumbered(word: Word, places: tuple[int, ...]) -> Word:
     """The word with register `places[n]` in place of each register n."""
     return substituted(word, tuple(words.register(place, word.xlen) for place in places))
-
-
-def value_of(word: Word, *operands: int) -> int:
-    return substituted(word, tuple(constant(operand, word.xlen) for operand in operands)).constant
 
 
 def rebuilt(op: str, args: list[Word], table: tuple[int, ...]) -> Word:
@@ -177,11 +174,37 @@ def _compare(op: str, a: Word, b: Word) -> Word:
     return constant(left < right, a.xlen)
 
 
-_OPERATIONS: dict[str, Callable[[str, Word, Word], Word]] = {
+def _multiply(op: str, a: Word, b: Word) -> Word:
+    xlen = a.xlen
+    if not a.terms and not b.terms:
+        left, right = (signed(word.constant, xlen) if op == "mulh" else word.constant for word in (a, b))
+        return constant(left * right >> (0 if op == "mul" else xlen), xlen)
+    return _commutative(op, a, b, ones(xlen))  # a proof knows nothing of a product's bits, so neither may we
+
+
+def _select(op: str, condition: Word, a: Word, b: Word) -> Word:
+    """`a` unless the condition is zero, and otherwise `b`."""
+    xlen, test = a.xlen, condition.sole_atom
+    if test and test.op == "slt" and not test.args[1].support:
+        condition = rewired(test.args[0], xlen - 1, 1)
+    if not condition.terms or a is b:
+        return a if condition.constant else b
+    if condition.support.bit_count() == 1:
+        condition = rewired(condition, condition.support.bit_length() - 1, 1)
+        if condition.constant:
+            condition, a, b = xor(condition, constant(1, xlen)), b, a
+        if not (difference := xor(a, b)).terms:  # as in a step of a CRC, which is linear
+            return xor(b, rewired(_spread(condition, 0), 0, difference.constant))
+    return words.of_atom(op, (condition, a, b), a.support | b.support, xlen)
+
+
+_OPERATIONS: dict[str, Callable[..., Word]] = {
     "xor": lambda _, a, b: xor(a, b),
     "add": _add,
     "sub": _subtract,
     **dict.fromkeys(("and", "or"), _logic),
     **dict.fromkeys(("sll", "srl", "sra", "ror"), _shift),
     **dict.fromkeys(("slt", "sltu"), _compare),
+    **dict.fromkeys(PRODUCTS, _multiply),
+    "select": _select,
 }

@@ -23,8 +23,8 @@ class Lookup:
 
 
 SOURCES = "abc"  # in a formula, the registers that the instruction reads, in order
-# A formula is a source, a constant, an address, a look-up, or a primitive operation with its two operands.
-Formula: TypeAlias = "str | int | Address | Lookup | tuple[str, Formula, Formula]"
+# A formula is a source, a constant, an address, a look-up, or a primitive operation with its operands.
+Formula: TypeAlias = "str | int | Address | Lookup | tuple[str, *tuple[Formula, ...]]"
 
 PRIMITIVES = ("add", "sub", "and", "or", "xor", "sll", "srl", "sra", "ror", "slt", "sltu")
 WITH_IMMEDIATE = {f"{op}i": op for op in PRIMITIVES if op not in ("sub", "sltu")} | {"sltiu": "sltu"}
@@ -44,8 +44,7 @@ def evaluated(formula: Formula, sources: tuple[Word, ...], xlen: int) -> Word:
         if (values := index_values(index)) is None:
             raise ValueError("the index has too many unknown bits for a table")
         return tabulated(index, [formula.entry(value) & ones(xlen) for value in values])
-    op, left, right = formula
-    return apply(op, evaluated(left, sources, xlen), evaluated(right, sources, xlen))
+    return apply(formula[0], *(evaluated(operand, sources, xlen) for operand in formula[1:]))
 
 
 @lru_cache(MEMO)
@@ -118,6 +117,8 @@ def _definitions(xlen: int) -> dict[tuple[str, int, int], Callable[..., Formula]
         ("neg", 1, 0): lambda: ("sub", 0, "a"),
         ("seqz", 1, 0): lambda: ("sltu", "a", 1),
         ("snez", 1, 0): lambda: ("sltu", 0, "a"),
+        ("sltz", 1, 0): lambda: ("slt", "a", 0),
+        ("sgtz", 1, 0): lambda: ("slt", 0, "a"),
         ("sgt", 2, 0): lambda: ("slt", "b", "a"),
         ("sgtu", 2, 0): lambda: ("sltu", "b", "a"),
         ("sext.b", 1, 0): lambda: extended("a", 8, xlen),

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-REGISTERS = ("rs1", "rs2")  # the sources that a proposed instruction may have
+REGISTERS = ("rs1", "rs2", "rs3")  # the sources that a proposed instruction may have
 SYMBOLIC = 1 << len(REGISTERS)  # in `inputs`: the value depends on where the linker puts a symbol
 
 
@@ -118,11 +118,15 @@ def register(index: int, xlen: int) -> Word:
 
 
 def symbol(name: str, xlen: int) -> Word:
-    return _whole(_atom("symbol", (), (), name, ones(xlen)), xlen)
+    return whole(_atom("symbol", (), (), name, ones(xlen)), xlen)
+
+
+def whole(atom: Atom, xlen: int) -> Word:
+    return _word(xlen, (Term(atom, 0, atom.support),) if atom.support else (), 0)
 
 
 def of_atom(op: str, args: tuple[Word, ...], support: int, xlen: int) -> Word:
-    return _whole(_atom(op, args, (), "", support), xlen)
+    return whole(_atom(op, args, (), "", support), xlen)
 
 
 def of_table(table: tuple[int, ...], index: Word) -> Word:
@@ -139,7 +143,7 @@ def of_table(table: tuple[int, ...], index: Word) -> Word:
     support = 0
     for entry in table:
         support |= entry
-    return _whole(_atom("lookup", (index,), table, "", support), xlen)
+    return whole(_atom("lookup", (index,), table, "", support), xlen)
 
 
 def rewired(word: Word, rotation: int, mask: int) -> Word:
@@ -185,10 +189,6 @@ def _folded(lookups: list[Term], index: Word) -> Word:
 
 def _term_order(term: Term) -> tuple[Any, ...]:
     return term.atom.order, term.rotation, -term.mask
-
-
-def _whole(atom: Atom, xlen: int) -> Word:
-    return _word(xlen, (Term(atom, 0, atom.support),) if atom.support else (), 0)
 
 
 def _atom(op: str, args: tuple[Word, ...], table: tuple[int, ...], name: str, support: int) -> Atom:

@@ -14,7 +14,7 @@ def without_idle_constants(listing: Listing, xlen: int) -> dict[str, str]:
     while True:
         live_out = ControlFlow(listing).live_out
         if not sum(_drop_idle_constants(block, live_out[block], xlen) for block in editable):
-            return listing.texts({})
+            return listing.texts({}, {})
 
 
 def _drop_idle_constants(block: Block, live: int, xlen: int) -> int:

@@ -1,12 +1,14 @@
 """A block's data flow, with the meaning of each instruction and what is known of each value."""
 
-from dse.asm.blocks import Block
+from dse.asm.blocks import Block, Line
 from dse.asm.effects import Effect
-from dse.asm.registers import SP
+from dse.asm.registers import SP, mask_of
+from dse.asm.rodata import ConstantTable
 from dse.asm.values import ENTRIES, DataFlow
 from dse.rewrite.algebra.semantics import Formula
+from dse.rewrite.algebra.tables import Entries
 from dse.rewrite.code.facts import Facts, fact_of
-from dse.rewrite.code.meaning import meaning_of
+from dse.rewrite.code.meaning import absorbable_meaning
 
 
 class Graph(DataFlow):
@@ -15,10 +17,18 @@ class Graph(DataFlow):
         self.xlen = on_entry[0].xlen
         self.facts = list(on_entry)
         self.formulas: list[Formula | None] = [None] * ENTRIES
+        # Matching notes the tables that it reads: the bytes at each symbol, and each table's place and size.
+        self.constants: dict[str, ConstantTable] = {}
+        self.table_places: dict[Entries, tuple[str, int, int]] = {}
         for node in self.nodes:
             instruction, sources = self.instruction(node), [self.facts[n] for n in self.operands[node]]
             self.facts.append(fact_of(instruction, sources, self.xlen))
-            self.formulas.append(meaning_of(instruction, self.xlen))
+            self.formulas.append(absorbable_meaning(instruction, self.xlen))
+
+    def with_body(self, body: list[Line]) -> "Graph":
+        """The graph of other code that does the same."""
+        block = Block(self.block.file, self.block.section, body)
+        return Graph(block, mask_of(self.results), tuple(self.facts[:ENTRIES]))
 
     def is_load(self, node: int) -> bool:
         instruction = self.instruction(node)

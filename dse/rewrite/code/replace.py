@@ -1,113 +1,81 @@
-"""Puts proposed instructions into a program's assembly."""
+"""Puts proposed instructions into one piece of straight code."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from dse.asm.allocation import NoFreeRegister, ValueStep, allocate
-from dse.asm.blocks import Block, Line, spelled
-from dse.asm.decoding import Decoder, InstructionSet, decoder_for
-from dse.asm.effects import computing
-from dse.asm.flow import ControlFlow
-from dse.asm.listing import Listing
-from dse.asm.mnemonics import Signature
+from dse.asm.blocks import Line
+from dse.asm.effects import Effect, computing
 from dse.asm.registers import ZERO
 from dse.asm.values import ENTRIES
 from dse.rewrite.algebra.words import Word
-from dse.rewrite.code.constants import without_idle_constants
+from dse.rewrite.code.analysis import Matched
 from dse.rewrite.code.cover import Cover, cover
-from dse.rewrite.code.facts import Facts, facts_on_entry
 from dse.rewrite.code.graph import Graph
-from dse.rewrite.code.matches import Match, find_matches
+from dse.rewrite.code.matches import Match
 from dse.rewrite.code.sequence import ReplacedSequence, sequence_of
 from dse.rewrite.code.stalls import without_new_stalls
-from dse.rewrite.proposal import Proposal, ProposalUse, uses_of
+from dse.rewrite.offers import Offer, Use, uses_of
 
 MAX_ATTEMPTS = 64  # to find registers for one block
 PATIENCE = 40  # so many attempts drop one match each, and the later ones drop many
 
 
 class Claim(NamedTuple):
-    """The claim, yet to be proved, that this use of a proposal equals this sequence."""
+    """The claim, yet to be proved, that this use of an instruction equals this sequence."""
 
-    use: ProposalUse
+    use: Use
     sequence: ReplacedSequence
 
 
 class NewBody(NamedTuple):
     lines: list[Line]
     trailing: list[str]  # the comments that no line follows
-    matches: list[Match]
+    claims: list[Claim]
+
+    @property
+    def cycles(self) -> int:
+        pairs = pairwise(line.instruction for line in self.lines)
+        return len(self.lines) + sum(a.effect is Effect.LOAD and a.writes in b.reads for a, b in pairs)
 
 
 @dataclass(frozen=True)
-class Rewritten:
-    texts: dict[str, str]
-    claims: list[Claim]
+class BlockReplacer:
+    offers: tuple[Offer, ...]
+    may_read_devices: bool = True  # only in code that reads none may one load overtake another
+    allowed: Set[Claim] | None = None  # if given, no other replacement is made
+
+    def best_body(self, forms: Iterable[Matched]) -> NewBody | None:
+        """The fastest rewrite of some forms of the same code. None if none gets shorter."""
+        bodies = []
+        for graph, matches in forms:
+            uses = uses_of(self.offers, {match.pattern for match in matches})
+            usable = [match for match in matches if match.pattern in uses]
+            if self.allowed is not None:
+                usable = [match for match in usable if _claim(match, uses, graph) in self.allowed]
+            bodies.append(_new_body(graph, usable, uses, graph.device_loads if self.may_read_devices else ()))
+        return min(filter(None, bodies), key=lambda body: body.cycles, default=None)
 
 
-class Analysis:
-    """A program, and what can be found in it whatever the proposals."""
-
-    def __init__(self, texts: Mapping[str, str], instructions: InstructionSet) -> None:
-        self.texts, self.instructions = dict(texts), instructions
-        self.listing = Listing(texts, decoder_for(instructions))
-        self._flow = ControlFlow(self.listing)
-        self._found: dict[Block, tuple[Graph, list[Match]]] = {}
-
-    @cached_property
-    def blocks(self) -> list[Block]:
-        """The blocks that may be changed."""
-        return [block for block in self.listing.blocks if len(block.body) > 1 and not block.is_frozen]
-
-    def matches(self, block: Block) -> tuple[Graph, list[Match]]:
-        if block not in self._found:
-            graph = Graph(block, self._flow.live_out[block], self._facts[block])
-            self._found[block] = graph, find_matches(graph, self.listing)
-        return self._found[block]
-
-    @cached_property
-    def _facts(self) -> dict[Block, Facts]:
-        return facts_on_entry(self._flow, self.instructions.xlen)
-
-
-def rewrite(analysis: Analysis, proposals: Iterable[Proposal], *, may_read_devices: bool = True) -> Rewritten:
-    """Only in code that reads no device may one load overtake another."""
-    uses = uses_of(proposals)
-    bodies: dict[Block, list[str]] = {}
-    claims: list[Claim] = []
-    for block in analysis.blocks:
-        graph, matches = analysis.matches(block)
-        usable = [match for match in matches if match.pattern in uses]
-        if body := rewritten_body(graph, usable, uses, graph.device_loads if may_read_devices else ()):
-            bodies[block] = spelled(body.lines) + body.trailing
-            claims += [
-                Claim(uses[match.pattern], sequence_of(match, graph, analysis.listing))
-                for match in body.matches
-            ]
-    if not bodies:
-        return Rewritten(analysis.texts, [])
-    added = {
-        use.proposal.name: Signature(True, len(use.binding), len(use.immediates)) for use in uses.values()
-    }
-    listing = Listing(analysis.listing.texts(bodies), Decoder(analysis.instructions, added))
-    return Rewritten(without_idle_constants(listing, analysis.instructions.xlen), list(dict.fromkeys(claims)))
-
-
-def new_step(match: Match, use: ProposalUse, graph: Graph) -> ValueStep:
-    """The proposed instruction that takes the place of the match's root."""
+def new_step(match: Match, use: Use, graph: Graph) -> ValueStep:
+    """The instruction that takes the place of the match's root."""
     old = graph.line(match.root)
     operands = tuple(ZERO if source is None else match.sources[source] for source in use.binding)
     reads = tuple(node if node < ENTRIES else graph.instruction(node).writes for node in operands)
-    instruction = computing(use.proposal.name, old.instruction.writes, reads, use.immediates)
+    instruction = computing(use.mnemonic, old.instruction.writes, reads, use.immediates)
     return ValueStep(match.root, operands, replace(old, instruction=instruction))
 
 
-def rewritten_body(
-    graph: Graph, matches: list[Match], uses: Mapping[Word, ProposalUse], fixed: Collection[int]
+def _claim(match: Match, uses: Mapping[Word, Use], graph: Graph) -> Claim:
+    return Claim(uses[match.pattern], sequence_of(match, graph))
+
+
+def _new_body(
+    graph: Graph, matches: list[Match], uses: Mapping[Word, Use], fixed: Collection[int]
 ) -> NewBody | None:
-    """None if the block would get no shorter. The `fixed` nodes are never moved to fill a stall."""
+    """The `fixed` nodes are never moved to fill a stall."""
     unmovable = set(fixed)
     for attempt in range(MAX_ATTEMPTS):
         if not matches or not (plan := cover(graph, matches)).chosen:
@@ -124,7 +92,7 @@ def rewritten_body(
                 matches = _without_culprit(graph, matches, plan, crowded.node, attempt >= PATIENCE)
             continue
         if len(lines) < len(graph.block.body):
-            return NewBody(lines, trailing, list(plan.chosen.values()))
+            return NewBody(lines, trailing, [_claim(match, uses, graph) for match in plan.chosen.values()])
         break
     return None
 
@@ -150,7 +118,7 @@ def _without_culprit(
     return [match for match in matches if match is not culprit and len(stretch(match)) < limit]
 
 
-def _steps(graph: Graph, plan: Cover, uses: Mapping[Word, ProposalUse]) -> tuple[list[ValueStep], list[str]]:
+def _steps(graph: Graph, plan: Cover, uses: Mapping[Word, Use]) -> tuple[list[ValueStep], list[str]]:
     """The instructions that remain, and the comments that none of them follows."""
     steps, comments = [], list[str]()
     for node, line in enumerate(graph.block.body, ENTRIES):

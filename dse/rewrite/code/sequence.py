@@ -3,8 +3,8 @@
 from itertools import product
 from typing import NamedTuple
 
-from dse.asm.listing import TableSource
 from dse.asm.rodata import ConstantTable
+from dse.rewrite.algebra.integers import look_alike
 from dse.rewrite.algebra.operations import address_parts, masked, substituted
 from dse.rewrite.algebra.semantics import Formula, evaluated
 from dse.rewrite.algebra.words import Word, ones, register, whole_bytes
@@ -22,17 +22,21 @@ class TableRead(NamedTuple):
 class ReplacedInstruction(NamedTuple):
     mnemonic: str
     formula: Formula  # for a load, of its address
-    operands: tuple[int | str, ...]  # constants, inputs ("in0", "in1") and earlier results ("v0", ...)
+    operands: tuple[int | str, ...]  # constants, inputs ("in0", ...) and earlier results ("v0", ...)
     load: TableRead | None
 
 
 class ReplacedSequence(NamedTuple):
+    xlen: int
     inputs: tuple[int, ...]  # the bits of each that can be 1
     sources: tuple[int, ...]  # the input for each of the match's sources
     operations: tuple[ReplacedInstruction, ...]
 
+    def __str__(self) -> str:
+        return "; ".join(operation.mnemonic for operation in self.operations)
 
-def sequence_of(match: Match, graph: Graph, listing: TableSource) -> ReplacedSequence:
+
+def sequence_of(match: Match, graph: Graph) -> ReplacedSequence:
     """Assumes as little of the inputs as it can, so that one proof serves many matches."""
     xlen, leaves = graph.xlen, match.cut.leaves
     sources = tuple(map(leaves.index, match.sources))
@@ -41,14 +45,14 @@ def sequence_of(match: Match, graph: Graph, listing: TableSource) -> ReplacedSeq
     assumptions = [(ones(xlen), whole_bytes(bits.bit_length()), bits) for bits in supports]
     for inputs in product(*map(dict.fromkeys, assumptions)):
         operands = [masked(register(n, xlen), bits) for n, bits in enumerate(inputs)]
-        operations, value = _followed(match, operands, graph, listing)
-        if value is substituted(match.pattern, tuple(operands[source] for source in sources)):
+        operations, value = _followed(match, operands, graph)
+        if value and look_alike(value, substituted(match.pattern, tuple(operands[n] for n in sources))):
             break
-    return ReplacedSequence(inputs, sources, tuple(operations))
+    return ReplacedSequence(xlen, inputs, sources, tuple(operations))
 
 
 def _followed(
-    match: Match, inputs: list[Word], graph: Graph, listing: TableSource
+    match: Match, inputs: list[Word], graph: Graph
 ) -> tuple[list[ReplacedInstruction], Word | None]:
     """The instructions from the leaves to the root, and their value; None if a load can leave its table."""
     names: dict[int, int | str] = {leaf: f"in{n}" for n, leaf in enumerate(match.cut.leaves)}
@@ -69,7 +73,7 @@ def _followed(
         value = evaluated(formula, tuple(values[operand] for operand in operands), graph.xlen)
         if graph.is_load(node):
             symbol, offset, index = address_parts(value) or ("", 0, value)
-            table = listing.table(graph.block.file, symbol)
+            table = graph.constants.get(symbol)
             if not table or not (entry := looked_up(table, offset, index, instruction.mnemonic)):
                 return False
             load, value = TableRead(table, offset + (index.constant & ~index.varying), index.varying), entry

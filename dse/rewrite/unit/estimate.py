@@ -32,7 +32,7 @@ def _demand(net: Net, position: int, bits: int, xlen: int) -> int:
         for arg, rotation, mask in chain.from_iterable(net.choices):
             demand |= rotated(bits & mask, -rotation, xlen) if arg == position else 0
         return demand
-    if net.op in ("xor", "and", "or"):
+    if net.op in ("xor", "and", "or") or (net.op == "select" and position):
         return bits
     return ones(bits.bit_length() if net.op in ("add", "sub") else xlen)
 
@@ -51,6 +51,8 @@ def _area(net: Net, bits: int, xlen: int) -> float:
         case "add" | "sub":
             both = (varying[0] & varying[1]).bit_count() if len(varying) == 2 else 0
             return FULL_ADDER_GE * both + HALF_ADDER_GE * (bits.bit_length() - both)
+        case "select":
+            return MUX_GE * bits.bit_count() + GATE_GE * (net.args[0].support.bit_count() - 1)
         case "slt" | "sltu":
             return COMPARE_GE * xlen
         case "sll" | "srl" | "sra" | "ror":

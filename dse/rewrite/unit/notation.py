@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Iterable
+from itertools import count
 
+from dse.rewrite.algebra.tables import Entries, lowered
 from dse.rewrite.algebra.words import REGISTERS, Word, ones, rotated, runs
-from dse.rewrite.proposal import IMMEDIATE, Proposal
+from dse.rewrite.proposal import IMMEDIATE, MAX_PATTERNS, Proposal
 from dse.rewrite.unit.datapath import Lane, Net, Strand, merge, nets_of
-from dse.rewrite.unit.rom import Entries
 
-INFIX = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^", "sll": "<<", "srl": ">>"}
+INFIX = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^", "sll": "<<", "srl": ">>", "mul": "*"}
+RESERVED_NAMES = (*REGISTERS, IMMEDIATE, "ror", "sra", "slt", "sltu", "mulh", "mulhu", "select")
 
 
 def table_names(proposal: Proposal) -> dict[Entries, str]:
+    """Each table with its entries in the lowest bits, under the source's name for it if that is known."""
     lookups = [net for net in nets_of(merge(proposal.patterns, rotators=False)) if net.op == "lookup"]
-    tables = dict.fromkeys(table for net in lookups for table in net.choices)
-    return {table: f"T{n}" for n, table in enumerate(tables)}
+    tables = dict.fromkeys(lowered(table, proposal.xlen).entries for net in lookups for table in net.choices)
+    known = {table: name for name, table in dict(proposal.source_names).items() if name not in RESERVED_NAMES}
+    spare = (name for n in count() if (name := f"T{n}") not in known.values())
+    return {table: known.get(table) or next(spare) for table in tables}
 
 
 def expression(proposal: Proposal) -> str:
@@ -39,6 +44,14 @@ def _written(patterns: tuple[Word, ...], tables: dict[Entries, str]) -> str:
         ]
         return texts[0] if len(texts) == 1 else " | ".join(map(_grouped, texts)) or "0"
 
+    def entry(net: Net) -> str:
+        plain = [lowered(table, xlen) for table in net.choices]
+        value = f"{_selected(tables[each.entries] for each in plain)}[{text(net.args[0])}]"
+        if any(max(entries) << shift > ones(xlen) for entries, shift in plain):
+            return f"ror({value}, {_selected(str(-each.shift % xlen) for each in plain)})"
+        shifts = _selected(str(each.shift) for each in plain)
+        return value if shifts == "0" else f"{value} << {shifts}"
+
     def text(net: Net) -> str:
         if net.op in REGISTERS:
             return net.op
@@ -47,7 +60,7 @@ def _written(patterns: tuple[Word, ...], tables: dict[Entries, str]) -> str:
         if net.op == "wire":
             return wires(net, net.choices)
         if net.op == "lookup":
-            return f"{_selected(tables[table] for table in net.choices)}[{text(net.args[0])}]"
+            return entry(net)
         if net.op == "xor" and net.args[-1].op == "constant" and set(net.args[-1].choices) == {ones(xlen)}:
             return "~" + _grouped(" ^ ".join(_grouped(text(arg)) for arg in net.args[:-1]))
         if net.op in INFIX:
@@ -89,6 +102,8 @@ def _bit_range(low: int, length: int) -> str:
 
 def _selected(texts: Iterable[str]) -> str:
     choices = list(texts)
+    if choices == [str(n) for n in range(MAX_PATTERNS)]:
+        return IMMEDIATE
     return choices[0] if len(set(choices)) == 1 else f"{{{', '.join(choices)}}}[{IMMEDIATE}]"
 
 
@@ -97,7 +112,7 @@ def _number(value: int) -> str:
 
 
 def _grouped(text: str) -> str:
-    outside, count = text, 1
-    while count:
-        outside, count = re.subn(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}", "", outside)
+    outside, removed = text, 1
+    while removed:
+        outside, removed = re.subn(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}", "", outside)
     return f"({text})" if " " in outside else text

@@ -4,9 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+from dse.rewrite.algebra.tables import Entries
 from dse.rewrite.algebra.words import ones
-
-Entries = tuple[int, ...]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dse.rewrite.unit.verilog import Signal
+from dse.rewrite.unit.verilog import Datapath, Signal
 
 # Rough gate levels of Verilog's operators. They only have to tell where the middle is.
 WORD_LEVELS = {" + ": 12, " - ": 12, " < ": 10, " << ": 10, " >> ": 10, " >>> ": 10, " ? ": 3}
@@ -45,6 +45,12 @@ def in_two_cycles(signals: Sequence[Signal], result: str) -> Stages:
         second=[_reading_registers(each, held) for each in stages.second],
         result=_renamed(result, held),
     )
+
+
+def with_held_product(datapath: Datapath) -> Datapath:
+    """A proposal that multiplies is cut behind the product, since the multiplier takes a cycle by itself."""
+    held = ("mul_lower", "mul_upper")
+    return replace(datapath, signals=[_reading_registers(each, held) for each in datapath.signals])
 
 
 def _arrivals(signals: Sequence[Signal]) -> Mapping[str, int]:

@@ -1,19 +1,23 @@
 """Writes a proposal's circuit as Verilog, one named signal for each net."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from dse.rewrite.algebra.operations import PRODUCTS
+from dse.rewrite.algebra.tables import Entries, lowered
 from dse.rewrite.algebra.words import REGISTERS, ones, runs
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.datapath import Net, Strand, Wiring, merge, nets_of
-from dse.rewrite.unit.rom import Rom, factored
+from dse.rewrite.unit.notation import table_names
+from dse.rewrite.unit.rom import factored
 
 MAX_FIELDS = 2  # in one strand; beyond this, a mask reads better
 SIGNAL_NAMES = {"add": "sum", "sub": "difference", "and": "both", "or": "either", "xor": "mixed"}
 SIGNAL_NAMES |= {"wire": "moved", "constant": "constant", "lookup": "entry", "sign": "spread"}
 SIGNAL_NAMES |= dict.fromkeys(("sll", "srl", "sra", "ror"), "shifted") | {"slt": "less", "sltu": "less"}
+SIGNAL_NAMES |= {"select": "chosen", "mul": "lower", "mulh": "upper", "mulhu": "upper"}
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,13 @@ class Signal:
     remark: str = ""
 
 
-def primitive(op: str, a: str, b: str, xlen: int) -> str:
-    """An operation on two signals of XLEN bits."""
+def primitive(op: str, operands: Sequence[str], xlen: int) -> str:
+    """An operation on signals of XLEN bits. A product is that of the core's multiplier."""
+    if op == "select":
+        return "|{} ? {} : {}".format(*operands)
+    if op in PRODUCTS:
+        return "mul_lower" if op == "mul" else "mul_upper"
+    a, b = operands
     amount = f"{b}[{xlen.bit_length() - 2}:0]"
     return {
         "add": f"{a} + {b}",
@@ -49,12 +58,23 @@ def literal(value: int, width: int) -> str:
     return f"{width}'h{value & ones(width):0{-(-width // 4)}x}"
 
 
-def signals_of(proposal: Proposal, immediate: str) -> tuple[list[Signal], str]:
-    """The signals in order, and the name of the result."""
-    writer = _Writer(proposal, immediate)
-    for net in nets_of(result := merge(proposal.patterns)):
+@dataclass(frozen=True)
+class Datapath:
+    signals: list[Signal]  # each after those that it reads
+    result: str
+    factors: list[str]  # for the core's multiplier, if it multiplies
+    has_signed_factors: bool
+
+
+def datapath_of(proposal: Proposal, immediate: str) -> Datapath:
+    writer, nets = _Writer(proposal, immediate), nets_of(merge(proposal.patterns))
+    for net in nets:
         writer.add(net)
-    return writer.signals, writer.names[result]
+    products = [net for net in nets if net.op in PRODUCTS]
+    factors = [writer.names[arg] for net in products[:1] for arg in net.args]
+    return Datapath(
+        writer.signals, writer.names[nets[-1]], factors, any(net.op == "mulh" for net in products)
+    )
 
 
 @dataclass
@@ -78,34 +98,45 @@ class _Writer:
             case "constant":
                 values = [literal(value, xlen) for value in net.choices]
             case "lookup":
-                rom = factored(tuple(dict.fromkeys(net.choices)))
-                columns = self._add_rom(rom, name, args[0])
-                values = [_concatenated([columns[bit] for bit in rom.layouts[t]], xlen) for t in net.choices]
+                values = self._add_tables(net.choices, name, args[0])
             case "xor":
                 values = [" ^ ".join(args)]
             case "sign":
                 values = [f"{{{xlen}{{{args[0]}[0]}}}}"]
             case _:
-                values = [primitive(net.op, args[0], args[1], xlen)]
+                values = [primitive(net.op, args, xlen)]
         cases = _cases(values, self.proposal.immediate_bits)
         self.signals.append(Signal(name, xlen, cases, self.immediate))
 
-    def _add_rom(self, rom: Rom, name: str, index: str) -> dict[int, tuple[str, int]]:
-        """Returns the signal and bit of each column."""
-        stored, derived, width = f"{name}_stored", f"{name}_derived", len(rom.stored)
-        rows = [sum((c >> i & 1) << n for n, c in enumerate(rom.stored)) for i in range(1 << rom.index_bits)]
-        cases = [(literal(i, rom.index_bits), literal(row, width)) for i, row in enumerate(rows)]
-        remark = "The tables' linearly independent bits."
-        self.signals.append(Signal(stored, width, cases, f"{index}[{rom.index_bits - 1}:0]", remark))
+    def _add_tables(self, tables: tuple[Entries, ...], name: str, index: str) -> list[str]:
+        """Writes each as a case statement, without the bits that follow from others. Gives their values."""
+        xlen, names = self.proposal.xlen, table_names(self.proposal)
+        rom = factored(tuple(dict.fromkeys(tables)))
+        signal_of, selector = {0: ("", 0)}, f"{index}[{rom.index_bits - 1}:0]"
+        for table, layout in rom.layouts.items():
+            plain, shift = lowered(table, xlen)
+            padded = [*layout, *[0] * xlen]
+            columns = [padded[(bit + shift) % xlen] for bit in range(max(plain).bit_length())]
+            if own := [
+                each for each in dict.fromkeys(columns) if each in rom.stored and each not in signal_of
+            ]:
+                rows = (sum((c >> i & 1) << n for n, c in enumerate(own)) for i in range(1 << rom.index_bits))
+                cases = [(literal(i, rom.index_bits), literal(row, len(own))) for i, row in enumerate(rows)]
+                what = "The table" if own == columns else "The linearly independent bits of the table"
+                signal = f"{name}_{names[plain]}"
+                self.signals.append(Signal(signal, len(own), cases, selector, f"{what} {names[plain]}."))
+                signal_of |= {column: (signal, n) for n, column in enumerate(own)}
         sums = [
-            " ^ ".join(f"{stored}[{part}]" if part >= 0 else "1'b1" for part in parts)
+            " ^ ".join(
+                "{}[{}]".format(*signal_of[rom.stored[part]]) if part >= 0 else "1'b1" for part in parts
+            )
             for parts in reversed(rom.derived.values())
         ]
         if sums:
             value = "{\n        " + ",\n        ".join(sums) + "\n    }"
-            self.signals.append(Signal(derived, len(sums), [("", value)], remark="Their other bits."))
-        columns = {column: (stored, n) for n, column in enumerate(rom.stored)}
-        return columns | {column: (derived, n) for n, column in enumerate(rom.derived)} | {0: ("", 0)}
+            self.signals.append(Signal(f"{name}_rest", len(sums), [("", value)], remark="The other bits."))
+            signal_of |= {column: (f"{name}_rest", n) for n, column in enumerate(rom.derived)}
+        return [_concatenated([signal_of[column] for column in rom.layouts[table]], xlen) for table in tables]
 
 
 def _cases(values: list[str], width: int) -> list[tuple[str, str]]:
