@@ -13,7 +13,7 @@ from dse.measure.record import Record
 from dse.measure.timing import delay_netlist, measure_clock
 from dse.report import compare
 from tests.opensta import slack_by_opensta
-from tests.support import OSU018, ROOT, run
+from tests.support import OSU018, ROOT, replace_in, run
 
 WITHOUT_TABLES = ROOT / "tests" / "data" / "cells.lib"
 SMALL = ("--set", "core=pipe2")
@@ -123,6 +123,14 @@ def test_an_export_times_itself_near_the_record(dse, toy, tmp_path, units):
     output = run(chip, "make", "-s", "timing", f"LIBERTY={OSU018}")
     assert "Warning" not in output
     assert float(re.search(r"measured: (\S+) ns", output)[1]) == pytest.approx(record["period_ns"], rel=0.15)
+    again, constraints = (
+        ("make", "-s", "timing", "YOSYS=true", f"LIBERTY={OSU018}"),
+        chip / "synth/constraints.sdc",
+    )
+    replace_in(constraints, f"-period {record['period_ns']} ", "-period 1 ")
+    assert "misses the clock" in run(chip, *again, fails=True)
+    replace_in(constraints, "-period 1 ", "-period 20 ")
+    assert "slack of +" in run(chip, *again)
     run(
         chip, "make", "-s", "timing", "YOSYS=true", fails=True
     )  # the netlist's cells are not the generic ones
