@@ -8,7 +8,7 @@ from dse.propose.choose import Allowance, Workers, choose
 from dse.propose.cost import Cost
 from dse.rewrite.apply import Rewriter
 from dse.rewrite.unit import build
-from dse.rewrite.unit.notation import pattern_texts
+from dse.rewrite.unit.notation import expression, pattern_texts
 from dse.rewrite.unit.proof import proved
 from dse.tools.verilog_ports import generated_ports
 from tests.propose_machine import (
@@ -139,6 +139,17 @@ def test_a_proposal_deeper_than_the_core_ranks_last_though_it_saves_more():
     sites = sites_of(analyse(program(SUMS.replace("31; or", "30; xor"))))  # a rotation would be ratified
     assert [found.is_deep for _, found in choose([sites], [], Allowance(2), workers)] == [False, True]
     assert [found.is_deep for _, found in choose([sites], [], Allowance(1), workers)] == [False]
+
+
+def test_a_pattern_that_reaches_into_shared_code_does_not_hide_a_plain_one():
+    step = "add {0}, {0}, {1}; xor {2}, {2}, {0}; rori {2}, {2}, {3}"
+    steps = [("s0", "s1", "s3", 16), ("s2", "s3", "s1", 20), ("s0", "s1", "s3", 24), ("s2", "s3", "s1", 25)]
+    sites = sites_of(analyse(program("; ".join(step.format(*each) for each in steps * 6))))
+    workers = Workers(
+        lambda tasks: [task.run() for task in tasks], lambda some: [Cost(300, 500, 5, 50)] * len(some)
+    )
+    ((found, _),) = choose([sites], [], Allowance(1), workers)
+    assert expression(found) == "ror(rs1 ^ rs2, {16, 20, 24, 25}[k])"
 
 
 def test_a_site_from_a_worker_has_the_patterns_of_this_process():

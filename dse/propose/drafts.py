@@ -112,7 +112,8 @@ def _orders(patterns: list[Word], tallies: Mapping[Word, Tally]) -> Iterator[lis
 
     Patterns of one kind share the most logic, so an order starts with one kind and goes on with the rest.
     A part of a sequence is found more often than the whole and would take its place, so each order is given
-    twice: by gain, and with the patterns that replace the most instructions first.
+    twice: by gain, and with the patterns that replace the most instructions first. A pattern that reaches
+    back into shared instructions may promise more than it keeps, so a last order counts those against it.
     """
 
     def largest_first(some: list[Word]) -> list[Word]:
@@ -125,6 +126,8 @@ def _orders(patterns: list[Word], tallies: Mapping[Word, Tally]) -> Iterator[lis
         first, rest = kind[:PATTERNS_TRIED], patterns[:PATTERNS_TRIED]
         for order in (first + rest, largest_first(first) + largest_first(rest)):
             yield list(dict.fromkeys(order))[:PATTERNS_TRIED]
+    if any(tallies[pattern].doubtful for pattern in patterns[:PATTERNS_TRIED]):
+        yield sorted(patterns, key=lambda p: 2 * tallies[p].doubtful - tallies[p].gain)[:PATTERNS_TRIED]
 
 
 def _best_gain(patterns: list[Word], tallies: Mapping[Word, Tally]) -> float:

@@ -19,6 +19,7 @@ class Tally:
 
     gain: float = 0.0
     weight: float = 0.0  # the gain if every occurrence saved one instruction
+    doubtful: float = 0.0  # the part of the gain from instructions that other code reads too
     occurrences: list[Occurrence] = field(default_factory=list)
 
     @property
@@ -42,5 +43,6 @@ def tally(covers: Mapping[Site, Cover]) -> dict[Word, Tally]:
                 found = tallies[match.pattern]
                 found.gain += saving * weight
                 found.weight += weight
+                found.doubtful += max(0, match.likely_saving + 1 - len(private_nodes)) * weight
                 found.occurrences.append((number, private_nodes, saving * weight))
     return dict(tallies)
