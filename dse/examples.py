@@ -1,4 +1,4 @@
-"""Working kernels, programs, units, spaces and workloads for users to start from."""
+"""Working kernels, programs, units, cores, spaces and workloads for users to start from."""
 
 import zlib
 from collections.abc import Iterable, Mapping
@@ -65,6 +65,12 @@ def write_unit_from(folder: Path, proposal: Offer) -> list[Path]:
     )
     verilog = build.verilog(proposal, f"unit_{prefix}")
     return [_create(folder / "unit.toml", manifest), _create(folder / f"{name}.v", verilog)]
+
+
+def write_core(folder: Path) -> list[Path]:
+    platform = open_catalog().platform
+    name = _free_name(folder, [*platform.cores, *platform.units, "core"])
+    return _write_folder(folder, "core", {"core.toml": "core.toml", f"{name}.v": "NAME.v"})
 
 
 def write_toml(path: Path, what: str) -> list[Path]:

@@ -9,7 +9,8 @@ import pythondata_cpu_picorv32
 
 from dse.build.api_sizes import open_catalog
 from dse.design.hardware import Hardware
-from dse.export.verilog import hardware_files, taken_by_picorv32
+from dse.export.adapters import taken_by_picorv32
+from dse.export.verilog import hardware_files
 from dse.measure.design import Design
 from dse.tools.runner import write_files
 from tests.support import run

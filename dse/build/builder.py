@@ -13,8 +13,7 @@ from dse.design.hardware import Hardware
 from dse.design.job import Job
 from dse.errors import PointFailure
 from dse.render import mnemonics
-from dse.render.engine import render
-from dse.render.harness import link_script
+from dse.render.harness import link_script, start_up_code
 from dse.render.source import LTO_FLAG, Source, real_folders
 from dse.tools import gnu
 from dse.tools.cache import cached
@@ -141,8 +140,7 @@ class Builder:
         return Elf(output)
 
     def _start_up(self) -> Path:
-        text = render("asm/start.s.j2", self.hardware.platform.shared, {"xlen": self.hardware.xlen})
-        return gnu.assemble(self.toolchain, "start.s", text, "", self.target)
+        return gnu.assemble(self.toolchain, "start.s", start_up_code(self.hardware), "", self.target)
 
     def _assembly(self, source: Source) -> str:
         if source.name.endswith(".s"):
@@ -190,7 +188,7 @@ def defined_ops(kernel: Kernel, job: Job, assemblies: Assemblies) -> list[str]:
 def with_used_groups(hardware: Hardware, program: Program) -> Hardware:
     """Hardware follows from software: just the groups that the code uses, beside any that were forced."""
     used = hardware.platform.decode(program.words, hardware.xlen).values()
-    return hardware.with_groups((row.unit, row.group) for row in used)
+    return hardware.with_groups((row.unit, row.group) for row in used if not hardware.runs_itself(row))
 
 
 def _writable_bytes(elf: Elf) -> int:

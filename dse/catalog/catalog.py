@@ -1,9 +1,10 @@
-"""The built-in kernels and units together with the user's own, found by name or folder."""
+"""The built-in kernels, units and cores together with the user's own, found by name or folder."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from dse import names, paths
+from dse.catalog.cores import read_core
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import built_in_platform
 from dse.catalog.programs import is_program, read_program
@@ -33,18 +34,18 @@ class Catalog:
         return [*self._built_in, *self._own]
 
     def include(self, folder: Path) -> list[str]:
-        """Adds a kernel's or unit's folder, or a folder of such folders. Returns the kernels' names."""
+        """Adds the folder of a kernel, unit or core, or a folder of those. Returns the kernels' names."""
         folder = user_path(folder)
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder; check the path")
         folder = folder.resolve()
         members = [folder] if _is_definition(folder) else sorted(filter(_is_definition, folder.iterdir()))
         if not members:
-            raise InputError(
-                f"{folder}: holds no kernel.toml, program.toml, unit.toml or api.h; {_remedy(folder)}"
-            )
+            manifests = "kernel.toml, program.toml, unit.toml, core.toml or api.h"
+            raise InputError(f"{folder}: holds no {manifests}; {_remedy(folder)}")
         units = [read_unit(path, built_in=False) for path in members if (path / "unit.toml").is_file()]
-        self.platform = self.platform.with_units(units)
+        cores = [read_core(path, built_in=False) for path in members if (path / "core.toml").is_file()]
+        self.platform = self.platform.with_units(units).with_cores(cores)
         return [self._add_kernel(path) for path in members if _is_kernel(path)]
 
     def kernel(self, name: str, place: str = "") -> Kernel:
@@ -116,7 +117,7 @@ def _is_kernel(folder: Path) -> bool:
 
 
 def _is_definition(folder: Path) -> bool:
-    return _is_kernel(folder) or (folder / "unit.toml").is_file()
+    return _is_kernel(folder) or any((folder / manifest).is_file() for manifest in ("unit.toml", "core.toml"))
 
 
 def _remedy(folder: Path) -> str:

@@ -25,7 +25,7 @@ SOURCE_SUFFIXES = {
 MAX_OTHER_FILES = 2000
 MAX_OTHER_BYTES = 32 << 20
 # A subfolder that has one of these is a definition of its own, a results folder or a Python environment.
-_FOREIGN_MARKS = ("kernel.toml", "program.toml", "unit.toml", "store.sqlite", "pyvenv.cfg")
+_FOREIGN_MARKS = ("kernel.toml", "program.toml", "unit.toml", "core.toml", "store.sqlite", "pyvenv.cfg")
 
 
 @dataclass(frozen=True)

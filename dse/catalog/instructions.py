@@ -51,6 +51,16 @@ class Instruction:
     reads_rd: bool = False  # the old value of rd is its third source
     place: str = ""
     built_in: bool = True  # rather than of a user's unit
+    is_reencoded: bool = False  # for a core's port that cannot take the declared encoding
+
+    @property
+    def is_known_to_the_assembler(self) -> bool:
+        return self.built_in and self.status == "ratified" and not self.is_reencoded
+
+    @property
+    def standing(self) -> str:
+        """Its status, as users are told it. With another encoding, an instruction is not ratified."""
+        return "custom" if self.is_reencoded else self.status
 
     @cached_property
     def mask(self) -> int:

@@ -13,6 +13,7 @@ from dse.catalog.operations import Interface
 from dse.catalog.signatures import Signature
 from dse.catalog.vectors import Vector, parse_vectors, varied_sample, vectors_json
 
+BASE_ISE = "base"
 CORE_VARIABLES = ("core", "xlen", "m", "c")
 VECTORS_FILE = "vectors.json"
 
@@ -60,6 +61,11 @@ class Kernel:
     def variant(self, values: Values) -> object:
         """All that decides the code and the checks of one variant, besides the content of `files`."""
         return [self.fingerprint, values]
+
+    @property
+    def ise_knobs(self) -> list[str]:
+        """The knobs that choose instructions: `ise`, and those of its parts, such as `ghash_ise`."""
+        return [name for name in self.knobs if name.rpartition("_")[2] == "ise"]
 
     def runs_on(self, core_variables: Values) -> bool:
         return not self.needs_multiplier or core_variables["m"] != "none"

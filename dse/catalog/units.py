@@ -28,10 +28,16 @@ class Unit:
     stateful: bool = False  # its instructions must stay in program order
     folder: str | None = None  # where a user's unit came from
     include_dirs: tuple[str, ...] = ()
+    reaches_memory: bool = False
 
     @property
     def module(self) -> str:
         return f"unit_{names.identifier(self.name)}"
+
+    @property
+    def may_own_a_multiplier(self) -> bool:
+        """Whether its knob `multiplier` can free it from sharing the core's."""
+        return "multiplier" in self.knobs and "own" in self.knobs["multiplier"].values
 
     @property
     def xlens(self) -> list[int]:
@@ -66,6 +72,7 @@ def make_unit(name: str, table: TomlTable, files: Files, folder: str | None = No
         stateful=table.get("stateful", bool, False) or has_memory_port,
         folder=folder,
         include_dirs=_include_dirs(table, files),
+        reaches_memory=has_memory_port,
     )
     table.close()
     if not unit.xlens:

@@ -17,6 +17,7 @@ class Starter(StrEnum):
     KERNEL = "kernel"
     PROGRAM = "program"
     UNIT = "unit"
+    CORE = "core"
     SPACE = "space"
     WORKLOAD = "workload"
 
@@ -29,7 +30,9 @@ class KernelKind(StrEnum):
 
 
 def command(
-    what: Annotated[Starter, Argument(metavar="kernel|program|unit|space|workload", case_sensitive=False)],
+    what: Annotated[
+        Starter, Argument(metavar="kernel|program|unit|core|space|workload", case_sensitive=False)
+    ],
     path: Annotated[Path, Argument(metavar="NAME", help="The folder or file to write.")],
     kind: Annotated[
         KernelKind | None, Option(case_sensitive=False, help="A kernel's kind. Default: block.")
@@ -59,6 +62,12 @@ def command(
         advice = (
             f"try `dse eval {_spelled(path)} --set ise=unit`; for `dse pick`, name the folder under "
             f'`include` in a workload, and add a job with algorithm = "{path.name}"'
+        )
+    elif what is Starter.CORE:
+        files = examples.write_core(path)
+        advice = (
+            f"try `dse doctor --core {_spelled(path)}`, and then "
+            f"`dse eval aes128 --include {_spelled(path)} --set core={path.name} --set ise=zkn`"
         )
     else:
         files = examples.write_toml(path, what)

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from dse.cli import options as flag
 from dse.cli.output import PlotFormat, emit, remark, remark_on_written
 from dse.design.figures import caveats
+from dse.design.settings import parse_flags
 from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.measure.request import Options
@@ -30,6 +31,7 @@ def command(
         str, Argument(metavar="WORKLOAD.toml", help="A workload's file, or a shipped one's name.")
     ],
     budget: Annotated[str | None, Option(metavar="N|all", help=BUDGET_HELP)] = None,
+    settings: flag.Set = None,
     plot: flag.Plot = False,
     plot_as: flag.PlotAs = None,
     timing: Annotated[
@@ -53,7 +55,8 @@ def command(
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
         try:
-            chosen = pick(workspace, read_workload(file, workspace.catalog), _budget(budget), timing=timing)
+            workload = read_workload(file, workspace.catalog, parse_flags(settings or ()))
+            chosen = pick(workspace, workload, _budget(budget), timing=timing)
         except NothingFits as error:
             remedies = as_json(error.remedies)
             rows = [{"remedy": number, **row} for number, remedy in enumerate(remedies, 1) for row in remedy]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from dse import names
-from dse.catalog.cores import DEFAULT_CORE, Core
+from dse.catalog.cores import DEFAULT_CORE, Core, common_knobs
 from dse.catalog.extensions import complete_extensions, extension_members
 from dse.catalog.instructions import XLENS, Instruction
 from dse.catalog.knobs import Value, Values
@@ -33,6 +33,10 @@ class Hardware:
     knobs: Values  # hardware knobs by their full names; those left out are at their default
     groups: frozenset[Group] = frozenset()
 
+    def __post_init__(self) -> None:
+        # Whatever reads or writes instructions for this hardware then has the encodings of its core's port.
+        object.__setattr__(self, "platform", self.platform.as_encoded_for(self.core))
+
     @classmethod
     def of(cls, platform: Platform, knobs: Values) -> "Hardware":
         """The hardware that the knobs ask for, before any code adds to it."""
@@ -41,18 +45,44 @@ class Hardware:
 
     def with_groups(self, groups: Iterable[Group]) -> "Hardware":
         wider = replace(self, groups=self.groups | set(groups))
-        return replace(self, groups=frozenset((row.unit, row.group) for row in wider.decoded))
+        rows = (row for row in wider.decoded if not self.runs_itself(row))
+        return replace(self, groups=frozenset((row.unit, row.group) for row in rows))
 
     def without_units(self) -> "Hardware":
         return replace(self, groups=frozenset())
 
     @property
     def core(self) -> Core:
-        return self.platform.cores[str(self.knobs.get("core", DEFAULT_CORE))]
+        name = str(self.knobs.get("core", DEFAULT_CORE))
+        if name not in self.platform.cores:
+            raise InputError(f"the folder of the core {name} is gone; put it back, or name it with --include")
+        return self.platform.cores[name]
 
     @cached_property
     def core_values(self) -> dict[str, Value]:
         return {name: self.knobs.get(f"core.{name}", knob.default) for name, knob in self.core.knobs.items()}
+
+    @property
+    def own_core_values(self) -> dict[str, Value]:
+        """Without the knobs that every core has, which do not change its Verilog."""
+        return {name: value for name, value in self.core_values.items() if name not in common_knobs()}
+
+    @cached_property
+    def own_extensions(self) -> set[str]:
+        """Those that the core has without any unit."""
+        return {name for name, when in self.core.extensions.items() if when(self.core_values)}
+
+    def runs_itself(self, row: Instruction) -> bool:
+        return row.is_known_to_the_assembler and not self.own_extensions.isdisjoint(row.extensions)
+
+    @property
+    def variable_times(self) -> dict[str, set[str]]:
+        """Each of the core's instructions whose time depends on operands, and those operands."""
+        found: dict[str, set[str]] = {}
+        for entry in self.core.variable_times:
+            for name in entry.instructions if entry.when is None or entry.when(self.core_values) else ():
+                found.setdefault(name, set()).update(entry.operands)
+        return found
 
     @property
     def xlen(self) -> int:
@@ -99,9 +129,15 @@ class Hardware:
         return [row for row in self.platform.instructions(self.xlen) if {row.name, row.within} & decoded]
 
     @property
+    def runnable(self) -> list[Instruction]:
+        """The units' instructions, and those of the core's own extensions."""
+        own = filter(self.runs_itself, self.platform.instructions(self.xlen))
+        return list(dict.fromkeys([*self.instructions, *own]))
+
+    @property
     def added_instructions(self) -> list[dict[str, str]]:
         """As records and picks list them."""
-        return [{"name": row.name, "status": row.status} for row in self.instructions]
+        return [{"name": row.name, "status": row.standing} for row in self.instructions]
 
     @property
     def base_isa(self) -> str:
@@ -111,8 +147,14 @@ class Hardware:
 
     @property
     def extensions(self) -> list[str]:
-        """The ratified extensions that are complete."""
-        return complete_extensions(self.instructions, self.platform.instructions(self.xlen), self.xlen)
+        """The ratified extensions that are complete, with the encodings of the standard."""
+        rows = [row for row in self.runnable if not row.is_reencoded]
+        return complete_extensions(rows, self.platform.instructions(self.xlen), self.xlen)
+
+    @property
+    def offered_extensions(self) -> list[str]:
+        """The extensions whose every instruction runs here, under whatever encoding."""
+        return complete_extensions(self.runnable, self.platform.instructions(self.xlen), self.xlen)
 
     @property
     def isa(self) -> str:
@@ -131,11 +173,6 @@ def proposal_names(knobs: Values) -> list[str]:
 def proposed_units(knobs: Values) -> list[str]:
     """The proposals that are units. The others stand for instructions of the built-in ones."""
     return [name for name in proposal_names(knobs) if not name.startswith(RATIFIED_PREFIX)]
-
-
-def wait_states(knobs: Values) -> tuple[int, int]:
-    """Of the code and the data memory. Points that differ in these have separate fronts."""
-    return int(knobs.get("core.code_wait", 0)), int(knobs.get("core.data_wait", 0))
 
 
 def parse_units(text: str, platform: Platform, xlen: int) -> set[Group]:

@@ -1,8 +1,10 @@
 """Where everything lies in the simulated RAM. The harness and the link script are rendered from this."""
 
+from dse.catalog.cores import START_ADDRESS
+
 MIB = 1 << 20
 
-RAM_BASE = 0x8000_0000  # the core starts here; code and static data follow
+RAM_BASE = START_ADDRESS  # the core starts here; code and static data follow
 HEAP_BASE = RAM_BASE + 4 * MIB
 BUFFERS_BASE = HEAP_BASE + 4 * MIB  # a call's inputs and outputs
 CONTEXT_BASE = BUFFERS_BASE + 4 * MIB

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, product
 
 from dse.catalog.cores import DEFAULT_CORE
-from dse.catalog.kernels import CORE_VARIABLES, Kernel
+from dse.catalog.extension_ports import NO_PORT, OWN_PORT
+from dse.catalog.kernels import BASE_ISE, CORE_VARIABLES, Kernel
 from dse.catalog.knobs import Knob, Rule, Value, Values, spell, spell_all
 from dse.catalog.platform import Platform
 from dse.design.hardware import Hardware, proposed_units
 from dse.design.job import Job
 from dse.design.point import Point
+from dse.design.port_limits import refusal, what_it_lacks
 from dse.design.settings import SET_KNOBS, Settings
 from dse.errors import InputError
 
@@ -21,11 +23,13 @@ FAST_MULTIPLIER = {"core.m": "fast"}
 def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Iterator[Point]:
     """Kernel knobs that are not set take all their values, and hardware knobs their default."""
     found = count(1)
-    for hardware in hardware_choices(platform, with_multiplier([kernel], settings)):
+    for hardware in hardware_choices(platform, with_multiplier([kernel], platform, settings)):
         if not kernel.runs_on(hardware.variables):
             continue
         for values in _kernel_choices(kernel, settings, hardware.variables):
             own = {name: values[name] for name, knob in kernel.knobs.items() if values[name] != knob.default}
+            if _port_excludes(kernel, hardware, values):
+                continue
             units = {unit for unit, when in kernel.unit_conditions if when(values)}
             for unit_changes in _unit_knob_choices(hardware, settings, units):
                 if next(found) > MAX_POINTS:
@@ -33,11 +37,13 @@ def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> 
                 yield Point(kernel.name, {**own, **hardware.knobs, **unit_changes}, job)
 
 
-def with_multiplier(kernels: Iterable[Kernel], settings: Settings) -> Settings:
-    """Where one of the kernels needs a multiplier and the settings name none, the core gets the fast one."""
-    defaults = {name: [value] for name, value in FAST_MULTIPLIER.items()}
-    is_needed = any(kernel.needs_multiplier for kernel in kernels)
-    return {**defaults, **settings} if is_needed else settings
+def with_multiplier(kernels: Iterable[Kernel], platform: Platform, settings: Settings) -> Settings:
+    """Where a kernel needs a multiplier and the settings name none, each core gets its first one."""
+    if not any(kernel.needs_multiplier for kernel in kernels):
+        return settings
+    knobs = (platform.cores[str(name)].knobs.get("m") for name in settings.get("core", [DEFAULT_CORE]))
+    firsts = [next((value for value in knob.values if value != "none"), "none") for knob in knobs if knob]
+    return {"core.m": list(dict.fromkeys(firsts)), **settings} if firsts else settings
 
 
 def one_point(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Point:
@@ -64,6 +70,8 @@ def one_hardware(platform: Platform, settings: Settings) -> Hardware:
         for unit_changes in _unit_knob_choices(hardware, settings, set()):
             return Hardware.of(platform, {**hardware.knobs, **unit_changes})
         raise InputError("; ".join(_idle_unit_knobs(wanted, platform)))
+    if reason := refusal_of_forced_units(platform, settings):
+        raise InputError(f"{reason}; choose other units or another core")
     raise InputError(f"no core has {spell_all(wanted)}; `dse list cores` shows their knobs")
 
 
@@ -76,7 +84,28 @@ def single_values(settings: Settings) -> dict[str, Value]:
 
 
 def hardware_choices(platform: Platform, settings: Settings) -> Iterator[Hardware]:
-    """Each allowed core with its knobs and forced units."""
+    """Each allowed core with its knobs and forced units, if its port can carry those."""
+    return (hardware for hardware in _asked_hardware(platform, settings) if not refusal(hardware))
+
+
+def refusal_of_forced_units(platform: Platform, settings: Settings) -> str | None:
+    return next(filter(None, map(refusal, _asked_hardware(platform, settings))), None)
+
+
+def _port_excludes(kernel: Kernel, hardware: Hardware, values: Values) -> str | None:
+    """Why this core cannot run the variant, as far as that shows before it is built."""
+    core = hardware.core
+    if core.port == OWN_PORT:
+        return None
+    asks_for_more = any(values[name] != BASE_ISE for name in kernel.ise_knobs)
+    if asks_for_more and core.port == NO_PORT and not hardware.own_extensions:
+        return f"{core.name} has no extension port, so it can have no units"
+    units = [hardware.platform.units.get(name) for name, when in kernel.unit_conditions if when(values)]
+    lacking = what_it_lacks(core.port, filter(None, units), ())
+    return f"{core.port.title} of {core.name} {lacking[0]}" if lacking else None
+
+
+def _asked_hardware(platform: Platform, settings: Settings) -> Iterator[Hardware]:
     for core_name in settings.get("core", [DEFAULT_CORE]):
         knobs = {f"core.{name}": knob for name, knob in platform.cores[str(core_name)].knobs.items()}
         if _lacks_a_setting(knobs, platform, settings):
@@ -93,6 +122,9 @@ def _unit_knob_choices(hardware: Hardware, settings: Settings, used: set[str]) -
     platform = hardware.platform
     units = [name for name in platform.units if name in used]
     units += [*(unit.name for unit in hardware.units), *proposed_units(hardware.knobs)]
+    if not hardware.core.port.lends:
+        own = [f"{unit.name}.multiplier" for unit in platform.units.values() if unit.may_own_a_multiplier]
+        settings = {**settings, **{name: ["own"] for name in own if "own" in settings.get(name, ["own"])}}
     choices = _changes(platform.unit_knobs(units), settings)
     return (changes for changes in choices if all(_applies(name, changes, platform) for name in changes))
 
@@ -169,15 +201,17 @@ def _kernel_choices(kernel: Kernel, settings: Settings, variables: Values) -> It
 
 def _reasons(kernel: Kernel, platform: Platform, settings: Settings) -> list[str]:
     """Why the settings, with every other knob at its default, are not a point."""
-    hardware = next(hardware_choices(platform, with_multiplier([kernel], settings)), None)
+    hardware = next(hardware_choices(platform, with_multiplier([kernel], platform, settings)), None)
     if hardware is None:
-        return ["that core lacks such a knob value"]
+        return [refusal_of_forced_units(platform, settings) or "that core lacks such a knob value"]
     if not kernel.runs_on(hardware.variables):
         return ["it needs a multiplier, as with core.m=fast"]
     given = {name: values[0] for name, values in settings.items()}
     values = hardware.variables | {name: given.get(name, knob.default) for name, knob in kernel.knobs.items()}
     reasons = [rule.reason for rule in kernel.rules if not rule.require(values)]
     reasons += _idle_unit_knobs(given, platform)
+    if excluded := _port_excludes(kernel, hardware, values):
+        reasons.append(excluded)
     for name, value in given.items():
         knob, owner = kernel.knobs.get(name), name.partition(".")[0]
         if knob and value not in knob.values:

@@ -1,6 +1,8 @@
 """Every file of an export, by its path."""
 
+from dse.design.memory_timing import MemoryTiming
 from dse.design.technology import GENERIC_LIBRARY
+from dse.export.adapters import ADAPTERS, adapters_for, taken_by_picorv32
 from dse.export.answers import job_scripts
 from dse.export.datasheet import datasheet
 from dse.export.header import declarations
@@ -9,10 +11,9 @@ from dse.export.shipment import Shipment
 from dse.export.software import FOLDER, Software
 from dse.export.templates import render_files
 from dse.export.timing import timing_files
-from dse.export.verilog import PCPI_ADAPTER, hardware_files, modules, taken_by_picorv32, what_pcpi_lacks
+from dse.export.verilog import hardware_files, modules
 from dse.measure.area import measure_area
-from dse.render.engine import render
-from dse.render.harness import link_script, simulator_sources
+from dse.render.harness import link_script, simulator_sources, start_up_code
 from dse.tools import gnu, synthesis, verilator
 
 TEMPLATES = (
@@ -31,8 +32,10 @@ def export_files(shipment: Shipment, layer: Layer) -> dict[str, str]:
         "hardware": hardware,
         "top": design.top,
         "wired": design.wired_units,
-        "has_adapter": PCPI_ADAPTER in verilog,
-        "pcpi_lacks": what_pcpi_lacks(design),
+        "adapters": adapters_for(design),
+        "lacking": {adapter.port.name: adapter.lacks(design) for adapter in ADAPTERS},
+        "every_adapter": ADAPTERS,
+        "memories": MemoryTiming.of(hardware.knobs),
         "loans": design.port_needs.loans,
         "taken_by_picorv32": [row.name for row in taken_by_picorv32(hardware)],
         "software": software,
@@ -61,7 +64,7 @@ def export_files(shipment: Shipment, layer: Layer) -> dict[str, str]:
         LAYER_SCRIPT: layer.script,
         **{f"sim/{name}": text for name, text in simulator_sources(hardware).items()},
         "sim/link.ld": link_script(shared),
-        "sim/start.s": render("asm/start.s.j2", shared, {"xlen": hardware.xlen}),
+        "sim/start.s": start_up_code(hardware),
     }
 
 

@@ -105,6 +105,7 @@ def _jobs(shipment: Shipment) -> Rows:
         {
             "Job": job_name(record),
             "Cycles of one call": cycles,
+            **({"Alone, with warm caches": record.warm_cycles} if record.warm_cycles else {}),
             "Variant": {knob: value for knob, value in record.knobs.items() if knob not in hardware_knobs},
             **{column.capitalize(): mark for column, mark in answer_mark(record.known_answers).items()},
         }
@@ -131,7 +132,7 @@ def _instructions(hardware: Hardware) -> Rows:
         {
             "Instruction": f"{row.name} {', '.join(row.operands)}",
             "Encoding, bits 31 to 0": row.encoding,
-            "Status": ", ".join(row.extensions) or row.status,
+            "Status": ", ".join(() if row.is_reencoded else row.extensions) or row.standing,
             "Semantics": row.does,
         }
         for row in hardware.instructions

@@ -7,6 +7,7 @@ from functools import cache
 
 from dse import paths
 from dse.catalog.files import Files
+from dse.catalog.platform import built_in_platform
 from dse.render.engine import render
 from dse.report.tables import Table, as_markdown, escape_markdown, show
 
@@ -18,7 +19,7 @@ def render_files(files: Iterable[str], variables: Mapping[str, object]) -> dict[
 
 def render_file(template: str, variables: Mapping[str, object]) -> str:
     filters = {"make_words": make_words, "c_comment": c_comment, "markdown": markdown, "show": show}
-    return render(template, _templates(), variables, filters=filters)
+    return render(template, _templates(), variables, built_in_platform().shared, filters=filters)
 
 
 @cache

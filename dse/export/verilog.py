@@ -1,18 +1,15 @@
-"""The hardware as one module a file, and its adapter for PicoRV32."""
+"""The hardware as one module a file, with the units' adapters."""
 
 import re
 from collections.abc import Mapping
 
-from dse.catalog.instructions import Instruction
-from dse.design.hardware import Hardware
-from dse.export.templates import render_files
+from dse.catalog.cores import Core
+from dse.catalog.reading import read_text
+from dse.catalog.wrapping import PACKAGED
+from dse.export.adapters import adapters_for
 from dse.measure.design import Design
+from dse.render.rtl import CORE_MODULE
 from dse.tools.verilog_files import NAMED_FILES, SYSTEM_VERILOG, compiled
-
-PCPI_ADAPTER = "pcpi/ise_pcpi.v"
-PCPI_XLEN = 32
-CUSTOM_0 = 0b0001011
-PICORV32_INTERRUPT_FUNCT7S = range(6)  # getq, setq, retirq, maskirq, waitirq and timer
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
 _MODULE = re.compile(r"\bmodule\s+(\w+)\b.*?\bendmodule\b[^\S\n]*", re.DOTALL)
@@ -21,26 +18,13 @@ _NETTYPE = re.compile(r"^[ \t]*`default_nettype[ \t]+(\w+)[ \t]*(?:\n|\Z)", re.M
 
 
 def hardware_files(design: Design) -> dict[str, str]:
-    """The modules, the lists of those in the whole design and in the units' block, and the adapter."""
+    """The modules, the lists of those in the whole design and in the units' block, and the adapters."""
     whole = modules(design.files)
     files = {**whole, "rtl/design.f": _file_list(whole)}
     if design.hardware.groups:
         files["rtl/units.f"] = _file_list(modules(design.unit_files | design.port_files))
-        if not what_pcpi_lacks(design):
-            files |= render_files([PCPI_ADAPTER], {"wired": design.wired_units})
-    return files
-
-
-def what_pcpi_lacks(design: Design) -> list[str]:
-    """Why PicoRV32's co-processor interface cannot carry these units, as the ends of sentences."""
-    xlen, reasons = design.hardware.xlen, []
-    if xlen != PCPI_XLEN:
-        reasons.append(f"has {PCPI_XLEN} bits, and these units have {xlen}")
-    if readers := [f"`{row.name}`" for row in design.hardware.decoded if row.third_source]:
-        reasons.append(f"carries two source registers, and there is a third in {', '.join(readers)}")
-    if borrowers := [f"`{unit.module}`" for unit in design.wired_units if unit.loans.multiplier]:
-        reasons.append(f"has no way to the core's multiplier, which is shared by {', '.join(borrowers)}")
-    return reasons
+        files |= {adapter.path: adapter.verilog(design) for adapter in adapters_for(design)}
+    return files | _license_of(design.hardware.core)
 
 
 def modules(files: Mapping[str, str]) -> dict[str, str]:
@@ -51,15 +35,12 @@ def modules(files: Mapping[str, str]) -> dict[str, str]:
     return split | {name: text for name, text in files.items() if name.startswith(NAMED_FILES)}
 
 
-def taken_by_picorv32(hardware: Hardware) -> list[Instruction]:
-    """Those that PicoRV32 would run as its own interrupt instructions, if it is built with them."""
-    words = [funct7 << 25 | CUSTOM_0 for funct7 in PICORV32_INTERRUPT_FUNCT7S]
-    funct7_and_opcode = 0xFE00007F
-    return [
-        row
-        for row in hardware.decoded
-        if any(not (word ^ row.match) & row.mask & funct7_and_opcode for word in words)
-    ]
+def _license_of(core: Core) -> dict[str, str]:
+    """It goes with the copy of a packaged core's sources."""
+    package = core.wrapping.package if core.wrapping else None
+    if not package or not package.license:
+        return {}
+    return {f"{NAMED_FILES}{CORE_MODULE}/{PACKAGED}LICENSE": read_text(package.root() / package.license)}
 
 
 def _file_list(files: Mapping[str, str]) -> str:

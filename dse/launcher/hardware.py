@@ -20,11 +20,12 @@ def read_instructions(results: Path, stored_id: str) -> AddedInstructions:
     workspace = Workspace(results)
     hardware = _stored_hardware(workspace, stored_id)
     proposals = workspace.proposals.of(Point("", hardware.knobs, Job((), 0)))
-    rows, complete = hardware.instructions, hardware.extensions
-    known = [row for row in rows if row.built_in and row.status == "ratified"]
+    rows, complete = hardware.runnable, hardware.offered_extensions
+    known = [row for row in rows if row.is_known_to_the_assembler]
+    platform = workspace.catalog.platform.as_encoded_for(hardware.core)
     return AddedInstructions(
         xlen=hardware.xlen,
-        rewriter=rewriter(proposals, workspace.catalog.platform, hardware.xlen, offered=rows),
+        rewriter=rewriter(proposals, platform, hardware.xlen, offered=rows),
         feature_flags={flag.removeprefix("-D").partition("=")[0]: flag for flag in feature_macros(complete)},
         for_the_compiler=tuple(name for name in complete if name in COMPILER_EXTENSIONS.values()),
         for_the_assembler=tuple(name for name in complete if name in BUILT_IN_EXTENSIONS),

@@ -50,7 +50,12 @@ def _check(bench: Bench, vectors: Sequence[Vector]) -> None:
 def _run_once_for_the_build(bench: Bench, script: Script) -> None:
     """Jobs and points that run one program on the same logic share this check."""
     options = bench.request.options
-    if bench.kernel.needs_multiplier and not any(unit.folder for unit in bench.design.hardware.units):
+    is_ours = not bench.forced_hardware.core.wrapping and not bench.forced_hardware.core.folder
+    if (
+        bench.kernel.needs_multiplier
+        and is_ours
+        and not any(unit.folder for unit in bench.design.hardware.units)
+    ):
         # A slow multiplier gives the same answers in many times the cycles. The timed run checks it.
         hardware = bench.forced_hardware
         bench = bench.on(replace(hardware, knobs={**hardware.knobs, **FAST_MULTIPLIER}))

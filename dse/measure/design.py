@@ -8,11 +8,12 @@ from functools import cached_property
 from dse.catalog.files import TEMPLATE
 from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
+from dse.design.port_limits import refusal
 from dse.errors import PointFailure
+from dse.measure.core_verilog import files_of_core, with_real_paths
 from dse.render import port, rtl
 from dse.render.port import PORT_MODULE, SYSTEM_MODULE, PortNeeds
 from dse.render.rtl import CORE_MODULE
-from dse.render.signals import Loans
 from dse.render.user_verilog import copy_of, refuse_clashing_modules
 from dse.render.wiring import WiredUnit, wire_unit
 from dse.tools.verilog_files import NAMED_FILES
@@ -48,6 +49,8 @@ class Design:
 
     @cached_property
     def wired_units(self) -> list[WiredUnit]:
+        if reason := refusal(self.hardware):
+            raise PointFailure(reason)
         wired = []
         for unit in self.hardware.units:
             read_ports = generated_ports if unit.folder is None else users_ports
@@ -73,10 +76,6 @@ class Design:
         return self.core_files | self.unit_files | self.port_files | system
 
 
-def files_of_core(hardware: Hardware, loans: Loans | None) -> dict[str, str]:
-    return {f"{CORE_MODULE}.v": rtl.render_core(hardware, loans)}
-
-
 def files_of(unit: Unit, hardware: Hardware) -> dict[str, str]:
     """The unit's Verilog on this hardware. The tools read a user's once, to show that this is all of it."""
     files = rtl.render_unit(unit, hardware)
@@ -94,7 +93,8 @@ def naming_sources(hardware: Hardware) -> Iterator[None]:
     except PointFailure as error:
         originals = {copy: name for unit in hardware.units for copy, name in _originals(unit).items()}
         copies = rf"(?<![\w/])(?:\./)?((?:{NAMED_FILES}|unit_)[^\s:'\"`]*\w)"
-        error.args = (re.sub(copies, lambda found: originals.get(found[1], found[0]), str(error)),)
+        message = with_real_paths(str(error), hardware.core)
+        error.args = (re.sub(copies, lambda found: originals.get(found[1], found[0]), message),)
         raise
 
 

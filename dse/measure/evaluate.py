@@ -3,12 +3,15 @@
 from dataclasses import dataclass, replace
 
 from dse.build.point_build import WHOLE_JOB
+from dse.catalog.cores import Core
+from dse.catalog.units import Unit
 from dse.design.figures import TIMING_FIGURES
 from dse.design.hardware import Hardware
 from dse.errors import CycleLimit, PointFailure, WrongAnswer
 from dse.measure.answers import check_answers
 from dse.measure.area import flat_area_ge, measure_area
 from dse.measure.bench import Bench
+from dse.measure.caches import warm_cycles
 from dse.measure.constant_time import follow_secrets
 from dse.measure.energy import measure_energy
 from dse.measure.fingerprints import hardware_fingerprints, kernel_fingerprint, table_fingerprint
@@ -62,6 +65,7 @@ def evaluate(request: Request) -> Record:
 def _describe(request: Request, hardware: Hardware) -> Record:
     point, kernel, platform = request.point, request.kernel, request.platform
     units = [unit.name for unit in hardware.units]
+    parts: list[Core | Unit] = [hardware.core, *hardware.units]
     toolchain = request.options.toolchain
     compiler = toolchain.added_versions(point.changes.get("cc"))
     return Record(
@@ -76,9 +80,7 @@ def _describe(request: Request, hardware: Hardware) -> Record:
         groups=hardware.groups_by_unit,
         added_instructions=hardware.added_instructions,
         changes=dict(point.changes),
-        folders=list(
-            dict.fromkeys([*kernel.folders, *(unit.folder for unit in hardware.units if unit.folder)])
-        ),
+        folders=list(dict.fromkeys([*kernel.folders, *(part.folder for part in parts if part.folder)])),
         tools=toolchain.versions() | compiler,
         fingerprints=hardware_fingerprints(hardware, toolchain) | compiler,
     )
@@ -97,6 +99,7 @@ def _add_figures(record: Record, bench: Bench) -> None:
                 figures[count] = figures.get(count, 0) + call.reply.result
     record.cycles = sum(op["cycles"] for op in record.ops.values())
     record.instructions = sum(op["instructions"] for op in record.ops.values())
+    record.warm_cycles = warm_cycles(bench)
     if verdict:
         record.constant_time = verdict.constant_time
         record.leaks, record.accepted_leaks = verdict.leaks, verdict.accepted_leaks

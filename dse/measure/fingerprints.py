@@ -37,9 +37,10 @@ def kernel_fingerprint(
 
 def hardware_fingerprints(hardware: Hardware, toolchain: Toolchain) -> dict[str, str]:
     """One for the method, one for the core, and one for each unit."""
+    core = hardware.core
     found = {
         "method": method_digest(hardware.platform, toolchain),
-        "core": names.digest(_without_manifest(hardware.core.files), hardware.core_values),
+        "core": names.digest(_without_manifest(core.files), core.contract, hardware.core_values),
         **{f"unit {unit.name}": _unit_digest(unit, hardware) for unit in hardware.units},
     }
     return {name: digest[:DIGITS] for name, digest in found.items()}

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from dse.design.technology import Technology
+from dse.errors import PointFailure
 from dse.measure.area import synthesize_parts
 from dse.measure.design import Design
 from dse.render.port import PORT_MODULE, PortNeeds, joints
@@ -33,6 +34,11 @@ FRAME = Frame(
 
 
 def system_circuit(design: Design, technology: Technology) -> Circuit:
+    if (core := design.hardware.core).caches:
+        raise PointFailure(
+            f"the caches of {core.name} have no gates, so a run cannot be replayed for toggles or energy; "
+            "measure those on a core without caches"
+        )
     netlists = tuple((module, part.netlist) for module, part in synthesize_parts(design, technology).items())
     return _system(netlists, design.port_needs, technology.liberty)
 

@@ -7,7 +7,10 @@ starts it from anything.
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 
+from dse.catalog.cores import TRAITS
+from dse.design.hardware import core_knobs
 from dse.errors import CycleLimit
 from dse.measure.bench import Bench
 from dse.measure.design import naming_sources
@@ -24,6 +27,9 @@ CHECKED_CYCLES = 20_000  # gates simulate a hundred times slower than the RTL
 
 def check_netlists(bench: Bench, timed: Script) -> None:
     """Replays the job from power-on, until CHECKED_CYCLES after each of the user's instructions has run."""
+    if bench.design.hardware.core.wrapping:  # a cache has no gates to replay, and the core is not in question
+        bench = _on_the_default_core(bench)
+        timed = bench.timed_run()
     design, last = bench.design, timed.calls[-1].reply
     cycles = CHECKED_CYCLES
     if last.start + last.cycles + last.untimed_cycles > CHECKED_CYCLES:
@@ -37,6 +43,13 @@ def check_netlists(bench: Bench, timed: Script) -> None:
         os.truncate(recording, min(recording.stat().st_size, cycles * FRAME.bytes))
         with naming_sources(design.hardware):
             check_every_start(circuit, recording, FRAME, design.files_by_unit.keys())
+
+
+def _on_the_default_core(bench: Bench) -> Bench:
+    request, values = bench.request, bench.design.hardware.core_values
+    others = {name: value for name, value in request.point.changes.items() if not core_knobs({name: value})}
+    traits = {f"core.{name}": values[name] for name in TRAITS if name in values}
+    return Bench(replace(request, point=replace(request.point, changes=others | traits)))
 
 
 def _latest_first_use(bench: Bench) -> int:

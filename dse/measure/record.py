@@ -38,6 +38,7 @@ class Record:
     reason: str | None = None
 
     cycles: int | None = None
+    warm_cycles: int | None = None  # only on a core with caches, where `cycles` starts with empty ones
     instructions: int | None = None
     code_bytes: int | None = None
     static_bytes: int | None = None
@@ -83,7 +84,7 @@ class Record:
     build: str | None = None  # a hash of the job's code and tables
     cycle_limit: int | None = None  # the limit at which a failed point was stopped
     changes: dict[str, Value] = field(default_factory=dict)  # the knobs that make up the id
-    folders: list[str] = field(default_factory=list)  # of the user's own kernels and units
+    folders: list[str] = field(default_factory=list)  # of the user's own kernels, units and core
     files_read: list[str] = field(default_factory=list)  # of the kernel's and the shared files, by short name
     tools: dict[str, str] = field(default_factory=dict)
     fingerprints: dict[str, str] = field(default_factory=dict)

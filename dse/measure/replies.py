@@ -119,13 +119,43 @@ class ProfileReply(_Tagged, frozen=True, tag="profile"):
     stalls: tuple[int, ...]
 
 
+class FetchReply(_Tagged, frozen=True, tag="fetch"):
+    """The code memory has given a word. This and the next two come only in a log."""
+
+    address: int
+
+
+class TransferReply(_Tagged, frozen=True, tag="transfer"):
+    """The data memory has given or taken a word."""
+
+    address: int
+    lanes: int  # those written
+    data: int
+
+
+class RetiredReply(_Tagged, frozen=True, tag="retired"):
+    pc: int
+    rd: int
+    value: int
+    cycle: int
+
+
 class StopReply(_Tagged, frozen=True, tag="stop"):
     reason: StopReason = msgspec.field(name="error")
     pc: int
     detail: int
 
 
-Reply = CallReply | ReadReply | ProgramReply | ProfileReply | StopReply
+Reply = (
+    CallReply
+    | ReadReply
+    | ProgramReply
+    | ProfileReply
+    | FetchReply
+    | TransferReply
+    | RetiredReply
+    | StopReply
+)
 
 _DECODER = msgspec.json.Decoder(Reply)
 

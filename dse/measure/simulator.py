@@ -6,6 +6,7 @@ from typing import Literal
 
 from dse.design.hardware import Hardware
 from dse.design.memory_map import RAM_BASE
+from dse.design.memory_timing import MemoryTiming
 from dse.errors import InputError
 from dse.measure.design import Design, naming_sources
 from dse.measure.replies import ProgramReply, ReadReply, Reply, StopReply, parse_replies
@@ -17,8 +18,8 @@ from dse.tools import verilator
 from dse.tools.elf import Elf
 from dse.tools.runner import run
 
-# Follow the script; print a profile too; or first run from reset until a store to `tohost`.
-Mode = Literal["script", "profile", "program"]
+# Follow the script; print a profile too; first run from reset until a store to `tohost`; or log every cycle.
+Mode = Literal["script", "profile", "program", "log"]
 
 EXIT_STOPPED = 3  # the harness has printed why
 SLOWEST_CYCLES_PER_SECOND = 100_000
@@ -39,7 +40,8 @@ class Simulator:
 
     By default the core and the units are Verilated apart, so that one core serves every subset of units.
     With `exact`, or with a `vcd` file for waves, the whole RTL is one model. With `snapshots`, the waves have
-    only the first cycle of every so many.
+    only the first cycle of every so many. A core's caches are emptied before each call, unless they
+    are to stay `warm`.
     """
 
     def __init__(
@@ -49,6 +51,7 @@ class Simulator:
         vcd: Path | None = None,
         pins: Path | None = None,
         snapshots: int = 0,
+        warm: bool = False,
     ) -> None:
         self.hardware = hardware = design.hardware
         harness = simulator_sources(hardware)
@@ -59,10 +62,9 @@ class Simulator:
             "SHARED_MULTIPLIER": int(needs.loans.multiplier),
         }
         defines = {"XLEN": hardware.xlen, "SEPARATE_PORT": int(separate), **loans}
-        self._options: dict[str, object] = {
-            "--code-wait": hardware.core_values.get("code_wait", 0),
-            "--data-wait": hardware.core_values.get("data_wait", 0),
-        }
+        self._options = MemoryTiming.of(hardware.knobs).options
+        if warm:
+            self._options["--caches"] = "warm"
         with naming_sources(hardware):
             files, top = (design.core_files, CORE_MODULE) if separate else (design.files, design.top)
             self._executable = verilator.build_simulator(files, top, harness, defines, waves=bool(vcd))
@@ -81,6 +83,12 @@ class Simulator:
 
     def run_script(self, program: Path, script: str, max_cycles: int, mode: Mode = "script") -> list[Reply]:
         """Runs on freshly reset hardware. `max_cycles` limits each call. Raises if the run stops early."""
+        replies = self.replies(program, script, max_cycles, mode)
+        if replies and isinstance(replies[-1], StopReply):
+            raise explain(replies[-1], Elf(program), self.hardware)
+        return replies
+
+    def replies(self, program: Path, script: str, max_cycles: int, mode: Mode) -> list[Reply]:
         options = {**self._options, "--mode": mode, "--max-cycles": max_cycles}
         command = [
             str(self._executable),
@@ -89,10 +97,7 @@ class Simulator:
         ]
         patience = min(max_cycles / SLOWEST_CYCLES_PER_SECOND, MOST_PATIENCE_SECONDS)
         output = run(command, self._folder, stdin=script, accept=(0, EXIT_STOPPED), extra_seconds=patience)
-        replies = parse_replies(output)
-        if replies and isinstance(replies[-1], StopReply):
-            raise explain(replies[-1], Elf(program), self.hardware)
-        return replies
+        return parse_replies(output)
 
     def run_program(self, program: Path, max_cycles: int = DEFAULT_MAX_CYCLES) -> ProgramResult:
         """Runs from reset to a store to `tohost`, and reads the signature if the program has one."""

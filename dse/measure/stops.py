@@ -46,6 +46,8 @@ def _failure(stop: StopReply, elf: Elf, hardware: Hardware) -> PointFailure:
             return CycleLimit(
                 f"still running after {stop.detail:,} cycles, at {place}; if it ends, raise --max-cycles"
             )
+        case StopReason.UNIT_NOT_READY if not hardware.groups:
+            return CycleLimit(f"the core hangs just after {place}; `dse doctor --core` checks its wiring")
         case StopReason.UNIT_NOT_READY:
             return CycleLimit(
                 f"{_executing(stop.detail, hardware)} never raises ready, just after {place}; "
@@ -54,7 +56,8 @@ def _failure(stop: StopReply, elf: Elf, hardware: Hardware) -> PointFailure:
         case StopReason.UNKNOWN_INSTRUCTION:
             return UnknownInstruction(f"{_lacking(stop.detail, hardware)} at {place}")
         case StopReason.MISALIGNED_ACCESS:
-            message = f"misaligned access to {address} at {place}; try core.misaligned=split"
+            remedy = "try core.misaligned=split" if "misaligned" in hardware.core.knobs else "align the data"
+            message = f"misaligned access to {address} at {place}; {remedy}"
         case StopReason.MISALIGNED_JUMP:
             message = f"jump to the misaligned address {address} at {place}"
         case StopReason.WILD_JUMP:
@@ -96,6 +99,8 @@ def _lacking(word: int, hardware: Hardware) -> str:
         if field := row.reserved_field(word):
             return f"{row.name} with the reserved {field.name} {field.of(word)} (above {field.highest})"
         return f"this hardware lacks {row.name} (unit {row.unit}, group {row.group})"
+    if row := hardware.platform.as_declared.decode([word], hardware.xlen).get(word):
+        return f"{row.name} has another encoding on {hardware.core.name}, so use its mnemonic"
     is_compressed = word & 0b11 != 0b11
     if is_compressed:
         half = word & 0xFFFF

@@ -65,7 +65,7 @@ class Subsets:
         There is none if one of the features belongs to no such extension.
         """
         platform, xlen = self.bare.platform, self.bare.xlen
-        rows = platform.instructions(xlen)
+        rows = [row for row in platform.instructions(xlen) if not row.is_reencoded]
         options = {
             frozenset(name for row in rows if (row.unit, row.group) == group for name in row.extensions)
             for group in as_groups(features)

@@ -6,7 +6,8 @@ from dse.design.hardware import Hardware
 from dse.design.technology import Technology
 from dse.measure.area import Area, measure_area, synthesize_unit
 from dse.measure.bench import Bench
-from dse.measure.design import Design, files_of_core
+from dse.measure.core_verilog import files_of_core
+from dse.measure.design import Design
 from dse.measure.energy import Energy, measure_energy
 from dse.measure.request import Request
 from dse.measure.toggles import measure_toggles

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dse import names
 from dse.catalog.catalog import Catalog
-from dse.catalog.kernels import Kernel
+from dse.catalog.kernels import BASE_ISE, Kernel
 from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
 from dse.catalog.reading import TomlTable, read_toml
@@ -15,7 +15,7 @@ from dse.design import variants
 from dse.design.figures import FIGURES
 from dse.design.job import Job, JobChoice
 from dse.design.point import Point
-from dse.design.settings import Settings, read_settings
+from dse.design.settings import Settings, check_settings, read_settings
 from dse.design.space import include_folders, read_job, shipped_file
 from dse.design.technology import Technology
 from dse.errors import InputError
@@ -28,7 +28,6 @@ DEMANDS = (CONSTANT_TIME, STANDARD_ONLY)  # the limits that are true or false, n
 PERIOD, CLOCK_MHZ, SLOWS_CLOCK = "period_ns", "clock_mhz", "slows_clock"
 # What timing tells. A limit on CLOCK_MHZ is kept as the longest period, and one on SLOWS_CLOCK as 0.
 CLOCK_FIGURES = (PERIOD, "period_ratio", CLOCK_MHZ, SLOWS_CLOCK)
-BASE_ISE = "base"
 MAX_NUMBER = 1e18
 SLOWEST_MHZ = 0.001
 
@@ -86,14 +85,9 @@ class Algorithm:
         heaviest_first = sorted(self.jobs, key=lambda job: -job.weight * (1 + job.call.bytes))
         return list(dict.fromkeys(job.call for job in heaviest_first))
 
-    @property
-    def ise_knobs(self) -> list[str]:
-        """The knobs that choose instructions: `ise`, and those of its parts, such as `ghash_ise`."""
-        return [name for name in self.kernel.knobs if name.rpartition("_")[2] == "ise"]
-
     def ise_of(self, point: Point, platform: Platform) -> tuple[Value, ...]:
         knobs = point.shown_knobs(self.kernel, platform)
-        return tuple(knobs.get(name, BASE_ISE) for name in self.ise_knobs)
+        return tuple(knobs.get(name, BASE_ISE) for name in self.kernel.ise_knobs)
 
     def asks_for_units(self, point: Point, platform: Platform) -> bool:
         return any(value != BASE_ISE for value in self.ise_of(point, platform))
@@ -106,7 +100,7 @@ class Algorithm:
 
         It keeps as many of the workload's settings as it can.
         """
-        base: dict[str, Sequence[Value]] = dict.fromkeys(self.ise_knobs, (BASE_ISE,))
+        base: dict[str, Sequence[Value]] = dict.fromkeys(self.kernel.ise_knobs, (BASE_ISE,))
         on_base_isa = replace(self, settings={**self.settings, **base})
         if not on_base_isa.has_points(platform):
             hardware = {name: row for name, row in self.settings.items() if name not in self.kernel.knobs}
@@ -165,7 +159,7 @@ def check_library(workload: Workload, technology: Technology) -> None:
             raise InputError(f"{workload.name} names {name}, but {error}") from None
 
 
-def read_workload(name: str | Path, catalog: Catalog) -> Workload:
+def read_workload(name: str | Path, catalog: Catalog, overrides: Settings | None = None) -> Workload:
     """Reads a workload, and adds the folders that it includes to the catalog."""
     path = shipped_file(name, "workloads")
     table = read_toml(path)
@@ -177,14 +171,25 @@ def read_workload(name: str | Path, catalog: Catalog) -> Workload:
     table.close()
     if not rows:
         raise InputError(f'{path}: there is no job; add [[job]] with a line such as algorithm = "aes128"')
-    hardware: Settings = read_settings(hardware_table, [], catalog.platform)
+    overrides = dict(overrides or {})
+    if key := names.find(CLOCK_MHZ, overrides):
+        typed = ",".join(map(str, overrides.pop(key)))
+        number = float(typed) if typed.replace(".", "", 1).isdecimal() else typed
+        clock_mhz = _take_clock(TomlTable({CLOCK_MHZ: number}, "--set"))
+    hardware: Settings = {
+        **read_settings(hardware_table, [], catalog.platform),
+        **check_settings(overrides, [], catalog.platform),
+    }
     if not any(variants.hardware_choices(catalog.platform, hardware)):
-        raise table.error("hardware", "no core has these knob values; `dse list cores` shows their knobs")
+        reason = variants.refusal_of_forced_units(catalog.platform, hardware)
+        raise table.error(
+            "hardware", reason or "no core has these knob values; `dse list cores` shows their knobs"
+        )
     limits = _read_limits(limits_table)
     if clock_mhz:
         limits[Limit(CLOCK_MHZ)] = NS_PER_US / clock_mhz
     kernels = [_read_kernel(row, "algorithm", path, catalog) for row in rows]
-    hardware = variants.with_multiplier(kernels, hardware)
+    hardware = variants.with_multiplier(kernels, catalog.platform, hardware)
     # Forced units change no figure of the code, so points are measured without them.
     inherited = {name: values for name, values in hardware.items() if name != "units"}
     algorithms: dict[str, Algorithm] = {}

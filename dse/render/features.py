@@ -26,7 +26,7 @@ def offer_extensions(source: Source, hardware: Hardware, ise: object) -> Source:
         return source
     choices = unit_choices(hardware.platform, hardware.xlen)
     offered = hardware.with_groups(group for word in features(ise) for group in choices.get(word, ()))
-    macros = feature_macros(name for name in offered.extensions if name not in source.extensions)
+    macros = feature_macros(name for name in offered.offered_extensions if name not in source.extensions)
     own = set(map(basename, source.headers))
     headers = {f"{HEADERS_FOLDER}/{name}": text for name, text in _headers().items() if name not in own}
     return replace(

@@ -10,7 +10,7 @@ INTRINSICS_HEAD = "/* Intrinsics for the added instructions. Immediates must be 
 
 def assembler_macros(instructions: Iterable[Instruction]) -> str:
     """A macro for each instruction that the assembler may not know, which includes all of a user's."""
-    return "".join(_macro(row) for row in instructions if not (row.built_in and row.status == "ratified"))
+    return "".join(_macro(row) for row in instructions if not row.is_known_to_the_assembler)
 
 
 def intrinsics_header(instructions: Iterable[Instruction], volatile_units: Iterable[str] = ()) -> str:

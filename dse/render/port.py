@@ -98,7 +98,7 @@ def render_port(units: Sequence[WiredUnit], hardware: Hardware) -> str:
         "unused": _perhaps_unused(units, needs),
     }
     return render(
-        "rtl/ise_port.v.j2", hardware.platform.shared, variables, filters={"with_commas": _with_commas}
+        "rtl/ise_port.v.j2", hardware.platform.shared, variables, filters={"with_commas": with_commas}
     )
 
 
@@ -110,11 +110,11 @@ def render_system(units: Sequence[WiredUnit], hardware: Hardware) -> str:
         "joints": joints(PortNeeds.of(units, hardware.xlen)),
     }
     return render(
-        "rtl/core_with_units.v.j2", hardware.platform.shared, variables, filters={"with_commas": _with_commas}
+        "rtl/core_with_units.v.j2", hardware.platform.shared, variables, filters={"with_commas": with_commas}
     )
 
 
-def _with_commas(lines: str) -> str:
+def with_commas(lines: str) -> str:
     """Puts a comma after each line but the last."""
     return lines.replace("\n", ",\n", lines.count("\n") - 1)
 

@@ -13,6 +13,7 @@ CORE_MODULE = "core"
 
 def render_core(hardware: Hardware, loans: Loans | None) -> str:
     """The core with a unit port that lends these, or with no port at all."""
+    assert hardware.core.verilog is not None
     variables = {
         **hardware.core_values,
         "port": loans is not None,

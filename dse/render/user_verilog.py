@@ -7,9 +7,9 @@ each name of a file in the unit's folder is rewritten to the path of its copy.
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
+from typing import Protocol
 
-from dse.catalog.files import TEMPLATE
-from dse.catalog.units import Unit
+from dse.catalog.files import TEMPLATE, Files
 from dse.errors import PointFailure
 from dse.render.simulation_only import COMMENT, STRING, code_words, guard_simulation_code
 from dse.tools.verilog_files import MOVE_IT_IN, NAMED_FILES, SYSTEM_VERILOG
@@ -28,7 +28,24 @@ _ONLY_IN_SYSTEM_VERILOG = re.compile(
 )
 
 
-def gather(unit: Unit, text_of: Callable[[str], str]) -> dict[str, str]:
+class VerilogSources(Protocol):
+    """The Verilog of a unit or of a wrapped core."""
+
+    @property
+    def module(self) -> str: ...
+    @property
+    def verilog(self) -> tuple[str, ...]: ...
+    @property
+    def files(self) -> Files: ...
+    @property
+    def include_dirs(self) -> tuple[str, ...]: ...
+    @property
+    def folder(self) -> str | None: ...
+
+
+def gather(
+    unit: VerilogSources, text_of: Callable[[str], str], *, system_verilog: bool = False
+) -> dict[str, str]:
     """The one file that the tools are given, and then those that it names. `text_of` renders a file."""
     texts: dict[str, str] = {}
     unread = list(unit.verilog)
@@ -37,7 +54,9 @@ def gather(unit: Unit, text_of: Callable[[str], str]) -> dict[str, str]:
         if name not in texts:
             texts[name], named = _relocate(text_of(name), name, unit)
             unread += named
-    in_system_verilog = {name for name, text in texts.items() if _is_system_verilog(name, text)}
+    in_system_verilog = {
+        name for name, text in texts.items() if system_verilog or _is_system_verilog(name, text)
+    }
     suffix = SYSTEM_VERILOG if in_system_verilog else ".v"
     for name, text in texts.items():
         is_plain = name.removesuffix(TEMPLATE).endswith(".v") and name not in in_system_verilog
@@ -52,7 +71,7 @@ def gather(unit: Unit, text_of: Callable[[str], str]) -> dict[str, str]:
     return {unit.module + suffix: top + cleanup, **{copy_of(n, unit): texts[n] for n in sorted(texts)}}
 
 
-def copy_of(name: str, unit: Unit) -> str:
+def copy_of(name: str, unit: VerilogSources) -> str:
     """Where the tools find a file of the unit's folder. Their commands and lists cannot hold a space."""
     return f"{NAMED_FILES}{unit.module}/{name.removesuffix(TEMPLATE).replace(' ', '_')}"
 
@@ -71,7 +90,7 @@ def refuse_clashing_modules(files_by_unit: Mapping[str, Mapping[str, str]]) -> N
                 raise PointFailure(f"{owner} and {unit} each have their own {name}; rename one of the two")
 
 
-def _relocate(text: str, file: str, unit: Unit) -> tuple[str, list[str]]:
+def _relocate(text: str, file: str, unit: VerilogSources) -> tuple[str, list[str]]:
     """The text with the paths of the copies, and the files that it names."""
     named = []
 
@@ -96,7 +115,7 @@ def _relocate(text: str, file: str, unit: Unit) -> tuple[str, list[str]]:
     return _STRING.sub(rewrite, text), named
 
 
-def _places_to_look(written: str, file: str, unit: Unit) -> list[str]:
+def _places_to_look(written: str, file: str, unit: VerilogSources) -> list[str]:
     """Beside the file that has the name, then in the unit's folder, then in its `include_dirs`."""
     folders = [posixpath.dirname(file), "", *unit.include_dirs]
     paths = [posixpath.normpath(posixpath.join(folder, written)) for folder in folders]

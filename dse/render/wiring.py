@@ -54,8 +54,7 @@ def wire_unit(unit: Unit, ports: Sequence[DeclaredPort], hardware: Hardware) -> 
     allowed = {pin.name: pin for pin in (*signals.unit, *decoded)}
     _check_declared(ports, allowed)
     _check_complete(unit, ports, rows, signals)
-    if hardware.variables["m"] == "none" and any(port.name == "mul_valid" for port in ports):
-        raise _no_multiplier(unit)
+    _check_the_core_suits(unit, {port.name for port in ports}, rows, hardware)
 
     # Any other input takes the unit port's signal of the same name.
     drivers = {
@@ -112,9 +111,28 @@ def _check_declared(ports: Sequence[DeclaredPort], allowed: Mapping[str, Pin]) -
             )
 
 
+def _check_the_core_suits(
+    unit: Unit, ports: set[str], rows: Sequence[Instruction], hardware: Hardware
+) -> None:
+    core = hardware.core
+    if "mul_valid" in ports and not core.port.lends:
+        remedy = f"set {unit.name}.multiplier=own" if unit.may_own_a_multiplier else "give it its own"
+        raise PointFailure(
+            f"{core.port.title} of {core.name} has no way to the core's multiplier, "
+            f"which the unit {unit.name} shares; {remedy}"
+        )
+    if "mul_valid" in ports and hardware.variables["m"] == "none":
+        raise _no_multiplier(unit)
+    if "insn" in ports and (moved := [row.name for row in rows if row.is_reencoded]):
+        raise PointFailure(
+            f"{unit.module} reads `insn`, and {core.port.title} of {core.name} needs another encoding for "
+            f"{moved[0]}; use the unit's op_ inputs and immediates, or an R-type encoding in custom-0"
+        )
+
+
 def _no_multiplier(unit: Unit) -> PointFailure:
     remedy = "set core.m to fast, medium or small"
-    if "multiplier" in unit.knobs and "own" in unit.knobs["multiplier"].values:
+    if unit.may_own_a_multiplier:
         remedy += f", or {unit.name}.multiplier=own"
     return PointFailure(
         f"the unit {unit.name} shares the core's multiplier, and core.m=none has none; {remedy}"

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dse.design.figures import FIGURES
-from dse.design.hardware import core_knobs, wait_states
+from dse.design.hardware import core_knobs
 from dse.design.job import Job
+from dse.design.memory_timing import MemoryTiming
 from dse.errors import InputError
 from dse.report.records import answer_mark
 
@@ -73,7 +74,7 @@ def cautions(entries: Sequence[Entry]) -> list[str]:
         found.append("the jobs differ, so the speed-up compares cycles per byte")
     if len(libraries := sorted({entry["library"] for entry in entries})) > 1:
         found.append(f"the areas come from different cell libraries: {', '.join(libraries)}")
-    if len({wait_states(entry["knobs"]) for entry in entries}) > 1:
+    if len({MemoryTiming.of(entry["knobs"]) for entry in entries}) > 1:
         found.append("the memories' wait states differ")
     return found + [caution for entry in entries[1:] if (caution := _about_the_clock(entry, entries[0]))]
 

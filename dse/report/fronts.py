@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dse.design.hardware import wait_states
 from dse.design.job import Job
+from dse.design.memory_timing import MemoryTiming
 from dse.design.point import Point
 from dse.design.technology import GENERIC_LIBRARY
 from dse.measure.objectives import front
@@ -15,8 +15,7 @@ from dse.measure.record import Record
 class Conditions:
     algorithm: str
     job: Job
-    code_wait: int
-    data_wait: int
+    memories: MemoryTiming
     library: str
 
     @classmethod
@@ -25,13 +24,12 @@ class Conditions:
 
     @classmethod
     def of_point(cls, point: Point, library: str = GENERIC_LIBRARY) -> "Conditions":
-        code_wait, data_wait = wait_states(point.changes)
-        return cls(point.algorithm, point.job, code_wait, data_wait, library)
+        return cls(point.algorithm, point.job, MemoryTiming.of(point.changes), library)
 
     def __str__(self) -> str:
         parts = [str(self.job)]
-        if self.code_wait or self.data_wait:
-            parts.append(f"wait states {self.code_wait} (code) and {self.data_wait} (data)")
+        if self.memories != MemoryTiming():
+            parts.append(str(self.memories))
         if self.library != GENERIC_LIBRARY:
             parts.append(f"cells {self.library}")
         return f"{self.algorithm}: {', '.join(parts)}"

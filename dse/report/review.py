@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dse.catalog.knobs import Values
-from dse.design.hardware import wait_states
+from dse.design.memory_timing import MemoryTiming
 from dse.design.technology import GENERIC_LIBRARY
 from dse.measure.record import Record
 from dse.report.tables import Table, show
@@ -83,15 +83,13 @@ def leaks_topic(records: Sequence[Record], verdicts: Sequence[bool | None]) -> T
 def not_covered(
     records: Sequence[Record], core: str, knobs: Values, library: str, *, has_energy: bool
 ) -> list[str]:
-    code_wait, data_wait = wait_states(knobs)
-    waits = "no wait states"
-    if code_wait or data_wait:
-        waits = f"{code_wait} (code) and {data_wait} (data) wait states"
+    has_caches = any(record.warm_cycles is not None for record in records)
+    caches = "with empty caches at each call, and without" if has_caches else "and without caches or"
     cells = "generic gates" if library == GENERIC_LIBRARY else f"the cells of {library}"
     unverified = sorted({record.algorithm for record in records if record.known_answers == "host build"})
     programs = sorted({record.algorithm for record in records if record.known_answers == "base point"})
     items = [
-        f"Your core. The cycles are those of {core}, with {waits}, and without caches or interrupts.",
+        f"Your core. The cycles are those of {core}, with {MemoryTiming.of(knobs)}, {caches} interrupts.",
         "A safe interface. The cycles are those of the bare kernels, on aligned buffers and "
         "without wiping. An export's data sheet gives them through dse_crypto.h too.",
         f"Layout. The area counts {cells}, without memories, clock tree or wires. The clock period is that "

@@ -8,7 +8,7 @@ from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
 from dse.design import variants
 from dse.design.figures import DEFAULT_OBJECTIVES
-from dse.design.hardware import wait_states
+from dse.design.memory_timing import MemoryTiming
 from dse.design.point import Point
 from dse.design.space import Space
 from dse.measure.evaluate import Evaluation
@@ -79,7 +79,7 @@ def open_arenas(workspace: Workspace, space: Space, kernels: Sequence[Kernel], p
             raise variants.no_point_error(kernel, platform, space.scope(kernel).settings)
         timings: dict[object, list[Point]] = {}
         for point in points:
-            timings.setdefault(wait_states(point.changes), []).append(point)
+            timings.setdefault(MemoryTiming.of(point.changes), []).append(point)
         known = workspace.known(kernel.name, cycle_cap(plan, kernel.name))
         arenas += [_open_arena(kernel, platform, own, known, plan) for own in timings.values()]
     return arenas

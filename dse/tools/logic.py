@@ -9,7 +9,13 @@ from dse.tools import netlist, yosys
 from dse.tools.liberty.model import Liberty
 from dse.tools.liberty.writing import as_liberty
 from dse.tools.netlist import Net, Netlist, in_order
-from dse.tools.synthesis import FLIP_FLOP_MAPPING, front_end, refuse_latches
+from dse.tools.synthesis import (
+    FLIP_FLOP_MAPPING,
+    boxing_memory_macros,
+    exposing_memory_macros,
+    front_end,
+    refuse_latches,
+)
 
 OWNER = "dse_owner"  # the attribute in which a cell or an inner wire remembers its module
 # Yosys's simple gates: their inputs, and the patterns of these that make the output high.
@@ -43,6 +49,7 @@ def elaboration(files: Mapping[str, str], top: str, parts: Sequence[str]) -> lis
     """The commands that leave simple gates and the library's flip-flops, each marked with its part."""
     return [
         *front_end(files, top),
+        *boxing_memory_macros(files),
         f"setattr -mod -set keep_hierarchy 1 {' '.join(parts)}",
         f"synth -flatten -noabc -nofsm -top {top}",
         *FLIP_FLOP_MAPPING,
@@ -50,6 +57,7 @@ def elaboration(files: Mapping[str, str], top: str, parts: Sequence[str]) -> lis
         "setattr -mod -unset keep_hierarchy",
         "flatten -noscopeinfo",
         "delete t:$scopeinfo",
+        *exposing_memory_macros(files),
         "opt_clean",
     ]
 

@@ -1,6 +1,7 @@
 """Area and depth of a module, in Yosys's generic CMOS gates or in a user's cell library."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -46,6 +47,8 @@ TRANSISTORS = GATE_TRANSISTORS | STORAGE_TRANSISTORS
 GENERIC_MAPPING = ("dffunmap", "abc -g cmos", "opt_clean")
 HIDDEN_LATCH = "dse_latch"  # dfflibmap would stop at a latch without naming its line
 WIRE = "dse_wire"
+MACROS = "dse_memory_macros"
+_MACROS_NOTE = re.compile(r'\(\* memory_macros = "([\w* ]+)" \*\)')  # as the wrapper of a core has it
 FLIP_FLOP_MAPPING = (
     "read_liberty -lib cells.lib",
     "dffunmap",
@@ -93,8 +96,40 @@ def front_end(files: Mapping[str, str], top: str) -> list[str]:
     ]
 
 
+def boxing_memory_macros(files: Mapping[str, str]) -> list[str]:
+    """The commands that put aside the arrays of a core's caches, which are macros on a chip."""
+    if not (arrays := _memory_macros(files)):
+        return []
+    selection = " ".join(f"core/c:*{name}" for name in arrays)
+    return [
+        "proc",
+        "flatten -noscopeinfo core",
+        "opt_clean",
+        "memory_dff core",
+        "memory_collect core",
+        f"submod -name {MACROS} {selection} %% core/t:$mem_v2 %i",
+        f"blackbox {MACROS}",
+    ]
+
+
+def exposing_memory_macros(files: Mapping[str, str]) -> list[str]:
+    """Once the design is flat, their pins become ports, like those of the other memories."""
+    return [f"expose -evert t:{MACROS}"] if _memory_macros(files) else []
+
+
+def _memory_macros(files: Mapping[str, str]) -> list[str]:
+    return [name for text in files.values() for found in _MACROS_NOTE.findall(text) for name in found.split()]
+
+
 def flat_script(files: Mapping[str, str], top: str, mapping: Sequence[str] = GENERIC_MAPPING) -> list[str]:
-    return [*front_end(files, top), f"synth -flatten -top {top}", "delete t:$scopeinfo", *mapping]
+    return [
+        *front_end(files, top),
+        *boxing_memory_macros(files),
+        f"synth -flatten -top {top}",
+        "delete t:$scopeinfo",
+        *exposing_memory_macros(files),
+        *mapping,
+    ]
 
 
 def synthesize(

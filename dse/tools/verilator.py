@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 from dse.tools.cache import cached, cached_json
 from dse.tools.programs import HOST_COMPILER, VERILATOR
@@ -14,7 +15,8 @@ from dse.tools.runner import run, write_files
 from dse.tools.verilog_files import NAMED_FILES, compiled
 
 # Verilator is to see what Yosys sees: only the hardware, and in a .v file only the keywords of Verilog-2005.
-LANGUAGE_FLAGS = ("-DSYNTHESIS", "+1364-2005ext+v", "--no-timing")
+# Real cores assign some fields of one structure with = and others with <=, which it would refuse.
+LANGUAGE_FLAGS = ("-DSYNTHESIS", "+1364-2005ext+v", "--no-timing", "-Wno-BLKANDNBLK")
 VERILATOR_FLAGS = ("--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "-Wno-fatal", "-Wno-lint")
 TRACE_FLAGS = ("--trace", "--trace-underscore", "--trace-max-array", "1024", "--trace-max-width", "65536")
 CXX_FLAGS = ("-std=c++17", "-O1", "-fPIC", "-w", "-pipe", "-fno-semantic-interposition")
@@ -62,6 +64,18 @@ def files_read(verilog: Mapping[str, str], folder: Path) -> list[str]:
     """The files that the preprocessor opens for this Verilog, which is in `folder` already."""
     text = run([VERILATOR.program, "-E", *LANGUAGE_FLAGS, *compiled(verilog)], folder)
     return re.findall(r'^`line 1 "(.*)" 1$', text, re.MULTILINE)
+
+
+def directions_of_ports(verilog: Mapping[str, str], top: str, module: str, folder: Path) -> dict[str, str]:
+    """Of a module somewhere under `top`."""
+    write_files(folder, verilog)
+    lenient = ("-Wno-fatal", "-Wno-lint")
+    output = ("--xml-only", "--xml-output", "design.xml", "--top-module", top)
+    run([VERILATOR.program, *LANGUAGE_FLAGS, *lenient, *output, *compiled(verilog)], folder)
+    variables = ElementTree.parse(folder / "design.xml").iterfind(
+        f"netlist/module[@origName='{module}']/var[@dir]"
+    )
+    return {variable.attrib["name"]: variable.attrib["dir"] for variable in variables}
 
 
 def _build(

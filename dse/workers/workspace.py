@@ -94,7 +94,7 @@ class Workspace:
     def _with_proposals(self, point: Point, platform: Platform) -> Platform:
         if not (proposals := self.proposals.of(point)):
             return platform
-        key = (*platform.units, *(proposal.name for proposal in proposals))
+        key = (*platform.cores, *platform.units, *(proposal.name for proposal in proposals))
         if key not in self._platforms:
             self._platforms[key] = platform.with_units(units_of(custom(proposals)))
         return self._platforms[key]
@@ -103,8 +103,10 @@ class Workspace:
         kernel = self.catalog.kernel(point.algorithm)
         platform, rewrite = self.catalog.platform, None
         if proposals := self.proposals.of(point):
-            xlen = Hardware(platform, point.changes).xlen
-            rewrite = rewriter(proposals, platform, xlen, may_read_devices=bool(kernel.folders))
+            hardware = Hardware(platform, point.changes)
+            rewrite = rewriter(
+                proposals, hardware.platform, hardware.xlen, may_read_devices=bool(kernel.folders)
+            )
         return Request(point, kernel, self.platform_for(point), self.options, rewrite)
 
     def records(self, algorithm: str | None = None, *, stale: bool = False) -> list[Record]:

@@ -3,7 +3,10 @@
 // THIRD_SOURCE and SHARED_MULTIPLIER say what the core then lends them.
 #pragma once
 
+#include <deque>
+
 #include "Vtop.h"
+#include "flash.h"
 #include "memory.h"
 #include "pins.h"
 #include "port.h"
@@ -18,6 +21,8 @@ public:
     Vtop core;
     Memory memory;
     WaitStates code_wait, data_wait;
+    Flash flash;                      // with HAS_FLASH it takes the place of `code_wait`
+    std::deque<uint32_t> mail;        // the words that the core will read at UNCACHED
     Port* port = nullptr;
     PinRecorder* recorder = nullptr;
     Request data{};      // what the data memory sees in this cycle
@@ -48,16 +53,28 @@ public:
     // The word that the units are given, or 0 if they are inside the core's model.
     uint32_t unit_instruction() const { return port ? port->insn : 0; }
 
-    bool data_moves() const { return data_wait.ready(data.valid); }
+    // Units that are inside the core's model cannot be asked.
+    bool may_implement(uint32_t word) const { return port ? port->decode(word).hit : HAS_UNITS; }
+
+    bool data_moves() const {
+        const Flash::Read constant = read_of_constant();
+        return constant.valid ? flash.gives_constant(constant) : data_wait.ready(data.valid);
+    }
+
+    bool is_at_the_mailbox() const { return HAS_CACHES && data.addr == UNCACHED; }
 
     void clock() {
-        if (data_moves() && data.wstrb) {
+        if (is_at_the_mailbox()) {
+            if (data_moves() && !data.wstrb && !mail.empty()) mail.pop_front();
+        } else if (data_moves() && data.wstrb) {
             uint8_t* bytes = memory.bytes(data.addr & -sizeof(Word));
             for (unsigned lane = 0; lane < sizeof(Word); ++lane)
                 if (data.wstrb >> lane & 1) bytes[lane] = data.wdata >> 8 * lane;
         }
-        code_wait.clock(core.imem_valid);
-        data_wait.clock(data.valid);
+        const Flash::Read constant = read_of_constant();
+        if (HAS_FLASH) flash.clock(constant, {bool(core.imem_valid), core.imem_addr});
+        else code_wait.clock(core.imem_valid);
+        data_wait.clock(data.valid && !constant.valid);
         clock_models();
     }
 
@@ -112,19 +129,27 @@ private:
 
     // A memory that is not ready gives garbage, so that a core cannot pass by reading it early.
     void answer(const Requests& asked) {
-        core.imem_ready = code_wait.ready(asked.fetch);
-        core.imem_rdata = core.imem_ready ? memory.read<uint32_t>(asked.fetch_addr & -4) : GARBAGE;
 #if SEPARATE_PORT
         answer_port(asked);
-        if (port->master) return;
-#endif
+        if (!port->master) answer_data(asked.data);
+#else
         answer_data(asked.data);
+#endif
+        core.imem_ready = HAS_FLASH ? flash.gives_code(read_of_constant(), {asked.fetch, asked.fetch_addr})
+                                    : code_wait.ready(asked.fetch);
+        core.imem_rdata = core.imem_ready ? memory.read<uint32_t>(asked.fetch_addr & -4) : GARBAGE;
+    }
+
+    Flash::Read read_of_constant() const {
+        const bool is_a_read = HAS_FLASH && flash.holds_constants && data.valid && !data.wstrb;
+        return {is_a_read && memory.is_read_only(data.addr), data.addr};
     }
 
     void answer_data(const Request& request) {
         data = request;
         core.dmem_ready = data_moves();
         core.dmem_rdata = core.dmem_ready ? memory.read<Word>(data.addr & -sizeof(Word)) : GARBAGE;
+        if (core.dmem_ready && is_at_the_mailbox() && !mail.empty()) core.dmem_rdata = mail.front();
     }
 
 #if SEPARATE_PORT
@@ -196,6 +221,6 @@ private:
     void dump_waves() {}
 #endif
 
-    static constexpr int RESET_CYCLES = 2, SETTLING_ROUNDS = 8;
+    static constexpr int RESET_CYCLES = IS_WRAPPED ? 16 : 2, SETTLING_ROUNDS = 8;
     static constexpr uint32_t GARBAGE = 0xdeadbeef;
 };

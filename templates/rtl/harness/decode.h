@@ -24,10 +24,21 @@ struct Operation {
 
 inline uint8_t bits(uint32_t insn, unsigned high, unsigned low) { return insn >> low & ((2 << (high - low)) - 1); }
 
+// Some cores have extensions of their own, such as Zbb, among the opcodes of the base instructions.
+inline bool is_of_an_extension(uint32_t insn) {
+    const bool has_rs2 = bits(insn, 5, 5);
+    const Op op = Op(bits(insn, 14, 12));
+    if (!has_rs2 && op != Op::SHIFT_LEFT && op != Op::SHIFT_RIGHT) return false;
+    const bool has_alternative = op == Op::SHIFT_RIGHT || op == Op::ADD;
+    const uint8_t funct6 = bits(insn, 31, 26);
+    return funct6 && !(funct6 == 0x10 && has_alternative);
+}
+
 inline Operation decode_arithmetic(uint32_t insn) {
     const bool has_rs2 = bits(insn, 5, 5), is_alternative = bits(insn, 30, 30), is_m = has_rs2 && bits(insn, 25, 25);
     Op op = Op(bits(insn, 14, 12));
-    if (is_m) op = op == Op::ADD ? Op::MULTIPLY : Op::SCRAMBLE;
+    if (is_of_an_extension(insn)) op = Op::SCRAMBLE;
+    else if (is_m) op = op == Op::ADD ? Op::MULTIPLY : Op::SCRAMBLE;
     else if (is_alternative && op == Op::SHIFT_RIGHT) op = Op::SHIFT_ARITHMETIC;
     else if (is_alternative && has_rs2) op = Op::SUBTRACT;
     const uint8_t bytes = bits(insn, 3, 3) ? 4 : sizeof(Word);

@@ -15,12 +15,14 @@ public:
     Board board;
     Profile* profile = nullptr;
     uint64_t max_cycles = UINT64_MAX;
+    bool keeps_caches = false;  // otherwise every call starts with empty ones
 
     const uint8_t* read(uint32_t address) override { return board.memory.bytes(address); }
 
     void write(uint32_t address, const std::vector<uint8_t>& bytes) override {
         std::copy(bytes.begin(), bytes.end(), board.memory.bytes(address));
         if (tracker) tracker->overwrite(address, bytes.size());
+        if (keeps_caches) written.emplace_back(address, bytes.size());
     }
 
     void track(const std::string& command, const std::vector<uint64_t>& numbers) override {
@@ -74,6 +76,7 @@ public:
         Profile* const profiled = timed ? profile : nullptr;
         if (profiled) profiled->start_call();
         if (tracker) tracker->start_call();
+        if (IS_WRAPPED) tracer.start_call();
         do {
             step(tally, [&](const Retirement& event) {
                 if (event.pc == return_site) return;
@@ -93,14 +96,16 @@ public:
         } while (tracer.last_pc() != return_site);
 
         check_saved_registers(function, before);
+        const Word result = tracer.registers()[A0];
+        if (IS_WRAPPED) wait_for_the_doorbell();  // by then the call's last store has left any write buffer
         const std::string reaches = changed(function, arguments, tally);
         printf("{");
-        if (tracker) tracker->finish_call(tracer.registers()[A0]);
+        if (tracker) tracker->finish_call(result);
         if (!all_counts) finish_timed_calls(tally);
         printf("\"result\": %d, \"cycles\": %" PRIu64 ", \"instructions\": %" PRIu64 ", \"trace\": %" PRIu64
                ", \"stack\": %u, \"context\": %u, \"heap\": %u, \"start\": %" PRIu64
                ", \"changed\": [%s], \"reply\": \"call\"}\n",
-               int32_t(tracer.registers()[A0]), tally.cycles, tally.instructions, hash.value, tally.stack_bytes(),
+               int32_t(result), tally.cycles, tally.instructions, hash.value, tally.stack_bytes(),
                tally.context_bytes(), tally.heap_bytes(), start, reaches.c_str());
     }
 
@@ -113,7 +118,8 @@ private:
     TimedCalls timed_calls;
     Contexts contexts;
     std::vector<std::string> missing_secrets;
-    bool has_started = false;
+    bool has_started = false, has_rung = false;
+    std::vector<std::pair<uint32_t, uint32_t>> written;  // by the script since the last call, behind any cache
     Tally start_up;  // of the constructors
     std::string printed_at_start_up;  // in hexadecimal
 
@@ -195,14 +201,41 @@ private:
         return tally;
     }
 
+    void wait_for_the_doorbell() {
+        if (!has_rung) run_until_store_to(HAS_CACHES ? UNCACHED : symbol("dse_doorbell"));
+        has_rung = true;
+    }
+
     // Waits for start.s to ring, fills its mailbox, and runs until its call of the function has retired.
     void enter(uint32_t function, const Arguments& arguments) {
-        const uint32_t mailbox = symbol("dse_mailbox"), call_site = symbol("dse_call");
-        Tally tally = run_until_store_to(symbol("dse_doorbell"));
-        board.memory.write(mailbox, arguments);
-        board.memory.write<uint64_t>(mailbox + sizeof arguments, function);
-        do step(tally, [&](const Retirement& event) { tally.observe(event); });
-        while (tracer.last_pc() != call_site);
+        wait_for_the_doorbell();
+        has_rung = false;
+        if (HAS_CACHES) {
+            post_past_the_caches(function, arguments);
+        } else {
+            const uint32_t mailbox = symbol("dse_mailbox");
+            board.memory.write(mailbox, arguments);
+            board.memory.write<uint64_t>(mailbox + sizeof arguments, function);
+        }
+        const uint32_t call_site = symbol("dse_call");
+        Tally tally;
+        do {
+            step(tally, [&](const Retirement& event) {
+                if (!HAS_CACHES || board.mail.empty()) tally.observe(event);  // long mail is not the call's fault
+            });
+        } while (tracer.last_pc() != call_site);
+    }
+
+    // A cache that is kept may hold words that the script has overwritten, so start.s stores those again.
+    void post_past_the_caches(uint32_t function, const Arguments& arguments) {
+        std::deque<uint32_t>& mail = board.mail;
+        for (const auto& [start, length] : written)
+            for (uint32_t word = start & -4; word < start + length; word += 4)
+                mail.insert(mail.end(), {word, board.memory.read<uint32_t>(word)});
+        written.clear();
+        mail.insert(mail.end(), {0, keeps_caches});
+        mail.insert(mail.end(), arguments.begin(), arguments.end());
+        mail.push_back(function);
     }
 
     static void check_stack_pointer(const Retirement& event) {

@@ -1,14 +1,18 @@
 // Usage: simulator PROGRAM.elf [OPTION VALUE]... < SCRIPT
 //
 //   --mode script|profile|program   follow the script; print a profile too; or run from reset to `tohost` first
+//   --mode log                      print every transfer and retirement from reset, for --max-cycles cycles
 //   --port LIBRARY                  the units, for a core that was Verilated without them
 //   --code-wait N, --data-wait N    wait states
+//   --prefetch N, --rodata flash    the words of the flash's line buffer, and constants in it; these need HAS_FLASH
+//   --caches warm                   a core's caches are not emptied before each call
 //   --max-cycles N                  for each call
 //   --pins FILE                     the pins' values in every cycle
 //   --vcd FILE                      waves, if Verilated with --trace
 //   --snapshots N                   only every Nth cycle goes into the waves
 #include <dlfcn.h>
 
+#include "log.h"
 #include "machine.h"
 
 static Port* load_port(const char* path) {
@@ -33,8 +37,11 @@ int main(int argc, char** argv) {
         if (option == "--port") board.port = load_port(value);
         if (option == "--pins") board.recorder = new PinRecorder(value);
         if (option == "--snapshots") board.snapshot_period = strtoull(value, nullptr, 10);
-        if (option == "--code-wait") board.code_wait.states = atoi(value);
+        if (option == "--code-wait") board.code_wait.states = board.flash.wait_states = atoi(value);
         if (option == "--data-wait") board.data_wait.states = atoi(value);
+        if (option == "--prefetch") board.flash.line_words = atoi(value);
+        if (option == "--rodata") board.flash.holds_constants = !strcmp(value, "flash");
+        if (option == "--caches") machine.keeps_caches = !strcmp(value, "warm");
         if (option == "--max-cycles") machine.max_cycles = strtoull(value, nullptr, 10);
 #if VM_TRACE
         if (option == "--vcd") board.record_waves(value);
@@ -42,6 +49,7 @@ int main(int argc, char** argv) {
     }
     board.memory.load(argv[1]);
     board.reset();
+    if (mode == "log") log_cycles(board, machine.max_cycles);
     if (mode == "profile") machine.profile = new Profile;
     if (mode == "program") machine.run_program();
     run_script(machine, stdin);

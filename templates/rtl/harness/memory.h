@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core.h"
 #include "memory_map.h"
 #include "stop.h"
 
@@ -35,11 +36,18 @@ public:
     Value read(uint32_t address) {
         Value value = 0;
         if (holds(address, sizeof value)) memcpy(&value, bytes(address), sizeof value);
+        else if (RESET_ADDRESS != RAM_BASE && address - RESET_ADDRESS < sizeof BOOT_ROM) value = BOOT_ROM[(address - RESET_ADDRESS) / 4];
         return value;
     }
     template <class Value>
     void write(uint32_t address, Value value) {
         memcpy(bytes(address), &value, sizeof value);
+    }
+
+    bool is_read_only(uint32_t address) const {
+        for (const auto& [start, size] : read_only)
+            if (address - start < size) return true;
+        return false;
     }
 
     void load(const char* path) {
@@ -55,7 +63,11 @@ public:
     }
 
 private:
+    // For a core that starts elsewhere: lui t0, RAM_BASE; jr t0.
+    static constexpr uint32_t BOOT_ROM[] = {RAM_BASE | 0x2b7, 0x00028067};
+
     uint8_t* ram = static_cast<uint8_t*>(calloc(RAM_BYTES, 1));
+    std::vector<std::pair<uint32_t, uint32_t>> read_only;  // the start and size of each such section
 
     template <class Header, class Segment, class Section, class Symbol>
     void load(const uint8_t* image) {
@@ -70,6 +82,8 @@ private:
         }
         const auto* sections = reinterpret_cast<const Section*>(image + header.e_shoff);
         for (int index = 0; index < header.e_shnum; ++index) {
+            if ((sections[index].sh_flags & (SHF_ALLOC | SHF_WRITE)) == SHF_ALLOC)
+                read_only.emplace_back(sections[index].sh_addr, sections[index].sh_size);
             if (sections[index].sh_type != SHT_SYMTAB) continue;
             const auto* names = reinterpret_cast<const char*>(image + sections[sections[index].sh_link].sh_offset);
             const auto* table = reinterpret_cast<const Symbol*>(image + sections[index].sh_offset);

@@ -23,7 +23,7 @@ struct Access {
 
 // The cycles in which nothing retired. docs/cores.md numbers the causes.
 struct Stalls {
-    static constexpr unsigned CAUSES = 7, TAKEN_BRANCH = 2;
+    static constexpr unsigned CAUSES = 7, TAKEN_BRANCH = 2, UNIT = 3;
 
     uint64_t total = 0, by_cause[CAUSES] = {};
 };

@@ -10,6 +10,7 @@
 #include <deque>
 #include <optional>
 
+#include "core.h"
 #include "shadow.h"
 #include "steering.h"
 #include "unit_flow.h"
@@ -120,6 +121,10 @@ private:
             return 0;
         }
         if (!first && !second) return 0;
+        for (const VariableTime& row : VARIABLE_TIMES) {
+            const bool time_is_secret = (event.insn & row.mask) == row.match && (first & row.rs1 || second & row.rs2);
+            if (time_is_secret && judges) steering.note(Steering::LATENCY, event.pc, calls.chain(), 0);
+        }
         const Operand<Word> a{event.registers[operation.rs1], first};
         const Operand<Word> b{event.registers[operation.rs2] + operation.immediate, second};
         const auto branch = [&](bool is_secret, bool outcome) {
