@@ -209,6 +209,15 @@ def test_a_private_convention_holds_across_files():
     assert "slli" not in texts["1.s"]
 
 
+@pytest.mark.parametrize(
+    ("marks", "stays"), [("", True), ('.ident "GCC: 12"', False), ('#APP; .ident "GCC: 12"', True)]
+)
+def test_only_a_compiled_caller_passes_no_leftover_of_its_callee_to_a_library(marks, stays):
+    caller = program("call helper; call library", marks)
+    callee = f".text; .globl helper; helper:; {ROTATE.replace('t0', 'a6')}; ret; ".replace("; ", "\n")
+    assert ("srli" in rewritten(caller, callee)[0].texts["1.s"]) == stays
+
+
 def test_another_name_for_a_function_is_another_way_in():
     callee = f"inner:; {LOOKUP}; srli a1, a0, 3; slli a0, a1, 1; ret"
     caller = "la t2, table; call inner"

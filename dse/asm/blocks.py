@@ -1,5 +1,6 @@
 """An assembly file as blocks of straight-line code, with its labels and read-only data."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ EXPANSIONS = (".macro", ".rept", ".irp", ".if", ".include", ".subsection", ".org
 SECTION_SWITCHES = (".text", ".data", ".bss", ".section", ".pushsection", ".popsection", ".previous")
 ALIGNMENTS = (".align", ".balign", ".p2align")
 VARIABLES = (".local", ".comm", ".lcomm")
+_COMPILER_NAME = re.compile(r'^\s*\.ident\s+".*(GCC|clang)', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,14 @@ class AssemblyFile:
     exported: set[str] = field(default_factory=set)
     defined: set[str] = field(default_factory=set)
     mentioned: set[str] = field(default_factory=set)  # other than as the target of a jump
+    follows_convention: bool = False  # a compiler wrote all of it, with no inline assembly
 
 
 def read_file(text: str, decoder: Decoder) -> AssemblyFile:
     builder = _FileBuilder(decoder)
     for statement in parse(text):
         builder.add(statement)
+    builder.file.follows_convention = bool(_COMPILER_NAME.search(text)) and "#APP" not in text
     return builder.finish()
 
 

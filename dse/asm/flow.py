@@ -1,7 +1,7 @@
 """How control passes between a program's blocks, and which registers are live after each.
 
-Calls within the program follow no convention: they are edges like any other. Only library routines, and
-callers from outside, are taken to follow the standard one.
+Calls within the program follow no convention: they are edges like any other. Only library routines,
+callers from outside and callers that a compiler wrote are taken to follow the standard one.
 """
 
 from collections import defaultdict
@@ -12,7 +12,7 @@ from dse.asm.blocks import Block
 from dse.asm.effects import NOT_UNDERSTOOD, Effect
 from dse.asm.listing import Listing
 from dse.asm.liveness import live_after
-from dse.asm.registers import ALL, CALLER_SAVED, RA, RESERVED, SEEN_BY_CALLEE, SEEN_BY_CALLER
+from dse.asm.registers import ALL, CALLER_SAVED, RA, RESERVED, SCRATCH, SEEN_BY_CALLEE, SEEN_BY_CALLER
 
 
 class ControlFlow:
@@ -96,8 +96,12 @@ class ControlFlow:
             if entry in self.exported:
                 live |= SEEN_BY_CALLER
             for site in self._call_sites.get(entry, ()):
-                live |= _live_after(site, live_in)
+                live |= _live_after(site, live_in) & ~self._lost_in_call(site, entry)
         return live
+
+    def _lost_in_call(self, site: Block, callee: Block) -> int:
+        """A compiled caller expects nothing in the temporaries that its callee writes."""
+        return self.clobbered_by(callee) & SCRATCH if site.file.follows_convention else 0
 
 
 def _live_after(block: Block, live_in: dict[Block, int]) -> int:

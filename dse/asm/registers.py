@@ -42,3 +42,4 @@ RESERVED = _mask_of_names("zero", "sp", "gp", "tp")
 SEEN_BY_CALLEE = _mask_of_names(*ARGUMENTS)
 SEEN_BY_CALLER = _mask_of_names(*RESULTS, *SAVED) | RESERVED
 CALLER_SAVED = _mask_of_names("ra", *ARGUMENTS, *TEMPORARIES)
+SCRATCH = _mask_of_names(*ARGUMENTS[2:], *TEMPORARIES)  # they neither survive a call nor hold its result
