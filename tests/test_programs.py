@@ -187,7 +187,13 @@ def test_ram_counts_statics_heap_and_stack_also_outside_the_timed_calls(app):
         ("", "exit(SMALL);", "wrong", "main returned 1"),
         ("", "assert(!SMALL); return 0;", "failed", "main.c:11: an assertion fails"),
         ('timed = "spare"', "return 0;", "failed", "main never calls spare"),
-        ('secret = "key"', "return 0;", "failed", "no code uses key"),
+        ('secret = "key"', "return 0;", "failed", "never reads the secret key"),
+        (
+            'secret = "key"',
+            "char *p = key; p[1] = 7; return p[1] - 7;",
+            "failed",
+            "has computed with that key",
+        ),
         ('secret = "rom"', "return rom[key[0]++];", "failed", "rom is const by way of a macro or a type"),
     ],
 )

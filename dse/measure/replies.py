@@ -84,7 +84,7 @@ class CallReply(_Tagged, frozen=True, tag="call"):
     untimed_cycles: int = 0
     windows: tuple[tuple[int, int], ...] = ()  # each such call's start and cycles, if the pins are recorded
     never_called: tuple[str, ...] = ()
-    missing_secrets: tuple[str, ...] = ()  # the variables that the linked program lacks
+    unread_secrets: tuple[str, ...] = ()  # the variables from which the run loaded nothing
     printed_at_start_up: str = ""  # by its constructors, in hexadecimal
 
     # The rest comes only from a script that marks secrets.

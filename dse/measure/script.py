@@ -181,8 +181,12 @@ def _check_whole_program(call: Call) -> None:
         raise WrongAnswer(printed.first_difference(text, expected))
     if reply.never_called:
         raise PointFailure(f"main never calls {reply.never_called[0]}; call it, or take it out of `timed`")
-    if reply.missing_secrets:
-        raise PointFailure(f"no code uses {reply.missing_secrets[0]}; use it, or take it out of `secret`")
+    if reply.unread_secrets:
+        raise PointFailure(
+            f"the run never reads the secret {reply.unread_secrets[0]}. If the program writes a test key "
+            "into it, the compiler has computed with that key; make it the variable's initial value. "
+            "Otherwise take the variable out of `secret`"
+        )
 
 
 def _problem(call: Call) -> str | None:

@@ -40,13 +40,9 @@ public:
 
     void keep_secret(const char* variable) override {
         track("track", {});
-        bool is_linked = false;
-        for (const Memory::Definition& found : board.memory.definitions) {
-            if (found.is_code || !found.size || !found.is_called(variable)) continue;
-            tracker->keep_secret(found.address, found.size);
-            is_linked = true;
-        }
-        if (!is_linked) missing_secrets.push_back(variable);
+        secrets.push_back(variable);
+        for (const Memory::Definition& found : board.memory.definitions)
+            if (is_variable(found, variable)) tracker->keep_secret(found.address, found.size);
     }
 
     void require_context(const char* function, unsigned argument, uint32_t bytes) override {
@@ -117,9 +113,9 @@ private:
     Tracker* tracker = nullptr;
     TimedCalls timed_calls;
     Contexts contexts;
-    std::vector<std::string> missing_secrets;
     bool has_started = false, has_rung = false;
     std::vector<std::pair<uint32_t, uint32_t>> written;  // by the script since the last call, behind any cache
+    std::vector<std::string> secrets;  // the names of a whole program's secret variables
     Tally start_up;  // of the constructors
     std::string printed_at_start_up;  // in hexadecimal
 
@@ -145,14 +141,29 @@ private:
 
     // Prints the fields that a whole program adds to the reply, and leaves the timed calls' figures in `tally`.
     void finish_timed_calls(Tally& tally) {
-        printf("\"untimed_cycles\": %" PRIu64 ", \"windows\": [%s], \"never_called\": [%s], \"missing_secrets\": [%s], ",
+        printf("\"untimed_cycles\": %" PRIu64 ", \"windows\": [%s], \"never_called\": [%s], \"unread_secrets\": [%s], ",
                tally.cycles - timed_calls.cycles, timed_calls.listed_windows().c_str(),
-               as_json(timed_calls.never_called()).c_str(), as_json(missing_secrets).c_str());
+               as_json(timed_calls.never_called()).c_str(), as_json(unread_secrets()).c_str());
         printf("\"printed_at_start_up\": \"%s\", ", printed_at_start_up.c_str());
         tally.cycles = timed_calls.cycles;
         tally.instructions = timed_calls.instructions;
         timed_calls = {};
-        missing_secrets.clear();
+        secrets.clear();
+    }
+
+    static bool is_variable(const Memory::Definition& definition, const char* name) {
+        return !definition.is_code && definition.size && definition.is_called(name);
+    }
+
+    std::vector<std::string> unread_secrets() {
+        std::vector<std::string> unread;
+        for (const std::string& name : secrets) {
+            bool was_read = false;
+            for (const Memory::Definition& found : board.memory.definitions)
+                was_read |= is_variable(found, name.c_str()) && tracker->was_loaded(found.address, found.size);
+            if (!was_read) unread.push_back(name);
+        }
+        return unread;
     }
 
     static std::string as_json(const std::vector<std::string>& names) {

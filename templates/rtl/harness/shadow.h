@@ -1,6 +1,7 @@
 // Which bits of each byte of the RAM are secret.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "memory_map.h"
@@ -16,6 +17,7 @@ public:
         Word secret = 0;
         for (unsigned index = 0; index < length; ++index) {
             secret |= Word(bytes[index].secret) << 8 * index;
+            bytes[index].was_loaded = true;
             if (bytes[index].first_use == Use::NONE) bytes[index].first_use = Use::READ;
         }
         return secret;
@@ -40,6 +42,10 @@ public:
         for (Byte *byte = at(address), *end = byte + length; byte < end; ++byte) *byte = {0xff, Use::WRITTEN, true};
     }
 
+    bool was_loaded(uint32_t address, uint32_t length) {
+        return std::any_of(at(address), at(address) + length, [](const Byte& byte) { return byte.was_loaded; });
+    }
+
     // The program chooses the range, so it may reach outside the RAM.
     void declassify(Word address, Word length) {
         for (Word offset = address - RAM_BASE; offset < RAM_BYTES && length; ++offset, --length)
@@ -52,7 +58,7 @@ private:
     struct Byte {
         uint8_t secret;
         Use first_use;
-        bool stays_secret;
+        bool stays_secret, was_loaded;
     };
 
     Byte* shadow = static_cast<Byte*>(calloc(RAM_BYTES, sizeof(Byte)));

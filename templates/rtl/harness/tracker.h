@@ -32,6 +32,8 @@ public:
 
     void keep_secret(uint32_t address, uint32_t length) { memory.keep_secret(address, length); }
 
+    bool was_loaded(uint32_t address, uint32_t length) { return memory.was_loaded(address, length); }
+
     // The arguments are addresses and lengths, and start.s has loaded them unobserved.
     void start_call() {
         for (unsigned index = A0; index < A0 + ARGUMENT_REGISTERS; ++index) registers[index] = 0;
