@@ -96,6 +96,19 @@ def test_the_guide_finds_a_front_in_a_tenth_of_its_space(seed):
     assert true_front_found(arena) == 4
 
 
+def test_a_resumed_nsga2_breeds_from_the_stored_points():
+    """One style is far better than the others, which a sampler that starts afresh would choose as often."""
+    chosen = []
+    for seed in range(3):
+        arena = made_up("a", grid(style="pqrs", a=range(8), b=range(8), c=range(8)))
+        stored = np.random.default_rng(seed).choice(len(arena.points), 120, replace=False)
+        for index in stored:
+            arena.observe(index, [1.0 if arena.points[index].changes["style"] == "r" else 9.0] * 2)
+        run_search([arena], lambda point: ([5.0, 5.0], 100), 15, SamplerName.NSGA2, seed)
+        chosen += [arena.points[index].changes["style"] for index in arena.order[len(stored) :]]
+    assert chosen.count("r") > 0.6 * len(chosen)
+
+
 def test_the_guide_learns_from_a_family_member():
     known, new = (made_up(name, TRADE_OFF, "family") for name in "ab")
     for index, point in enumerate(known.points):

@@ -14,6 +14,8 @@ from dse.search.guide import Guide, GuidedSampler
 FREE_REPEATS = 3  # a sampler that keeps asking for known points gets the nearest new one
 WORST = 50.0  # a logarithm; samplers ignore failed trials, so a wrong point is told as a very bad one
 NSGA_POPULATION = 20
+# NSGA-II ignores a trial without a generation, so the stored points are its first one.
+FIRST_GENERATION = {"NSGAIISampler:generation": 0}
 
 
 class SamplerName(StrEnum):
@@ -110,7 +112,10 @@ class _Study:
 
     def _add(self, index: int) -> None:
         params, values = self._arena.params[index], self._values(index)
-        self._study.add_trial(optuna.create_trial(params=params, distributions=self._knobs, values=values))
+        trial = optuna.create_trial(
+            params=params, distributions=self._knobs, values=values, system_attrs=FIRST_GENERATION
+        )
+        self._study.add_trial(trial)
 
     def _values(self, index: int) -> list[float]:
         return [float(value) for value in np.nan_to_num(self._arena.logarithms[index], nan=WORST)]
