@@ -78,9 +78,11 @@ def discover(workspace: Workspace, standings: list[Standing], allowance: Allowan
     gaining = []
     for proposal, cost in chosen:
         own = [result for result in gains if result.trial.proposals == [proposal]]
-        if telling := [each for each in own if each.trial.faces_ratified or isinstance(proposal, Ratified)]:
-            best = max(telling, key=lambda result: result.speedup)
-            gaining.append((proposal, cost, best_replacement(proposal, best.trial.start.sites), own))
+        telling = [each for each in own if each.trial.faces_ratified or isinstance(proposal, Ratified)]
+        joint = [each for each in gains if proposal in each.trial.proposals and each.trial.faces_ratified]
+        if best := max(telling or joint, key=lambda result: result.speedup, default=None):
+            example = best_replacement(proposal, best.trial.proposals, best.trial.start.sites)
+            gaining.append((proposal, cost, example, own))
     timings = [
         TimeHardware(_costing(workspace, standings, proposal).hardware(), workspace.options.technology)
         for proposal, *_ in gaining

@@ -25,12 +25,12 @@ class Replacement(NamedTuple):
     after: list[str]
 
 
-def best_replacement(offer: Offer, sites: Sequence[Site]) -> Replacement:
-    """The replacement that saves most."""
-    patterns, found = patterns_of([offer], sites), []
+def best_replacement(offer: Offer, together: Sequence[Offer], sites: Sequence[Site]) -> Replacement:
+    """The offer's replacement that saves most, when all those `together` are there."""
+    patterns, own, found = patterns_of(together, sites), patterns_of([offer], sites), []
     for site in sites:
         plan = site.cover(patterns)
-        for match in plan.chosen.values():
+        for match in (match for match in plan.chosen.values() if match.pattern in own):
             gone = plan.removed & match.cut.cone
             found.append((site.weight * len(gone), site, match, gone))
     _, site, match, gone = max(found, key=lambda entry: entry[0])

@@ -78,7 +78,13 @@ def _trials(standing: Standing, start: Start, offers: Sequence[Offer], given: li
         each for offer in offers if (each := trial([offer])).estimated_cycles <= enough and each.proposals
     ]
     yield from alone
-    if len(alone) > 1 and (joint := trial([each.proposals[0] for each in alone])).is_joint:
+    # One may pay only beside the others, when they have taken over the other uses of what it absorbs.
+    working = [each.proposals[0] for each in alone]
+    for offer in offers:
+        if working and offer not in working:
+            before, after = (trial(some).estimated_cycles for some in (working, [*working, offer]))
+            working += [offer] if after <= before * (1 - WORTHWHILE) else []
+    if len(working) > 1 and (joint := trial(working)).is_joint:
         yield joint
 
 
