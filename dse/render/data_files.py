@@ -94,6 +94,16 @@ class DataFiles:
         return os.path.realpath(path) in map(os.path.realpath, self._files.origins.values())
 
 
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For the files that `dse` itself opens while a folder's Python is being watched."""
+    token = _watched.set(None)
+    try:
+        yield
+    finally:
+        _watched.reset(token)
+
+
 def _open(file: Any, *arguments: Any, **keywords: Any) -> Any:
     watched = _watched.get()
     if watched and isinstance(file, str | os.PathLike):

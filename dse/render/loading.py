@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 from dse.catalog.files import Files, short_name
+from dse.render.data_files import unwatched
 from dse.tools.cache import cached
 
 SYNTAX: dict[str, Any] = {
@@ -55,6 +56,7 @@ class _Loader(jinja2.BaseLoader):
 
         key = (text, name, origin, *self._filters)
         if key not in _compiled:
-            entry = cached("template", [key, SYNTAX, jinja2.__version__, MAGIC_NUMBER], build)
-            _compiled[key] = marshal.loads((entry / "code").read_bytes())
+            with unwatched():
+                entry = cached("template", [key, SYNTAX, jinja2.__version__, MAGIC_NUMBER], build)
+                _compiled[key] = marshal.loads((entry / "code").read_bytes())
         return environment.template_class.from_code(environment, _compiled[key], globals or {})
