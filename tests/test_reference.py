@@ -6,6 +6,7 @@ This writes them anew; add `-k NAME` for the files of one paper:
 """
 
 import os
+import sys
 
 import pytest
 
@@ -20,11 +21,14 @@ COMMANDS = {
     **{f"{paper}.md": [f"reproduce {paper} --format markdown"] for paper in PAPERS},
     "nisanci-lwc.csv": ["reproduce nisanci-lwc --max-cycles 20000000 --format csv"],
 }
+# The modules of benchmarks/ that print the other files, given a results folder.
+MODULES = {"public-key.md": "public_key"}
 NEEDS_OTHER_PEOPLES_CODE = "nisanci-lwc-sources.csv"
 
 
 def test_every_file_has_its_commands():
-    assert {file.name for file in REFERENCE.iterdir()} == {*COMMANDS, NEEDS_OTHER_PEOPLES_CODE, "README.md"}
+    others = {NEEDS_OTHER_PEOPLES_CODE, "README.md"}
+    assert {file.name for file in REFERENCE.iterdir()} == {*COMMANDS, *MODULES, *others}
 
 
 @pytest.mark.long
@@ -35,7 +39,17 @@ def test_the_file_is_what_its_commands_print(name, tmp_path_factory):
     folder = tmp_path_factory.getbasetemp() / f"reference-{file.stem}"
     folder.mkdir(exist_ok=True)
     outputs = [run_dse(folder, *command.split()).stdout for command in COMMANDS[name]]
-    printed = outputs[-1].encode()
+    compare_or_write(file, outputs[-1].encode())
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", sorted(MODULES))
+def test_the_file_is_what_its_module_prints(name, tmp_path):
+    done = run_dse(ROOT, tmp_path, command=[sys.executable, "-m", f"benchmarks.{MODULES[name]}"])
+    compare_or_write(REFERENCE / name, done.stdout.encode())
+
+
+def compare_or_write(file, printed):
     if os.environ.get("DSE_WRITE_REFERENCE"):
         file.write_bytes(printed)
         pytest.skip(f"wrote {file.name}, and so compared nothing")
