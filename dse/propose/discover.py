@@ -140,11 +140,12 @@ def measure_trials(
         for trial in trials
         if records[trial.point].ok and records[trial.baseline].ok
     ]
-    # Two starts can become the same code on the same hardware. The harder baseline then tells the gain.
+    # Two starts can end with the same figures on the same units. The harder baseline then tells the gain.
     distinct: dict[object, Result] = {}
     for result in sorted(results, key=lambda each: (each.speedup, len(each.record.changes))):
         record, is_new = result.record, bool(custom(result.trial.proposals))
-        distinct.setdefault((record.algorithm, is_new, record.build, *record.units), result)
+        figures = (record.cycles, record.code_bytes, record.static_bytes, record.area_ge)
+        distinct.setdefault((record.algorithm, is_new, figures, *record.units), result)
     gains = [result for result in results if result.is_gain and result in distinct.values()]
     return list(updated.values()), gains, list(records.values())
 
