@@ -22,7 +22,7 @@ COMMANDS = {
     "nisanci-lwc.csv": ["reproduce nisanci-lwc --max-cycles 20000000 --format csv"],
 }
 # The modules of benchmarks/ that print the other files, given a results folder.
-MODULES = {"public-key.md": "public_key"}
+MODULES = {"cores.md": "cores", "public-key.md": "public_key"}
 NEEDS_OTHER_PEOPLES_CODE = "nisanci-lwc-sources.csv"
 
 
