@@ -205,7 +205,7 @@ def test_a_program_runs(core, dse):
 @long
 @pytest.mark.parametrize("core", WITH_A_PORT)
 def test_a_pick_ends_in_an_export_that_passes_on_the_real_core(core, dse, tmp_path):
-    pick = dse("pick", "tls-sensor", "--set", f"core={core}").json
+    pick = dse("pick", "tls-sensor", "--set", f"core={core}", "--budget", "40").json
     assert pick["core"] == core and pick["units"]
     dse("export", pick["id"], "--out", "chip")
     printed = run(tmp_path / "chip", "make", "test", "lint", "SAME_CYCLES=yes")

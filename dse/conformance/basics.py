@@ -33,7 +33,7 @@ def check_reset(rig: Rig) -> None:
 def check_trace(rig: Rig) -> None:
     log = rig.run("li a0, 0x123; lui a1, 0x45678; bne a0, a1, 1f; li a2, 1; 1: add t6, a0, a1")
     if not log.retired:
-        if log.stop.reason is not StopReason.CYCLE_LIMIT:
+        if log.stop.reason is not StopReason.CYCLE_LIMIT and log.stop.pc != log.last:
             raise Miswired("it traps at once. Check the pins of the fetched word, and the trace's `trap`")
         raise Miswired(
             "it fetches, but nothing retires. Check the trace's `valid`, and the answer to a fetch"
