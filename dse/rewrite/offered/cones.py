@@ -5,17 +5,18 @@ from itertools import permutations
 
 from dse.rewrite.algebra import words
 from dse.rewrite.algebra.semantics import evaluated
-from dse.rewrite.algebra.words import REGISTERS, Word
+from dse.rewrite.algebra.words import Word
 from dse.rewrite.offered.network import Substitute, Value, new_value
 from dse.rewrite.offered.repertoire import Repertoire
 
+SOURCES = 2  # of the instructions that are sought here
 MAX_INSTRUCTIONS = 6
 MAX_CONES = 24  # tried for one value
 
 
 def whole_matches(root: Value, repertoire: Repertoire) -> Iterator[Substitute]:
     for cone, leaves in _cones(root) if repertoire.others else ():
-        for sources in permutations(leaves) if len(leaves) == len(REGISTERS) and len(cone) > 1 else ():
+        for sources in permutations(leaves) if len(leaves) == SOURCES and len(cone) > 1 else ():
             if operation := repertoire.others.get(_word(root, sources)):
                 yield Substitute(root, new_value(operation, repertoire.xlen, *sources), set(cone))
 
@@ -32,7 +33,7 @@ def _cones(root: Value) -> list[tuple[frozenset[Value], list[Value]]]:
                     each for each in dict.fromkeys((*leaves, *leaf.unknown_operands)) if each not in wider
                 ]
                 is_new = all(wider != other for other, _ in cones)
-                if is_new and len(reads) <= len(REGISTERS) + 1 and len(cones) < MAX_CONES:
+                if is_new and len(reads) <= SOURCES + 1 and len(cones) < MAX_CONES:
                     cones.append((wider, reads))
     return cones
 
