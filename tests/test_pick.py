@@ -77,6 +77,8 @@ def every_choice(site):
     """The figures of each combination, linked and synthesized without the solver."""
     workspace, choices = site.workspace, []
     for records in product(*map(workspace.records, ("aes128", "sha256", "aes128-ctr"))):
+        if len({r.changes.get("aes-sm4.latency") for r in records if "aes-sm4" in r.units}) > 1:
+            continue  # the jobs share one form of the unit
         image = image_of(workspace, selection_of(workspace, records))
         choices.append(
             {
@@ -104,7 +106,7 @@ def test_every_limit_gives_what_brute_force_gives(site, every_choice):
             choice = solver.best({Limit("ise_area_ge"): area, Limit(other): size})
             assert (choice and (choice.cycles, choice.figure("ise_area_ge"))) == expected, (area, other, size)
             answers.add(expected)
-    assert len(every_choice) == 12
+    assert len(every_choice) == 21
     assert len(answers) > 4
 
 
@@ -116,7 +118,7 @@ def test_shared_code_counts_once_and_set_up_counts_too(site, every_choice):
 
 
 def test_a_repeated_pick_measures_nothing_and_says_the_same(site):
-    assert site.first["measured"] == 7
+    assert site.first["measured"] == 7 + 2  # both AES jobs also on the two-cycle unit
     assert site.pick() == {**site.first, "measured": 0}
 
 
