@@ -3,6 +3,8 @@
 import html
 import re
 
+import pytest
+
 from tests.support import rendered, write_toy_kernel
 
 VIEWS = 3
@@ -49,6 +51,7 @@ def test_the_page_draws_offline_and_shows_knobs_and_id_on_hover(dse, tmp_path):
     assert dominated["id"] in hover and "padding=3" in hover and best["id"] not in hover
 
 
+@pytest.mark.long
 def test_one_plot_can_show_all_algorithms(dse, tmp_path):
     toys = ",".join(str(write_toy_kernel(tmp_path / name, paddings=[0, 3])) for name in ("first", "second"))
     dse("explore", "--algs", toys, "--set", "lang=asm", "--budget", "all", "--workers", 1, "--no-propose")

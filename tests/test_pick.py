@@ -164,6 +164,7 @@ def test_standard_only_pays_for_whole_extensions(site):
     assert stored_pick(site.workspace, result["id"]).selection.groups == whole.groups
 
 
+@pytest.mark.long
 def test_the_units_that_a_core_has_already_are_kept(site):
     result = site.pick('[hardware]\nunits = "logicn"\n')
     assert (result["measured"], result["units"]) == (0, ["aes-sm4", "hash", "logicn"])
@@ -270,6 +271,7 @@ def warnings_of(folder, result):
     return pick_tables.warnings(stored_pick(Workspace(folder / "results"), result["id"]))
 
 
+@pytest.mark.long
 def test_a_unit_that_switches_too_much_while_idle_is_not_chosen(dse, own):
     write_toy_kernel(own / "other", paddings=[0])
     jobs = """

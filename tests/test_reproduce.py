@@ -142,6 +142,7 @@ def test_every_formula_of_a_shipped_paper_names_things_that_exist(name, workspac
     assert all(formulas.of(cell).expression.needs for cell in measured if cell.basis != "echoed")
 
 
+@pytest.mark.long
 def test_the_counts_by_mnemonic_add_up_on_a_core_with_compressed_instructions(workspace):
     found = reproduce("marshall2021", workspace, ["6"])
     totals = {row: cell["measured"] for (row, column), cell in found.items() if column == "Total"}
