@@ -178,6 +178,21 @@ def write_adder(unit, operator):
     return unit
 
 
+def test_a_space_of_millions_is_sampled_and_its_best_point_found(dse, toy):
+    """Eight knobs each add their value in instructions. Only one point in 100,000 adds three or fewer."""
+    knobs = [f"k{index}" for index in range(8)]
+    with (toy / "kernel.toml").open("a") as manifest:
+        manifest.writelines(f"[knobs.{name}]\nvalues = {list(range(7, -1, -1))}\n" for name in knobs)
+    template = toy / "toy.S.j2"
+    template.write_text(template.read_text().replace("range(padding)", f"range({' + '.join(knobs)})"))
+    flags = ("--set", "lang=asm", "--set", "padding=0", "--ops", "encrypt")
+    (outcome,) = explore(dse, toy, 56, *flags)
+    assert (outcome["seen"], outcome["points"]) == (56, None)
+    fastest = dse("pareto", "--objectives", "cycles").json[0]
+    assert sum(fastest["knobs"][name] for name in knobs) <= 3
+    assert "more than the limit" in dse("explore", "--algs", toy, "--budget", "all", status=2).stderr
+
+
 def test_a_broken_unit_makes_its_points_wrong_until_it_is_mended(dse, tmp_path):
     toy = write_toy_kernel(tmp_path / "toy", paddings=[0], unit="sub t0, t0, t1\nplus t0, t0, t1")
     assert explore(dse, toy, "all")[0]["not_ok"] == 1  # its mnemonic is unknown without the unit

@@ -80,6 +80,6 @@ def _budget(text: str) -> int | None:
 
 def _next_step(outcomes: Sequence[Outcome], results: Path) -> str:
     step = f"Next, `dse pareto --plot{results_flag(results)}` shows the fronts."
-    if all(outcome.seen == len(outcome.ids) for outcome in outcomes):
+    if all(outcome.seen == outcome.points for outcome in outcomes):
         return step
     return f"{step} Before you quote a speed-up, explore its algorithm with --budget all."

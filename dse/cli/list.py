@@ -10,11 +10,13 @@ from dse.catalog.knobs import Knob
 from dse.cli import options as flag
 from dse.cli.output import emit
 from dse.design.job import JobChoice
+from dse.design.sampling import Variants
 from dse.design.settings import hardware_knobs
 from dse.design.space import read_space
+from dse.design.variants import MAX_POINTS
 from dse.errors import InputError
 from dse.report.tables import Table
-from dse.reproduce.papers import read_paper, shipped_papers
+from dse.reproducing.papers import read_paper, shipped_papers
 from dse.workers.workspace import DEFAULT_RESULTS
 
 Rows = list[dict[str, object]]
@@ -44,13 +46,18 @@ def _algorithms(catalog: Catalog) -> Rows:
     return [
         {
             "name": kernel.name,
-            "points": len(space.points(kernel, catalog.platform)),
+            "points": _count(space.variants(kernel, catalog.platform)),
             "ops": [name for name, op in kernel.interface.ops.items() if not op.part_of],
             "job": JobChoice().for_kernel(kernel).to_json(),
             "description": kernel.description,
         }
         for kernel in catalog.kernels(["all"])
     ]
+
+
+def _count(variants: Variants) -> int | None:
+    listed = variants.listed(MAX_POINTS)
+    return None if listed is None else len(listed)
 
 
 def _units(catalog: Catalog) -> Rows:

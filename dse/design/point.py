@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dse import names
-from dse.catalog.kernels import Kernel
+from dse.catalog.kernels import BASE_ISE, Kernel
 from dse.catalog.knobs import Value, Values
 from dse.catalog.platform import Platform
 from dse.design.hardware import Hardware
@@ -39,6 +39,12 @@ class Point:
         values = self.values(kernel, platform)
         own = {name: values[name] for name, knob in kernel.knobs.items() if knob.applies(values)}
         return own | self.hardware_knobs(kernel)
+
+    def asks_for_units(self, kernel: Kernel) -> bool:
+        """Whether its code may use more than the base ISA. Only its build shows whether it does."""
+        return any(
+            self.changes.get(name, kernel.knobs[name].default) != BASE_ISE for name in kernel.ise_knobs
+        )
 
     def is_long(self, kernel: Kernel, platform: Platform) -> bool:
         return kernel.long is not None and bool(kernel.long(self.values(kernel, platform)))

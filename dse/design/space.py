@@ -12,6 +12,7 @@ from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
 from dse.design.job import JobChoice
 from dse.design.point import Point
+from dse.design.sampling import Variants
 from dse.design.settings import Settings, read_settings
 from dse.errors import InputError
 from dse.inputs import user_path
@@ -44,6 +45,10 @@ class Space:
 
     def scope(self, kernel: Kernel) -> Scope:
         return self.overrides.over(self.per_algorithm.get(kernel.name, Scope()).over(self.common))
+
+    def variants(self, kernel: Kernel, platform: Platform) -> Variants:
+        scope = self.scope(kernel)
+        return Variants(kernel, platform, scope.settings, scope.job.for_kernel(kernel))
 
     def points(self, kernel: Kernel, platform: Platform) -> list[Point]:
         scope = self.scope(kernel)

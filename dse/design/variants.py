@@ -15,25 +15,35 @@ from dse.design.port_limits import refusal, what_it_lacks
 from dse.design.settings import SET_KNOBS, Settings
 from dse.errors import InputError
 
-MAX_POINTS = 200_000  # of one algorithm. A search holds them all in memory
+MAX_POINTS = 200_000  # of one algorithm, where all of them are listed
 MAX_COMBINATIONS = 500_000  # of knob values that are tried against a kernel's rules
 FAST_MULTIPLIER = {"core.m": "fast"}
 
 
-def points(kernel: Kernel, platform: Platform, settings: Settings, job: Job) -> Iterator[Point]:
+class TooManyPoints(InputError):
+    pass
+
+
+class InOrder(tuple[Value, ...]):
+    """A setting whose values are tried in this order, and not in the knob's own."""
+
+
+def points(
+    kernel: Kernel, platform: Platform, settings: Settings, job: Job, most_tries: int | None = None
+) -> Iterator[Point]:
     """Kernel knobs that are not set take all their values, and hardware knobs their default."""
     found = count(1)
     for hardware in hardware_choices(platform, with_multiplier([kernel], platform, settings)):
         if not kernel.runs_on(hardware.variables):
             continue
-        for values in _kernel_choices(kernel, settings, hardware.variables):
+        for values in _kernel_choices(kernel, settings, hardware.variables, most_tries or MAX_COMBINATIONS):
             own = {name: values[name] for name, knob in kernel.knobs.items() if values[name] != knob.default}
             if _port_excludes(kernel, hardware, values):
                 continue
             units = {unit for unit, when in kernel.unit_conditions if when(values)}
             for unit_changes in _unit_knob_choices(hardware, settings, units):
                 if next(found) > MAX_POINTS:
-                    raise _too_large(kernel, f"{MAX_POINTS:,} points")
+                    raise too_large(kernel, f"{MAX_POINTS:,} points")
                 yield Point(kernel.name, {**own, **hardware.knobs, **unit_changes}, job)
 
 
@@ -150,8 +160,8 @@ def no_point_error(kernel: Kernel, platform: Platform, settings: Settings) -> In
     )
 
 
-def _too_large(kernel: Kernel, limit: str) -> InputError:
-    return InputError(
+def too_large(kernel: Kernel, limit: str) -> TooManyPoints:
+    return TooManyPoints(
         f"{kernel.name} has more than the limit of {limit}; fix some knobs with --set or in a space. "
         f"`dse list knobs {kernel.name}` shows them"
     )
@@ -165,7 +175,10 @@ def _lacks_a_setting(knobs: dict[str, Knob], platform: Platform, settings: Setti
 
 
 def _allowed(name: str, knob: Knob, settings: Settings, otherwise: Sequence[Value]) -> list[Value]:
-    return [value for value in dict.fromkeys(knob.values) if value in settings.get(name, otherwise)]
+    wanted = settings.get(name, otherwise)
+    if isinstance(wanted, InOrder):
+        return [value for value in wanted if value in knob.values]
+    return [value for value in dict.fromkeys(knob.values) if value in wanted]
 
 
 def _changes(knobs: dict[str, Knob], settings: Settings) -> Iterator[dict[str, Value]]:
@@ -173,7 +186,9 @@ def _changes(knobs: dict[str, Knob], settings: Settings) -> Iterator[dict[str, V
         yield {name: value for name, value in zip(knobs, values, strict=True) if value != knobs[name].default}
 
 
-def _kernel_choices(kernel: Kernel, settings: Settings, variables: Values) -> Iterator[Values]:
+def _kernel_choices(
+    kernel: Kernel, settings: Settings, variables: Values, most_tries: int
+) -> Iterator[Values]:
     """Backtracks through the knobs in order, checking each rule as soon as its knobs have values."""
     knobs = list(kernel.knobs.values())
     depth_of = dict.fromkeys(CORE_VARIABLES, 0) | {knob.name: depth for depth, knob in enumerate(knobs)}
@@ -190,8 +205,8 @@ def _kernel_choices(kernel: Kernel, settings: Settings, variables: Values) -> It
         knob = knobs[depth]
         allowed = _allowed(knob.name, knob, settings, knob.explored_values)
         for value in allowed if knob.applies(values) else [knob.default]:
-            if next(tried) > MAX_COMBINATIONS:
-                raise _too_large(kernel, f"{MAX_COMBINATIONS:,} combinations of knob values to try")
+            if next(tried) > most_tries:
+                raise too_large(kernel, f"{most_tries:,} combinations of knob values to try")
             longer = {**values, knob.name: value}
             if all(rule.require(longer) for rule in rules_at[depth]):
                 yield from extend(longer, depth + 1)

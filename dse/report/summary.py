@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from dse.catalog.knobs import Values, spell_all
-from dse.design import variants
+from dse.design.sampling import Variants
 from dse.design.settings import bare_core, is_core_knob
 from dse.design.space import Space
 from dse.errors import InputError
@@ -31,7 +31,7 @@ class Summary:
     best: Record | None  # with units, but without proposals
     proposed: Record | None  # only if it is faster than both
     seen: int
-    points: int | None  # of the space; None if the kernel is gone
+    points: int | None  # of the space; None if that is too large to list, or the kernel is gone
 
     @property
     def speedup(self) -> float | None:
@@ -116,7 +116,7 @@ def _summary(
     right = [record for record in records if record.ok and (eligible is None or record.id in eligible)]
     built_in = [record for record in right if PROPOSALS not in record.changes]
     fastest = _fastest(right)
-    ids = _ids_in_space(workspace, records[0], space)
+    ids = _ids_in_space(workspace, records[0], space, len(records))
     return Summary(
         conditions=Conditions.of(records[0]),
         core=bare_core(records[0].changes),
@@ -128,7 +128,7 @@ def _summary(
     )
 
 
-def _ids_in_space(workspace: Workspace, record: Record, space: Space) -> set[str] | None:
+def _ids_in_space(workspace: Workspace, record: Record, space: Space, seen: int) -> set[str] | None:
     """The space's points with the record's algorithm, job and bare core."""
     try:
         workspace.include_folders(record)
@@ -136,7 +136,8 @@ def _ids_in_space(workspace: Workspace, record: Record, space: Space) -> set[str
         allowed = space.scope(kernel).settings
         settings = {name: given for name, given in allowed.items() if not is_core_knob(name)}
         settings |= {name: [value] for name, value in bare_core(record.changes).items()}
-        return {point.id for point in variants.points(kernel, platform, settings, record.point.job)} or None
+        listed = Variants(kernel, platform, settings, record.point.job).listed(seen)
+        return {point.id for point in listed} if listed else None
     except InputError:
         return None
 

@@ -47,6 +47,8 @@ class Arena:
         self.cost = 1.0  # the time that a point takes, as a multiple of a short kernel's
         self._cycles: list[int] = []  # in rising order
         self.hints = np.zeros(len(points), dtype=np.bool_)  # worth trying early
+        self.is_base = np.zeros(len(points), dtype=np.bool_)  # asks for no unit
+        self.is_sample = False  # of a space that is too large to list
 
     @cached_property
     def codes(self) -> NDArray[np.int64]:

@@ -11,12 +11,14 @@ from threadpoolctl import ThreadpoolController
 
 from dse.measure.objectives import Matrix
 from dse.search.arena import Arena
+from dse.search.corners import Corners
 from dse.search.gain import Gains
 from dse.search.surrogate import REFIT_GROWTH, Surrogate
 
 OPENING_POINTS = 2  # a family needs this many points with figures before its model has a say
 MAX_CANDIDATES = 768  # of more open points than this, a random sample is rated
 MAX_COMPARED = 64  # an opening point is compared with at most this many earlier ones
+CORNER_WEIGHT = 0.3  # a corner that moves by 10% is worth 3% of the hypervolume
 HINT_BONUS = 1.5  # multiplies the gain of a paper's point
 CURIOSITY = 1e-6  # a gain that every point has, far below any real one
 FAILURE_AVERSION = 3  # the power to which a point's chance of success is raised
@@ -104,19 +106,23 @@ class Guide:
         """Chooses as many points as come before the model's next fit, each in view of those before it."""
         running = np.setdiff1d(np.flatnonzero(~arena.open), np.array(arena.order, dtype=np.intp))
         points = np.concatenate([running, candidates])
-        gains = Gains(arena.logarithms[arena.solved], *self._surrogate.predict(arena, points), self._rng)
+        mean, deviation = self._surrogate.predict(arena, points)
+        gains = Gains(arena.logarithms[arena.solved], mean, deviation, self._rng)
+        corners = Corners(arena, points, mean, deviation)
         for place in range(len(running)):
             gains.promise(place)
+            corners.promise(place)
         weights = _chances_of_success(arena, points) * np.where(arena.hints[points], HINT_BONUS, 1)
         weights[: len(running)] = 0
         # Where nothing promises a gain, the points go evenly to the arenas, and at random within them.
         curiosity = CURIOSITY * (1 + self._rng.random(len(points))) / (1 + len(arena.order))
         prospects = []
         for _ in range(min(len(candidates), 1 + int(len(arena.order) * (REFIT_GROWTH - 1)))):
-            scores = (gains.shares() + curiosity) * weights
+            scores = (gains.shares() + CORNER_WEIGHT * corners.improvements() + curiosity) * weights
             place = int(np.argmax(scores))
             prospects.append(Prospect(int(points[place]), float(scores[place])))
             gains.promise(place)
+            corners.promise(place)
             weights[place] = 0
         return prospects
 
