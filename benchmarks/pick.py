@@ -14,12 +14,12 @@ from pathlib import Path
 
 from dse.catalog.catalog import Catalog
 from dse.catalog.kernels import Kernel
-from dse.pick.choice import CYCLES
-from dse.pick.measuring import Measuring
-from dse.pick.search import Checks
-from dse.pick.solver import Solver
-from dse.pick.variant_space import VariantSpace
-from dse.pick.workload import Limit, read_workload
+from dse.picking.choice import CYCLES
+from dse.picking.measuring import Measuring
+from dse.picking.search import Checks
+from dse.picking.solver import Solver
+from dse.picking.variant_space import VariantSpace
+from dse.picking.workload import Limit, read_workload
 from dse.report.tables import Table, as_markdown
 from dse.workers.workspace import Workspace
 

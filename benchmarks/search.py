@@ -12,7 +12,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import moocore
 import numpy as np
@@ -20,9 +20,10 @@ import typer
 
 from dse.design.space import Scope
 from dse.exploration import open_space
-from dse.propose.share import share_of
+from dse.measure.objectives import Matrix
+from dse.proposing.share import share_of
 from dse.report.tables import Table, as_markdown
-from dse.reproduce.papers import published_points
+from dse.reproducing.papers import published_points
 from dse.search.arena import Arena, logarithm
 from dse.search.explore import Plan, cycle_cap, explore, open_arenas, result_of
 from dse.search.studies import SamplerName, Studies
@@ -34,11 +35,20 @@ BUDGET = 500
 REFERENCE = 1.1
 SECONDS_PER_POINT = 0.2  # of a short kernel, with one worker and its hardware built
 MAX_SECONDS = 300  # a dearer algorithm is searched, but left out of the mean
+CORNER_CYCLES = 100_000  # corners count for the algorithms whose fastest base point takes fewer cycles
+NEAR = 1.05
 
 METHOD = f"""\
 Share of the whole space's hypervolume: the mean over the seeds, and in brackets the worst seed. Each
 objective is log(1 + figure), scaled to run from 0 to 1 over all points of the algorithm. The reference point
-is {REFERENCE} in every objective. Time is the sampler's own, in core-milliseconds a point."""
+is {REFERENCE} in every objective. The corners are those at the end, of the algorithms under
+{CORNER_CYCLES:,} cycles. Time is the sampler's own, in core-milliseconds a point."""
+
+
+class Score(NamedTuple):
+    hypervolume: float  # the mean share
+    near_corners: float  # their share
+    worst_corner: float
 
 
 class Truth:
@@ -54,9 +64,20 @@ class Truth:
         logs = logarithm([values for values, _ in self.results if values])
         self._best, self._range = logs.min(axis=0), np.maximum(np.ptp(logs, axis=0), 1e-9)
         self._whole_volume = self._volume(whole)
+        self._has_units = np.array([bool(records[point.id].units) for point in arena.points])
+        self.corners = self._corners(whole)
 
     def share_found(self, arena: Arena) -> float:
         return self._volume(arena) / self._whole_volume
+
+    def corner_errors(self, arena: Arena) -> Matrix:
+        """The factor by which each corner that was found lies above the true one."""
+        return self._corners(arena) / self.corners
+
+    def _corners(self, arena: Arena) -> Matrix:
+        """The cycles of the fastest point without units and of the fastest of all, and the least code."""
+        cycles, code = np.expm1(np.nan_to_num(arena.logarithms[:, :2], nan=np.inf, posinf=np.inf)).T
+        return np.array([cycles[~self._has_units].min(), cycles.min(), code.min()])
 
     def _volume(self, arena: Arena) -> float:
         scaled = (arena.logarithms[arena.solved] - self._best) / self._range
@@ -86,8 +107,8 @@ class Problem:
     def points(self) -> int:
         return sum(len(arena.points) for arena in self.truths)
 
-    def replay(self, sampler: SamplerName, seed: int, marks: Sequence[int]) -> Iterator[float]:
-        """The mean share that one worker has found after each of these numbers of points."""
+    def replay(self, sampler: SamplerName, seed: int, marks: Sequence[int]) -> Iterator[Score]:
+        """What one worker has found after each of these numbers of points."""
         copies = {arena: _copy(arena) for arena in self.truths}
         truths = {copies[arena]: truth for arena, truth in self.truths.items()}
         search, count = Studies(list(truths), sampler, seed), 0
@@ -96,16 +117,22 @@ class Problem:
                 arena, index = asked
                 search.tell(arena, index, *truths[arena].results[index])
                 count += 1
-            yield statistics.mean(self.truths[arena].share_found(copies[arena]) for arena in self.scored)
+            short = [arena for arena, truth in self.truths.items() if truth.corners[0] < CORNER_CYCLES]
+            errors = np.concatenate([self.truths[arena].corner_errors(copies[arena]) for arena in short])
+            share = statistics.mean(self.truths[arena].share_found(copies[arena]) for arena in self.scored)
+            yield Score(share, float(np.mean(errors <= NEAR)), float(errors.max()))
 
     def cells(self, sampler: SamplerName, seeds: range, marks: dict[str, int]) -> dict[str, str]:
         began = time.process_time()
-        shares = np.array([list(self.replay(sampler, seed, list(marks.values()))) for seed in seeds])
+        scores = np.array([list(self.replay(sampler, seed, list(marks.values()))) for seed in seeds])
+        shares, near, worst = scores[:, :, 0], scores[:, -1, 1], scores[:, -1, 2]
         milliseconds = 1000 * (time.process_time() - began) / len(seeds) / max(marks.values())
         cells = {
             title: f"{column.mean():.1%} ({column.min():.1%})"
             for title, column in zip(marks, shares.T, strict=True)
         }
+        cells["Corners within 5%"] = f"{near.mean():.1%} ({near.min():.1%})"
+        cells["Worst corner"] = "not seen" if np.isinf(worst.max()) else f"{worst.max():.2f}x"
         return {"Sampler": sampler.value, **cells, "Time": f"{milliseconds:.1f}"}
 
 

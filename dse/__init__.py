@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from dse.errors import DseError, InputError
 
 if TYPE_CHECKING:
-    from dse.api import evaluate, explore, results
+    from dse.api import evaluate, explore, pick, propose, reproduce, results
 
-__all__ = ["DseError", "InputError", "evaluate", "explore", "results"]
+__all__ = ["DseError", "InputError", "evaluate", "explore", "pick", "propose", "reproduce", "results"]
 
 
 def __getattr__(name: str) -> Any:

@@ -14,8 +14,8 @@ from dse.errors import InputError
 from dse.measure.record import Record
 from dse.measure.timing import slows_clock
 from dse.measure.unit_check import check_own_units
-from dse.propose.share import share_of, spend
-from dse.reproduce.papers import published_points
+from dse.proposing.share import share_of, spend
+from dse.reproducing.papers import published_points
 from dse.search.explore import Outcome, Plan, explore
 from dse.search.studies import SamplerName
 from dse.store.proposals import KNOB as PROPOSALS

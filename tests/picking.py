@@ -3,8 +3,8 @@
 import subprocess
 
 from dse.measure.request import Options
-from dse.pick.picking import pick
-from dse.pick.workload import read_workload, requested_figures
+from dse.picking.steps import pick
+from dse.picking.workload import read_workload, requested_figures
 from dse.tools.runner import write_files
 from dse.workers.workspace import Workspace
 

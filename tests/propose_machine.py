@@ -5,7 +5,7 @@ import re
 
 from dse.asm.decoding import InstructionSet
 from dse.catalog.platform import built_in_platform
-from dse.propose.mine import site_of
+from dse.proposing.mine import site_of
 from dse.rewrite.algebra.integers import value_of
 from dse.rewrite.code import program
 from dse.rewrite.code.analysis import Analysis

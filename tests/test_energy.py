@@ -13,7 +13,7 @@ from dse.measure.gates import FRAME
 from dse.measure.recording import recorded
 from dse.measure.request import Options
 from dse.measure.timing import delay_netlist
-from dse.reproduce.targets import Targets
+from dse.reproducing.targets import Targets
 from dse.tools.activity import Frame, activity
 from dse.tools.energy import cell_energies
 from dse.tools.synthesis import load_library

@@ -43,7 +43,7 @@ def test_each_layer_imports_only_from_those_above_it():
 
 
 def test_the_catalog_runs_no_tool_and_an_export_needs_no_pick():
-    for layer, avoided in (("catalog", "tools"), ("export", "pick")):
+    for layer, avoided in (("catalog", "tools"), ("export", "picking")):
         for path in (PACKAGE / layer).rglob("*.py"):
             assert avoided not in imported_layers(path), path
 

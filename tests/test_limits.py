@@ -16,7 +16,7 @@ from dse.design.space import read_space
 from dse.errors import InputError, MachineFault
 from dse.measure.evaluate import evaluate
 from dse.measure.request import Request
-from dse.pick.workload import read_workload
+from dse.picking.workload import read_workload
 from dse.store import database
 from tests.support import DSE, write_toy_kernel
 

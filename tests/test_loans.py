@@ -19,10 +19,10 @@ from dse.measure.design import Design
 from dse.measure.evaluate import evaluate
 from dse.measure.simulator import Simulator
 from dse.measure.unit_check import check_own_units
-from dse.pick.features import as_features
-from dse.pick.subsets import Subsets
+from dse.picking.features import as_features
+from dse.picking.subsets import Subsets
 from dse.render.mnemonics import assembler_macros
-from dse.reproduce.targets import Targets
+from dse.reproducing.targets import Targets
 from dse.workers.workspace import Workspace
 from tests.random_programs import FRAME, Form, assemble, qemu_signature, random_program
 from tests.support import replace_in, run, write_toy_kernel

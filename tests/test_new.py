@@ -9,7 +9,7 @@ from dse.design.space import read_space
 from dse.errors import InputError
 from dse.examples import write_unit
 from dse.measure.unit_check import check_own_units
-from dse.pick.workload import read_workload
+from dse.picking.workload import read_workload
 
 
 def test_a_new_kernel_takes_its_answers_from_the_host(dse):

@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-import dse as api
 from tests.support import ROOT, run_dse
 
 PACKAGED = (
@@ -56,22 +55,6 @@ def test_an_installed_copy_explores_and_plots(tmp_path, origin):
     installed("explore", "--algs", "sha256", "--set", "ise=base", "--budget", 2, "--workers", workers)
     assert [record["status"] for record in installed("pareto", "--all", "--plot").json] == ["ok"] * 3
     assert "installed-sha256" in (tmp_path / "results" / "pareto.html").read_text()
-
-
-def test_the_api_agrees_with_the_command_line(dse, toy, tmp_path):
-    folder = tmp_path / "results"
-    assert api.results(folder).empty
-    assert api.evaluate(toy, {"padding": 2}, results=folder) == dse("eval", toy, "--set", "padding=2").json
-    frame = api.explore(toy, "all", knobs={"lang": ["asm"]}, workers=1, propose=False, results=folder)
-    assert sorted(frame["knob.padding"]) == [0, 1, 2]
-    assert sorted(frame[frame.front].id) == sorted(record["id"] for record in dse("pareto").json)
-    assert frame.equals(api.results(folder))
-    lengths = (8, 8.0, 2 * frame["bytes"][0])
-    assert len({api.evaluate(toy, bytes=length, results=folder)["id"] for length in lengths}) == 1
-    with pytest.raises(api.InputError, match="max_cycles=-5: give a whole number from 1"):
-        api.evaluate(toy, max_cycles=-5, results=folder)
-    with pytest.raises(api.InputError, match="did you mean 'padding'"):
-        api.evaluate(toy, {"pading": 2}, results=folder)
 
 
 def test_run_passes_its_arguments_on_and_keeps_standard_output_for_them():

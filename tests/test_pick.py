@@ -15,9 +15,9 @@ from dse.measure.area import measure_area
 from dse.measure.bench import Bench
 from dse.measure.design import Design
 from dse.measure.simulator import Simulator
-from dse.pick.picking import NothingFits, pick
-from dse.pick.solver import Solver
-from dse.pick.workload import Limit, read_workload
+from dse.picking.solver import Solver
+from dse.picking.steps import NothingFits, pick
+from dse.picking.workload import Limit, read_workload
 from dse.report import pick_tables
 from dse.report.printed_pick import print_pick
 from dse.workers.picks import image_of, selection_of, stored_pick

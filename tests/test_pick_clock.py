@@ -7,8 +7,8 @@ import pytest
 from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.measure.request import Options
-from dse.pick.picking import NothingFits, pick
-from dse.pick.workload import read_workload, requested_figures
+from dse.picking.steps import NothingFits, pick
+from dse.picking.workload import read_workload, requested_figures
 from dse.report import pick_tables
 from dse.report.pick_review import review_pick
 from dse.workers.workspace import Workspace

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from dse.errors import DseError
-from dse.pick.picking import NothingFits
+from dse.picking.steps import NothingFits
 from dse.report import pick_tables
 from dse.tools.elf import Elf
 from dse.workers.picks import image_of, stored_pick

@@ -11,16 +11,16 @@ from dse.design.job import Job
 from dse.measure.image_run import FailedRun, ImageRun, JobRun
 from dse.measure.record import Record
 from dse.measure.timing import Clock
-from dse.pick import search
-from dse.pick.candidates import Variant
-from dse.pick.choice import AREA, Choice, Measurements
-from dse.pick.clocks import Clocks
-from dse.pick.features import Feature, by_unit, in_order
-from dse.pick.replays import ModuleActivity, ToggleReplays
-from dse.pick.search import Checks, ChoiceSearch
-from dse.pick.subsets import Subsets
-from dse.pick.tasks import UnitCost
-from dse.pick.workload import CYCLES, DEADLINE, TIME, Limit, WorkloadJob
+from dse.picking import search
+from dse.picking.candidates import Variant
+from dse.picking.choice import AREA, Choice, Measurements
+from dse.picking.clocks import Clocks
+from dse.picking.features import Feature, by_unit, in_order
+from dse.picking.replays import ModuleActivity, ToggleReplays
+from dse.picking.search import Checks, ChoiceSearch
+from dse.picking.subsets import Subsets
+from dse.picking.tasks import UnitCost
+from dse.picking.workload import CYCLES, DEADLINE, TIME, Limit, WorkloadJob
 from dse.render.signals import Loans
 
 GROUPS = [Feature(unit, group) for unit in "abc" for group in "xy"]

@@ -19,7 +19,7 @@ from dse.examples import write_program
 from dse.measure.evaluate import evaluate
 from dse.measure.profile import profile
 from dse.measure.request import Options, Request
-from dse.pick.workload import read_workload
+from dse.picking.workload import read_workload
 from dse.store.database import Store
 from dse.tools import gnu
 from dse.workers.workspace import Workspace

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+import dse as api
 from tests.support import run_dse
 
 SBOX = random.Random(4).sample(range(16), 16)
@@ -80,6 +81,18 @@ def test_the_table_and_the_page_show_the_listing(propose, folder):
     for text in ("lbu", "sbox[rs1[7:4]]"):
         assert text in shown
         assert text in page
+
+
+def test_the_printed_figure_names_the_proposal(propose, folder):
+    (proposal,) = propose("--plot-format", "svg").json
+    assert proposal["name"] in (folder / "results" / "proposals.svg").read_text()
+
+
+def test_the_api_gives_the_same_proposals(propose, folder):
+    printed = propose().json
+    frame = api.propose(folder / "unseen", 1, workers=1, results=folder / "results", quiet=True)
+    assert frame.attrs["proposals"] == printed
+    assert (frame.name[0], frame.cycles.min()) == (printed[0]["name"], printed[0]["results"][0]["cycles"])
 
 
 def test_the_table_marks_a_point_without_an_independent_answer(propose, folder, tmp_path):

@@ -7,9 +7,9 @@ import pytest
 
 from dse.catalog.platform import built_in_platform
 from dse.errors import InputError
-from dse.propose.description import describe
-from dse.propose.general import with_every_rotation
-from dse.propose.replacement import replacement
+from dse.proposing.description import describe
+from dse.proposing.general import with_every_rotation
+from dse.proposing.replacement import replacement
 from dse.rewrite.existing import equals
 from dse.rewrite.offers import from_document, uses_of
 from dse.rewrite.proposal import Proposal

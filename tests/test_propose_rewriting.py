@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from dse.propose.choose import Allowance, Workers, choose
-from dse.propose.cost import Cost
+from dse.proposing.choose import Allowance, Workers, choose
+from dse.proposing.cost import Cost
 from dse.rewrite.apply import Rewriter
 from dse.rewrite.unit import build
 from dse.rewrite.unit.notation import expression, pattern_texts

@@ -9,12 +9,12 @@ from dse.build.api_sizes import open_catalog
 from dse.design.space import read_space
 from dse.errors import InputError
 from dse.measure.request import Options
-from dse.reproduce import views
-from dse.reproduce.best import contests
-from dse.reproduce.comparison import UNEXPLAINED, compare
-from dse.reproduce.formula import FormulaParser
-from dse.reproduce.orders import Orders
-from dse.reproduce.papers import published_points, read_paper, shipped_papers
+from dse.reproducing import views
+from dse.reproducing.best import contests
+from dse.reproducing.comparison import UNEXPLAINED, compare
+from dse.reproducing.formula import FormulaParser
+from dse.reproducing.orders import Orders
+from dse.reproducing.papers import published_points, read_paper, shipped_papers
 from dse.workers.workspace import Workspace
 from tests.support import OSU018, ROOT, SHARED, write_toy_kernel
 

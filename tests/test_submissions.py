@@ -15,7 +15,7 @@ from dse.design.job import JobChoice
 from dse.errors import InputError
 from dse.measure.evaluate import evaluate
 from dse.measure.request import Options, Request
-from dse.reproduce.ranking import spearman
+from dse.reproducing.ranking import spearman
 
 API = """
 #define WORD 4

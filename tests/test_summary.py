@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from dse.build.api_sizes import open_catalog
-from dse.reproduce.published import published_figures
+from dse.reproducing.published import published_figures
 from tests.support import run_dse, write_toy_kernel
 
 SLOWLY = "nop\nnop\nnop"

@@ -11,7 +11,7 @@ from dse.measure.bench import Bench
 from dse.measure.request import Options
 from dse.measure.simulator import Simulator
 from dse.measure.toggles import measure_toggles
-from dse.reproduce.targets import Targets
+from dse.reproducing.targets import Targets
 from dse.tools.activity import Frame, replay
 from dse.tools.circuit import CircuitBuilder
 from dse.tools.synthesis import load_library, synthesize

@@ -19,11 +19,11 @@ from dse.measure.area import synthesize_unit
 from dse.measure.design import Design
 from dse.measure.request import Options
 from dse.measure.timing import measure_clock
-from dse.pick.features import features_of
-from dse.pick.picking import pick
-from dse.pick.subsets import Subsets
-from dse.pick.variant_space import VariantSpace
-from dse.pick.workload import read_workload
+from dse.picking.features import features_of
+from dse.picking.steps import pick
+from dse.picking.subsets import Subsets
+from dse.picking.variant_space import VariantSpace
+from dse.picking.workload import read_workload
 from dse.rewrite.algebra.integers import value_of
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.build import units_of

@@ -17,7 +17,7 @@ from dse.measure.evaluate import evaluate
 from dse.measure.netlist_check import check_netlists
 from dse.measure.request import Options
 from dse.render.simulation_only import guard_simulation_code
-from dse.reproduce.targets import Targets
+from dse.reproducing.targets import Targets
 from dse.workers.workspace import Workspace
 from tests.support import write_toy_kernel
 

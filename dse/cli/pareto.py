@@ -132,8 +132,8 @@ def _plot(
     objectives: Sequence[str],
     summaries: Sequence[summary.Summary],
 ) -> list[Path]:
-    from dse.reproduce.papers import published_points  # these are slow to import
-    from dse.reproduce.published import published_figures
+    from dse.reproducing.papers import published_points  # these are slow to import
+    from dse.reproducing.published import published_figures
 
     published, path = published_figures(workspace.catalog), workspace.results / f"pareto.{drawn_as}"
     if drawn_as is PlotFormat.HTML:

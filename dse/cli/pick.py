@@ -11,9 +11,9 @@ from dse.design.settings import parse_flags
 from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.measure.request import Options
-from dse.pick.measuring import DEFAULT_FORM_POINTS, DEFAULT_POINTS
-from dse.pick.picking import NothingFits, pick
-from dse.pick.workload import read_workload, requested_figures
+from dse.picking.measuring import DEFAULT_FORM_POINTS, DEFAULT_POINTS
+from dse.picking.steps import NothingFits, pick
+from dse.picking.workload import read_workload, requested_figures
 from dse.report import pick_tables
 from dse.report.pick_page import write_pick_page
 from dse.report.tables import Table

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from dse.cli import options as flag
-from dse.cli.output import Format, emit, remark
+from dse.cli.output import Format, PlotFormat, emit, remark, remark_on_written
 from dse.design.job import JobChoice
 from dse.design.settings import parse_flags
 from dse.design.space import Scope
@@ -13,12 +13,12 @@ from dse.design.technology import Technology
 from dse.errors import InputError
 from dse.exploration import open_space
 from dse.measure.request import Options
-from dse.propose import report
-from dse.propose.choose import Allowance
-from dse.propose.discover import Discovery, discover
-from dse.propose.page import write_proposals_page
-from dse.propose.starts import check_start_settings, standings
-from dse.propose.summary import summarize
+from dse.proposing import report
+from dse.proposing.choose import Allowance
+from dse.proposing.discover import Discovery, discover
+from dse.proposing.page import write_proposals_page
+from dse.proposing.starts import check_start_settings, standings
+from dse.proposing.summary import summarize
 from dse.report.tables import Table
 from dse.rewrite.unit.build import MAX_PROPOSALS
 from dse.workers.workspace import DEFAULT_RESULTS, Workspace
@@ -40,6 +40,7 @@ def command(
     ] = "default",
     summary: Annotated[bool, Option("--summary", help="Print one row for each algorithm instead.")] = False,
     plot: flag.Plot = False,
+    plot_as: flag.PlotAs = None,
     workers: flag.Workers = None,
     ray_address: flag.RayAddress = None,
     settings: flag.Set = None,
@@ -55,7 +56,8 @@ def command(
     """Discover new instructions in the fastest code, build and prove them, and measure the gain."""
     options = Options(technology=Technology.read(liberty), max_cycles=max_cycles)
     scope = Scope(parse_flags(settings or ()), JobChoice(flag.split(ops), length, ad_length))
-    if summary and plot:
+    drawn_as = flag.plot_format(plot, plot_as)
+    if summary and drawn_as:
         raise InputError("--summary measures too few points for --plot; leave one of them out")
     check_start_settings(scope.settings)
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
@@ -69,22 +71,29 @@ def command(
         else:
             found = discover(workspace, starts, allowance)
             records = found.records
-            _show(found, output, results / "proposals.html" if plot else None, max_area)
-    unmeasured = [standing.algorithm for standing in starts if not standing.starts]
-    if unmeasured:
-        remark(f"dse: no point of {', '.join(unmeasured)} works; `dse pareto --all` gives the reasons")
-    failures = [record for record in records if not record.ok]
-    for record in failures:
-        remark(f"dse: {record.algorithm} {record.id} is {record.status}: {record.reason}")
-    if unmeasured or failures:
+            _show(found, output, max_area)
+            if drawn_as:
+                remark_on_written(_plot(results, drawn_as, found))
+    problems = report.problems(starts, records)
+    for problem in problems:
+        remark(f"dse: {problem}")
+    if problems:
         raise Exit(1)
 
 
-def _show(found: Discovery, output: Format | None, page: Path | None, max_area: float | None) -> None:
+def _plot(results: Path, drawn_as: PlotFormat, found: Discovery) -> list[Path]:
+    path = results / f"proposals.{drawn_as}"
+    if drawn_as is PlotFormat.HTML:
+        write_proposals_page(path, found)
+    else:
+        from dse.proposing.printed import print_proposals  # Matplotlib is slow to import
+
+        print_proposals(path, found)
+    return [path]
+
+
+def _show(found: Discovery, output: Format | None, max_area: float | None) -> None:
     emit(output, report.as_json(found), *report.as_tables(found), csv=report.as_flat_table(found))
-    if page:
-        write_proposals_page(page, found)
-        remark(f"wrote {page}")
     if found.untried:
         remark(
             f"smaller gains on {', '.join(found.untried)} were not measured; name fewer algorithms for those"
