@@ -7,8 +7,7 @@ import math
 import statistics
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,11 +25,12 @@ from dse.report.tables import Table, as_markdown
 from dse.reproducing.papers import published_points
 from dse.search.arena import Arena, logarithm
 from dse.search.explore import Plan, cycle_cap, explore, open_arenas, result_of
+from dse.search.scouting import Scouting
 from dse.search.studies import SamplerName, Studies
 from dse.workers.workspace import Workspace
 
 AES_SPACE = Path(__file__).with_name("aes128.toml")
-AES_SHARES = (0.05, 0.15)
+AES_SHARE = 0.05
 BUDGET = 500
 REFERENCE = 1.1
 SECONDS_PER_POINT = 0.2  # of a short kernel, with one worker and its hardware built
@@ -41,7 +41,7 @@ NEAR = 1.05
 METHOD = f"""\
 Share of the whole space's hypervolume: the mean over the seeds, and in brackets the worst seed. Each
 objective is log(1 + figure), scaled to run from 0 to 1 over all points of the algorithm. The reference point
-is {REFERENCE} in every objective. The corners are those at the end, of the algorithms under
+is {REFERENCE} in every objective. The corners are those of the algorithms under
 {CORNER_CYCLES:,} cycles. Time is the sampler's own, in core-milliseconds a point."""
 
 
@@ -57,7 +57,7 @@ class Truth:
     def __init__(self, arena: Arena, workspace: Workspace, plan: Plan) -> None:
         records = workspace.known(arena.algorithm, cycle_cap(plan, arena.algorithm))
         self.results = [result_of(records[point.id], plan) for point in arena.points]
-        whole = _copy(arena)
+        whole = arena.copy()
         for index, result in enumerate(self.results):
             whole.observe(index, *result)
         self.seconds = SECONDS_PER_POINT * whole.cost * len(arena.points)
@@ -89,7 +89,7 @@ class Problem:
     """A space as `explore` opens it on an empty store, with the answer for each point."""
 
     truths: dict[Arena, Truth]
-    scored: list[Arena]
+    max_seconds: float
 
     @classmethod
     def measure(
@@ -101,44 +101,51 @@ class Problem:
         with TemporaryDirectory() as empty:
             arenas = open_arenas(Workspace(Path(empty)), space, kernels, plan)
         truths = {arena: Truth(arena, workspace, plan) for arena in arenas}
-        return cls(truths, [arena for arena in arenas if truths[arena].seconds < max_seconds])
+        return cls(truths, max_seconds)
+
+    @property
+    def scored(self) -> int:
+        return sum(truth.seconds < self.max_seconds for truth in self.truths.values())
 
     @property
     def points(self) -> int:
         return sum(len(arena.points) for arena in self.truths)
 
-    def replay(self, sampler: SamplerName, seed: int, marks: Sequence[int]) -> Iterator[Score]:
-        """What one worker has found after each of these numbers of points."""
-        copies = {arena: _copy(arena) for arena in self.truths}
-        truths = {copies[arena]: truth for arena, truth in self.truths.items()}
-        search, count = Studies(list(truths), sampler, seed), 0
-        for mark in marks:
-            while count < mark and (asked := search.ask()):
-                arena, index = asked
-                search.tell(arena, index, *truths[arena].results[index])
-                count += 1
-            short = [arena for arena, truth in self.truths.items() if truth.corners[0] < CORNER_CYCLES]
-            errors = np.concatenate([self.truths[arena].corner_errors(copies[arena]) for arena in short])
-            share = statistics.mean(self.truths[arena].share_found(copies[arena]) for arena in self.scored)
-            yield Score(share, float(np.mean(errors <= NEAR)), float(errors.max()))
+    def replay(self, sampler: SamplerName, seed: int, budget: int, *, scout: bool) -> Score:
+        """What one worker finds with this budget."""
+        truths = {arena.copy(): truth for arena, truth in self.truths.items()}
+        scouted = None
+        if scout:
+            scouting = Scouting(list(truths), seed)
+            scouted = scouting.copies
+            _answer(scouting, {scouted[each]: truths[each] for each in truths}, scouting.count_for(budget))
+        _answer(Studies(list(truths), sampler, seed, scouted), truths, budget)
+        shares = [
+            truth.share_found(arena) for arena, truth in truths.items() if truth.seconds < self.max_seconds
+        ]
+        short = {arena: truth for arena, truth in truths.items() if truth.corners[0] < CORNER_CYCLES}
+        errors = np.concatenate([truth.corner_errors(arena) for arena, truth in short.items()])
+        return Score(statistics.mean(shares), float(np.mean(errors <= NEAR)), float(errors.max()))
 
-    def cells(self, sampler: SamplerName, seeds: range, marks: dict[str, int]) -> dict[str, str]:
+    def row(self, sampler: SamplerName, seeds: range, budget: int, *, scout: bool) -> dict[str, str]:
         began = time.process_time()
-        scores = np.array([list(self.replay(sampler, seed, list(marks.values()))) for seed in seeds])
-        shares, near, worst = scores[:, :, 0], scores[:, -1, 1], scores[:, -1, 2]
-        milliseconds = 1000 * (time.process_time() - began) / len(seeds) / max(marks.values())
-        cells = {
-            title: f"{column.mean():.1%} ({column.min():.1%})"
-            for title, column in zip(marks, shares.T, strict=True)
+        shares, near, worst = np.array([self.replay(sampler, seed, budget, scout=scout) for seed in seeds]).T
+        milliseconds = 1000 * (time.process_time() - began) / len(seeds) / budget
+        is_plain = sampler is SamplerName.GUIDED and not scout
+        return {
+            "Sampler": "guided, `--no-scout`" if is_plain else sampler.value,
+            "Hypervolume": f"{shares.mean():.1%} ({shares.min():.1%})",
+            "Corners within 5%": f"{near.mean():.1%} ({near.min():.1%})",
+            "Worst corner": "not seen" if np.isinf(worst.max()) else f"{worst.max():.2f}x",
+            "Time": f"{milliseconds:.1f}",
         }
-        cells["Corners within 5%"] = f"{near.mean():.1%} ({near.min():.1%})"
-        cells["Worst corner"] = "not seen" if np.isinf(worst.max()) else f"{worst.max():.2f}x"
-        return {"Sampler": sampler.value, **cells, "Time": f"{milliseconds:.1f}"}
 
 
-def _copy(arena: Arena) -> Arena:
-    """Shares what no search changes."""
-    return deepcopy(arena, {id(part): part for part in (arena.points, arena.params)})
+def _answer(studies: Studies, truths: Mapping[Arena, Truth], count: int) -> None:
+    while count and (asked := studies.ask()):
+        arena, index = asked
+        studies.tell(arena, index, *truths[arena].results[index])
+        count -= 1
 
 
 def main(
@@ -155,26 +162,27 @@ def main(
     searched = BUDGET - share_of(BUDGET)
     tables = [
         (
-            f"`aes128` in `benchmarks/{AES_SPACE.name}`: {aes.points:,} points.",
+            f"`aes128` in `benchmarks/{AES_SPACE.name}`: {AES_SHARE:.0%} of {aes.points:,} points.",
             aes,
-            {f"After {share:.0%}": int(share * aes.points) for share in AES_SHARES},
+            int(AES_SHARE * aes.points),
         ),
         (
             f"`--algs all --budget {BUDGET}`: {everything.points:,} points, averaged over the "
-            f"{len(everything.scored)} of {len(everything.truths)} algorithms whose whole space takes "
+            f"{everything.scored} of {len(everything.truths)} algorithms whose whole space takes "
             f"under {MAX_SECONDS} s (an estimate, from their points and cycles). "
             f"The {BUDGET - searched} points kept for proposals earn nothing here.",
             everything,
-            {f"After {count} points": count for count in (searched // 2, searched)},
+            searched,
         ),
     ]
     chosen_seeds = range(first_seed, first_seed + seeds)
     print(f"{METHOD} Seeds {chosen_seeds[0]} to {chosen_seeds[-1]}.\n")
-    for caption, problem, marks in tables:
+    for caption, problem, budget in tables:
         rows = []
         for name in sampler or SamplerName:
-            rows.append(problem.cells(name, chosen_seeds, marks))
-            print(*rows[-1].values(), file=sys.stderr)
+            for scout in (True, False) if name is SamplerName.GUIDED else (False,):
+                rows.append(problem.row(name, chosen_seeds, budget, scout=scout))
+                print(*rows[-1].values(), file=sys.stderr)
         print(f"{caption}\n\n{as_markdown(Table(rows))}")
 
 

@@ -50,7 +50,9 @@ def run_exploration(
     objectives: Sequence[str],
     sampler: SamplerName,
     seed: int,
+    *,
     propose: bool,
+    scout: bool,
 ) -> Exploration:
     """`scope` is as the user spelled it. Without `algorithms`, the space says which."""
     space, kernels, unnamed = open_space(workspace, algorithms, space_file, scope)
@@ -59,7 +61,13 @@ def run_exploration(
         space = space.with_defaults(clock_settings(platform, platform.units))
     share = share_of(budget) if propose else 0
     plan = Plan(
-        budget and budget - share, objectives, sampler, seed, unnamed, published_points(workspace.catalog)
+        budget and budget - share,
+        objectives,
+        sampler,
+        seed,
+        unnamed,
+        published_points(workspace.catalog),
+        scout,
     )
     outcomes = explore(workspace, space, kernels, plan)
     if not share:

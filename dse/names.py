@@ -22,6 +22,7 @@ def _without_separators(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())
 
 
+@lru_cache(maxsize=4096)
 def identifier(name: str) -> str:
     """The name as C, assembly and Verilog can spell it."""
     return re.sub(r"\W", "_", name, flags=re.ASCII)

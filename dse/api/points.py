@@ -38,6 +38,7 @@ def explore(
     sampler: str = "guided",
     seed: int = 0,
     propose: bool = True,
+    scout: bool = True,
     include: Locations = (),
     workers: int | None = None,
     ray_address: str | None = None,
@@ -61,7 +62,8 @@ def explore(
             figures,
             SamplerName(names.choose(sampler, SamplerName, "sampler")),
             seed,
-            propose,
+            propose=propose,
+            scout=scout,
         )
         algorithms = [outcome.algorithm for outcome in exploration.outcomes]
         return _frame(select(workspace, RecordFilter(algorithms)), figures)

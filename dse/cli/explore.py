@@ -34,6 +34,7 @@ def command(
     workers: flag.Workers = None,
     ray_address: flag.RayAddress = None,
     propose: Annotated[bool, Option(help="Spend a small share of the budget on new instructions.")] = True,
+    scout: Annotated[bool, Option(help="Take a quick look at more points, and measure the best.")] = True,
     settings: flag.Set = None,
     ops: flag.Ops = None,
     length: flag.Bytes = None,
@@ -56,7 +57,16 @@ def command(
     with Workspace(results, options, workers=workers, ray_address=ray_address) as workspace:
         flag.include(workspace, include)
         exploration = run_exploration(
-            workspace, flag.split(algs), _budget(budget), space, scope, figures, sampler, seed, propose
+            workspace,
+            flag.split(algs),
+            _budget(budget),
+            space,
+            scope,
+            figures,
+            sampler,
+            seed,
+            propose=propose,
+            scout=scout,
         )
     outcomes = exploration.outcomes
     rows = [outcome.to_json() for outcome in outcomes]

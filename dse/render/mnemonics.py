@@ -22,7 +22,7 @@ def intrinsics_header(instructions: Iterable[Instruction], volatile_units: Itera
 
 def mentioned(instructions: Iterable[Instruction], texts: Iterable[str]) -> list[Instruction]:
     """Those that the texts name, as a mnemonic or as an intrinsic."""
-    words = {word for text in texts for word in re.findall(r"[a-z][\w.]*", text)}
+    words = {word for text in texts for word in re.findall(r"[a-z][\w.]*", " ".join(set(text.split())))}
     return [row for row in instructions if row.name in words or f"rv_{row.identifier}" in words]
 
 

@@ -1,7 +1,9 @@
 """Renders the Verilog of cores and units."""
 
-from functools import partial
+import json
+from functools import lru_cache, partial
 
+from dse.catalog.files import Files
 from dse.catalog.units import Unit
 from dse.design.hardware import Hardware
 from dse.render.engine import render
@@ -34,7 +36,11 @@ def render_unit(unit: Unit, hardware: Hardware) -> dict[str, str]:
         "instructions": [row.name for row in rows],
         "ops": [f"op_{row.identifier}" for row in rows],
     }
-    text_of = partial(render, files=unit.files, variables=variables)
     if unit.folder is None:
-        return {f"{unit.module}.v": "".join(map(text_of, unit.verilog))}
-    return gather(unit, text_of)
+        return {f"{unit.module}.v": _joined(unit.files, tuple(unit.verilog), json.dumps(variables))}
+    return gather(unit, partial(render, files=unit.files, variables=variables))
+
+
+@lru_cache(maxsize=256)  # each point asks for its units several times, and some compute their S-boxes
+def _joined(files: Files, names: tuple[str, ...], variables: str) -> str:
+    return "".join(render(name, files, json.loads(variables)) for name in names)

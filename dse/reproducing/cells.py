@@ -121,7 +121,11 @@ def _as_table(entry: object, key: str, parent: TomlTable, label: str = "columns"
 
 
 def _inner(table: TomlTable, name: str) -> TomlTable:
-    return TomlTable(table.get(name, dict) if name in table.data else {}, table.place(name))
+    return (
+        TomlTable(table.get(name, dict), table.place(name))
+        if name in table.data
+        else TomlTable({}, table.file)
+    )
 
 
 def _check_keys(level: TomlTable, placeholders: set[str]) -> None:

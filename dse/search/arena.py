@@ -2,6 +2,7 @@
 
 from bisect import insort
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +12,10 @@ from dse.catalog.knobs import spell
 from dse.design.point import Point
 from dse.measure.objectives import Matrix, non_dominated
 
-ABSENT = "-"  # the level of a knob that does not apply, or that rests at its default
+ABSENT = "-"  # the level of a knob that does not apply
 RECENT_SHARE = 0.25  # of the measured points, the latest that show whether the front still moves
 FEWEST_RECENT = 4  # one or two points off the front say nothing
-CHEAP_CYCLES = 500_000  # simulating this many takes about as long as building a point
+CHEAP_CYCLES = 150_000  # a point with a job this long costs about two of a short one, known answers included
 
 
 def logarithm(figures: ArrayLike) -> Matrix:
@@ -25,7 +26,7 @@ def logarithm(figures: ArrayLike) -> Matrix:
 class Arena:
     """The points of one algorithm with one memory timing, which are named by their index in `points`.
 
-    `knobs` holds each point's knobs as its record shows them. A knob's values are its levels here, as text.
+    `knobs` holds the knobs that apply to each point. A knob's values are its levels here, as text.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Arena:
         self.open = np.ones(len(points), dtype=np.bool_)  # neither measured nor being measured
         self.order: list[int] = []  # the measured points, oldest first
         self.cost = 1.0  # the time that a point takes, as a multiple of a short kernel's
-        self._cycles: list[int] = []  # in rising order
+        self.cycles: list[int] = []  # that its points took, in rising order
         self.hints = np.zeros(len(points), dtype=np.bool_)  # worth trying early
         self.is_base = np.zeros(len(points), dtype=np.bool_)  # asks for no unit
         self.is_sample = False  # of a space that is too large to list
@@ -67,6 +68,10 @@ class Arena:
         order = np.array(self.order, dtype=np.intp)
         return np.asarray(order[np.isnan(self.logarithms[order, 0])])
 
+    def copy(self) -> "Arena":
+        """Shares what no search changes."""
+        return deepcopy(self, {id(part): part for part in (self.points, self.params, self.levels)})
+
     def observe(self, index: int, values: Sequence[float] | None, cycles: int | None = None) -> None:
         """Notes a measured point. `values` are its objectives, or None if it is wrong or failed."""
         self.open[index] = False
@@ -74,8 +79,8 @@ class Arena:
         if values is not None:
             self.logarithms[index] = logarithm(values)
         if cycles is not None:
-            insort(self._cycles, cycles)
-            median_cycles = self._cycles[len(self._cycles) // 2]
+            insort(self.cycles, cycles)
+            median_cycles = self.cycles[len(self.cycles) // 2]
             self.cost = 1 + median_cycles / CHEAP_CYCLES
 
     def nearest(self, params: Mapping[str, str], rng: np.random.Generator, *, only_open: bool) -> int:

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from dse.measure.objectives import Matrix
 from dse.search.arena import Arena
 from dse.search.family import TINY
-from dse.search.gain import chance_below
+from dse.search.gain import LOGISTIC_SLOPE
 
-CAUTION = 1.0  # widens every deviation
 UNSEEN = 1.0  # a corner without any measured point counts as this far off, as a logarithm
 
 
@@ -30,19 +29,18 @@ class Corners:
         corners = [(objective, rivals) for objective, rivals in corners_of(arena) if rivals[points].any()]
         objectives = [objective for objective, _ in corners]
         # These have a row for a point and a column for a corner.
-        self._mean, self._deviation = mean[:, objectives], CAUTION * deviation[:, objectives] + TINY
+        self._mean, self._deviation = mean[:, objectives], deviation[:, objectives] + TINY
         self._competes = np.column_stack([rivals[points] for _, rivals in corners])
-        hoped = np.where(self._competes, self._mean, np.inf).min(axis=0)
-        self._best = hoped + UNSEEN
+        self._best = np.where(self._competes, self._mean, np.inf).min(axis=0) + UNSEEN
         for place, (objective, rivals) in enumerate(corners):
             if len(solved := arena.solved[rivals[arena.solved]]):
                 self._best[place] = arena.logarithms[solved, objective].min()
 
     def improvements(self) -> Matrix:
         """For each point, the logarithm of the factor by which it should improve all corners."""
-        margins = (self._best - self._mean) / self._deviation
-        density = np.exp(-(margins**2) / 2) / np.sqrt(2 * np.pi)
-        expected = self._deviation * np.maximum(margins * chance_below(margins) + density, 0)
+        # The expected improvement, for the logistic distribution that stands in for the normal one.
+        scale = self._deviation / (2 * LOGISTIC_SLOPE)
+        expected = scale * np.logaddexp(0, (self._best - self._mean) / scale)
         return np.asarray((expected * self._competes).sum(axis=1))
 
     def promise(self, point: int) -> None:

@@ -1,31 +1,38 @@
 """Spends a budget of measurements on the fronts of several algorithms."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import methodcaller
+from typing import TypeVar
 
 from dse.catalog.kernels import Kernel
+from dse.catalog.knobs import Value
 from dse.catalog.platform import Platform
 from dse.design import variants
 from dse.design.figures import DEFAULT_OBJECTIVES
 from dse.design.memory_timing import MemoryTiming
 from dse.design.point import Point
 from dse.design.sampling import Variants
+from dse.design.settings import hardware_knobs
 from dse.design.space import Space
+from dse.measure.estimate import ESTIMATED_FIGURES, Estimation
 from dse.measure.evaluate import Evaluation
 from dse.measure.objectives import front
 from dse.measure.record import Record
 from dse.measure.request import Request
 from dse.search.arena import Arena
+from dse.search.scouting import Scouting
 from dse.search.studies import SamplerName, Studies
-from dse.workers.pool import Pool
 from dse.workers.progress import progress
+from dse.workers.task import Task
 from dse.workers.workspace import Workspace
 
 LONG_CYCLES = 20_000_000  # the cycle limit of an algorithm that only `all` brought in
 FEWEST_IN_A_ROUND, MOST_ROUNDS = 16, 12  # a sampled space gets a new sample for each round
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Plan:
     seed: int = 0
     unnamed: Collection[str] = ()  # algorithms that only `all` brought in: their long points do not run
     hints: Collection[Point] = ()  # points worth trying early, such as the papers'
+    scout: bool = False  # whether the guided sampler first takes a quick look at more points
 
 
 @dataclass(frozen=True)
@@ -63,13 +71,10 @@ def explore(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan:
     before = {algorithm: _seen(own) for algorithm, own in _by_algorithm(arenas).items()}
     left = _open_points(arenas) if plan.budget is None else plan.budget
     in_a_round = max(FEWEST_IN_A_ROUND, math.ceil(left / MOST_ROUNDS))
-    with progress("exploring", min(left, _open_points(arenas)), quiet=workspace.quiet) as advance:
-        pool = workspace.pool_for(min(left, _open_points(arenas)))
-        while left > in_a_round and any(arena.is_sample and arena.open.any() for arena in arenas):
-            count = min(in_a_round, _open_points(arenas))
-            _measure(workspace, pool, arenas, plan, count, advance)
-            arenas, left = open_arenas(workspace, space, kernels, plan), left - count
-        _measure(workspace, pool, arenas, plan, min(left, _open_points(arenas)), advance)
+    while left > in_a_round and any(arena.is_sample and arena.open.any() for arena in arenas):
+        left -= _spend(workspace, arenas, plan, in_a_round)
+        arenas = open_arenas(workspace, space, kernels, plan)
+    _spend(workspace, arenas, plan, left)
     return [_outcome(own, before[algorithm]) for algorithm, own in _by_algorithm(arenas).items()]
 
 
@@ -113,7 +118,7 @@ def _sample(whole: Variants, known: Sequence[Record], plan: Plan) -> list[Point]
 def _open_arena(
     kernel: Kernel, platform: Platform, points: Sequence[Point], known: Mapping[str, Record], plan: Plan
 ) -> Arena:
-    knobs = [point.shown_knobs(kernel, platform) for point in points]
+    knobs = _with_defaults([point.shown_knobs(kernel, platform) for point in points], platform)
     arena = Arena(kernel.name, kernel.family, points, knobs, len(plan.objectives))
     # A variant that suited a paper's job is worth trying on any job.
     hints = [hint.changes for hint in plan.hints if hint.algorithm == kernel.name]
@@ -124,6 +129,15 @@ def _open_arena(
         if record.id in indices:
             arena.observe(indices[record.id], *result_of(record, plan))
     return arena
+
+
+def _with_defaults(rows: list[dict[str, Value]], platform: Platform) -> list[dict[str, Value]]:
+    """A record hides a hardware knob at its default, but a model must see 64 slices as more than 16."""
+    defaults = {knob.name: knob.default for knob in reversed(hardware_knobs(platform))}
+    for name in dict.fromkeys(name for row in rows for name in row if name in defaults):
+        siblings = {frozenset(row.items() - {(name, row[name])}) for row in rows if name in row}
+        rows = [row | {name: defaults[name]} if frozenset(row.items()) in siblings else row for row in rows]
+    return rows
 
 
 def _by_algorithm(arenas: Sequence[Arena]) -> dict[str, list[Arena]]:
@@ -152,30 +166,54 @@ def _outcome(arenas: Sequence[Arena], seen_before: int) -> Outcome:
     )
 
 
-def _measure(
-    workspace: Workspace,
-    pool: Pool,
-    arenas: Sequence[Arena],
-    plan: Plan,
-    count: int,
-    advance: Callable[[str], object],
-) -> None:
+def _spend(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, budget: int) -> int:
+    """Measures up to `budget` points, and says how many."""
+    count = min(budget, _open_points(arenas))
     if not count:
-        return
+        return 0
     # Where every point will be measured, choosing an order with care would only cost time.
-    is_exhaustive = count == _open_points(arenas)
-    studies = Studies(arenas, SamplerName.RANDOM if is_exhaustive else plan.sampler, plan.seed)
-    running: dict[str, tuple[Arena, int]] = {}
-    while count or running:
+    sampler = SamplerName.RANDOM if count == _open_points(arenas) else plan.sampler
+    can_scout = sampler is SamplerName.GUIDED and set(plan.objectives) <= set(ESTIMATED_FIGURES)
+    scouted = _scout(workspace, arenas, plan, count) if plan.scout and can_scout else None
+    studies = Studies(arenas, sampler, plan.seed, scouted)
+    with progress("exploring", count, quiet=workspace.quiet) as advance:
+        for asked, record in _run(workspace, studies, plan, count, Evaluation):
+            record = workspace.keep(record)
+            studies.tell(*asked, *result_of(record, plan))
+            advance(record.algorithm if record.ok else f"{record.algorithm} {record.id}: {record.status}")
+    return count
+
+
+def _scout(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, budget: int) -> dict[Arena, Arena]:
+    scouting = Scouting(arenas, plan.seed)
+    count = scouting.count_for(budget)
+    with progress("scouting", count, quiet=workspace.quiet) as advance:
+        for (arena, index), figures in _run(workspace, scouting, plan, count, Estimation):
+            if figures:
+                scouting.tell(
+                    arena, index, [figures[name] for name in plan.objectives], int(figures["cycles"])
+                )
+            else:
+                scouting.tell(arena, index, None)
+            advance(arena.algorithm)
+    return scouting.copies
+
+
+def _run(
+    workspace: Workspace, studies: Studies, plan: Plan, count: int, task_for: Callable[[Request], Task[R]]
+) -> Iterator[tuple[tuple[Arena, int], R]]:
+    """Keeps the workers busy with the points that the studies ask for. The caller tells them each result."""
+    pool, running = workspace.pool_for(count), {}
+    while True:
         while count and pool.has_room and (asked := studies.ask()):
             arena, index = asked
-            point = arena.points[index]
-            running[point.id] = asked
-            pool.submit(Evaluation(_request(workspace, point, plan)))
-            count -= 1
-        record = workspace.keep(pool.next_finished()[1])
-        studies.tell(*running.pop(record.id), *result_of(record, plan))
-        advance(record.algorithm if record.ok else f"{record.algorithm} {record.id}: {record.status}")
+            task = task_for(_request(workspace, arena.points[index], plan))
+            running[id(task)], count = asked, count - 1
+            pool.submit(task)
+        if not running:
+            return
+        task, result = pool.next_finished()
+        yield running.pop(id(task)), result
 
 
 def cycle_cap(plan: Plan, algorithm: str) -> int | None:

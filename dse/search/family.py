@@ -11,7 +11,7 @@ effect to expect of it, to which its relevance is proportional. So the model lea
 have not moved an objective. `FamilyModel.fit` says how the variances are learnt.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,7 +53,9 @@ class FamilyModel:
         """Takes every point that has figures, or draws some at random if there are too many."""
         self.fitted_at = self.measured
         solved = [(member, member.solved) for member in self.members]
-        self._tried = {item for member, rows in solved for row in rows for item in member.params[row].items()}
+        tried = [member.params[row] for member, rows in solved for row in rows]
+        self._tried = {item for params in tried for item in params.items()}
+        self._tried_by_language = {item for params in tried for item in _in_its_language(params)}
         logarithms = [member.logarithms[rows] for member, rows in solved]
         self._means = np.array([rows.sum(axis=0) / max(1, len(rows)) for rows in logarithms])
         owners = np.repeat(np.arange(len(solved)), [len(rows) for _, rows in solved])
@@ -118,6 +120,12 @@ class FamilyModel:
             novel |= np.array([(knob, level) not in self._tried for level in levels])[codes]
         return novel
 
+    def is_novel_in_its_language(self, member: Arena, points: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Marks the points that have a knob value which the model has not seen in code of their language."""
+        return np.array(
+            [not _in_its_language(member.params[row]) <= self._tried_by_language for row in points]
+        )
+
     def _variances(self, expected: Matrix) -> Matrix:
         """Draws each trait's estimate towards that of its whole knob, and the knob's towards `expected`.
 
@@ -147,6 +155,11 @@ class FamilyModel:
         exponent -= (self._relevance @ features.T**2)[:, :, None]
         exponent -= (self._relevance @ self._x.T**2)[:, None]
         return np.asarray(np.exp(exponent, out=exponent))
+
+
+def _in_its_language(params: Mapping[str, str]) -> set[tuple[str | None, str, str]]:
+    """Instructions do the same in any language, but a method in C may be quite unlike that in assembly."""
+    return {(params.get("lang"), knob, level) for knob, level in params.items() if knob != "ise"}
 
 
 def same_knob(knobs: Sequence[str]) -> Matrix:

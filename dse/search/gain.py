@@ -4,10 +4,7 @@ Probes are scattered at random over objective space, and a front's hypervolume i
 dominates. A point's expected gain is then the sum of its chances to dominate each probe that is still free.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from dse.measure.objectives import Matrix
 from dse.search.family import TINY
@@ -15,13 +12,7 @@ from dse.search.family import TINY
 REFERENCE = 1.1  # where the volume ends, with 0 for an objective's best value and 1 for its worst
 PROBES = 2048
 STEPS = 64  # probes lie on a grid, so that a point's chances need computing once for each step
-CAUTION = 1.3  # widens every deviation, because a fitted model is surer than it should be
 LOGISTIC_SLOPE = 0.85  # with it, (1 + tanh(slope * z)) / 2 is within 0.01 of the normal distribution function
-
-
-def chance_below(margins: NDArray[np.floating[Any]]) -> NDArray[np.floating[Any]]:
-    """That a normal variable stays below its mean plus so many deviations."""
-    return 0.5 + 0.5 * np.tanh(LOGISTIC_SLOPE * margins)
 
 
 class Gains:
@@ -31,7 +22,6 @@ class Gains:
     """
 
     def __init__(self, known: Matrix, mean: Matrix, deviation: Matrix, rng: np.random.Generator) -> None:
-        deviation = CAUTION * deviation
         best = np.vstack([known, mean - deviation]).min(axis=0)
         worst = np.vstack([known, mean + deviation / 2]).max(axis=0)
         grid = best + (worst - best) * REFERENCE * (np.arange(STEPS)[:, None] + 0.5) / STEPS
@@ -47,7 +37,8 @@ class Gains:
         self._chances = np.ones((probes.shape[1], len(mean)), dtype=np.float32)
         for objective in objectives:
             margins = (grid[:, objective, None] - mean[:, objective]) / (deviation[:, objective] + TINY)
-            self._chances *= chance_below(margins.astype(np.float32))[probes[objective]]
+            chance_below = 0.5 + 0.5 * np.tanh(LOGISTIC_SLOPE * margins.astype(np.float32))
+            self._chances *= chance_below[probes[objective]]
         self._free = np.ones(probes.shape[1], dtype=np.float32)
         dominated, within_reach = PROBES - probes.shape[1], float(self._chances.max(axis=1).sum())
         self._final_volume = 1 + dominated + within_reach  # the 1 keeps it above zero

@@ -1,6 +1,6 @@
 """Asks Optuna for points and tells it their figures, with one study for each front."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 import numpy as np
@@ -26,15 +26,25 @@ class SamplerName(StrEnum):
 
 
 class Studies:
-    """The studies of all arenas, which share one budget."""
+    """The studies of all arenas, which share one budget.
 
-    def __init__(self, arenas: Sequence[Arena], sampler: SamplerName, seed: int) -> None:
+    `scouted` has a copy of each arena that knows estimates too, for the guide to predict from.
+    """
+
+    def __init__(
+        self,
+        arenas: Sequence[Arena],
+        sampler: SamplerName,
+        seed: int,
+        scouted: Mapping[Arena, Arena] | None = None,
+    ) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.arenas = arenas
+        self._scouted = scouted or {arena: arena for arena in arenas}
         # A search that continues must not ask again for what it asked at first.
         seed = (seed + sum(len(arena.order) for arena in arenas)) % 2**31
         self._rng = np.random.default_rng(seed)
-        self._guide = Guide(arenas, self._rng) if sampler is SamplerName.GUIDED else None
+        self._guide = Guide(self._scouted, self._rng) if sampler is SamplerName.GUIDED else None
         self._studies = {arena: _Study(arena, self._sampler(sampler, arena), self._rng) for arena in arenas}
 
     def ask(self) -> tuple[Arena, int] | None:
@@ -54,6 +64,8 @@ class Studies:
         self, arena: Arena, index: int, values: Sequence[float] | None, cycles: int | None = None
     ) -> None:
         arena.observe(index, values, cycles)
+        if index not in (scouted := self._scouted[arena]).order:
+            scouted.observe(index, values, cycles)
         self._studies[arena].tell(index)
 
     def _sampler(self, name: SamplerName, arena: Arena) -> optuna.samplers.BaseSampler:

@@ -21,6 +21,7 @@ FIRST_EFFECT = 0.3  # the effect to expect of a trait before anything is known
 FIRST_EFFECT_WEIGHT = 0.01  # that guess yields to the first evidence
 PRIOR_WEIGHT = 2.0  # what is known of a trait's knob counts as much as this many families' word on the trait
 SURPRISE = 0.25  # the deviation to expect of an untried knob value, as a share of the objective's range
+OTHER_CODE = 0.7  # the deviation to expect of code of an untried kind, in the objectives that have corners
 SETTLED_POINTS = 6  # from this many on, an arena's own range bounds the predictions for it
 
 
@@ -66,6 +67,8 @@ class Surrogate:
             best, worst = known.min(axis=0), known.max(axis=0)
             mean[~novel] = np.clip(mean[~novel], 2 * best - worst, 2 * worst - best)
             deviation[~novel] = np.minimum(deviation[~novel], SURPRISE * (worst - best))
+        unseen = family.is_novel_in_its_language(arena, points)
+        deviation[unseen, :2] = np.hypot(deviation[unseen, :2], OTHER_CODE)
         return mean, deviation
 
     def _refit(self, family: FamilyModel) -> None:
