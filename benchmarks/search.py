@@ -1,9 +1,8 @@
-"""Measures two whole spaces once, replays every sampler on them, and prints a Markdown table.
+"""Measures the default space once, replays every sampler on it, and prints a Markdown table.
 
 Usage: python -m benchmarks.search FOLDER    (a results folder; only what it lacks is measured)
 """
 
-import math
 import statistics
 import sys
 import time
@@ -29,20 +28,12 @@ from dse.search.scouting import Scouting
 from dse.search.studies import SamplerName, Studies
 from dse.workers.workspace import Workspace
 
-AES_SPACE = Path(__file__).with_name("aes128.toml")
-AES_SHARE = 0.05
 BUDGET = 500
 REFERENCE = 1.1
 SECONDS_PER_POINT = 0.2  # of a short kernel, with one worker and its hardware built
 MAX_SECONDS = 300  # a dearer algorithm is searched, but left out of the mean
 CORNER_CYCLES = 100_000  # corners count for the algorithms whose fastest base point takes fewer cycles
 NEAR = 1.05
-
-METHOD = f"""\
-Share of the whole space's hypervolume: the mean over the seeds, and in brackets the worst seed. Each
-objective is log(1 + figure), scaled to run from 0 to 1 over all points of the algorithm. The reference point
-is {REFERENCE} in every objective. The corners are those of the algorithms under
-{CORNER_CYCLES:,} cycles. Time is the sampler's own, in core-milliseconds a point."""
 
 
 class Score(NamedTuple):
@@ -60,12 +51,13 @@ class Truth:
         whole = arena.copy()
         for index, result in enumerate(self.results):
             whole.observe(index, *result)
-        self.seconds = SECONDS_PER_POINT * whole.cost * len(arena.points)
+        self.is_affordable = SECONDS_PER_POINT * whole.cost * len(arena.points) < MAX_SECONDS
         logs = logarithm([values for values, _ in self.results if values])
         self._best, self._range = logs.min(axis=0), np.maximum(np.ptp(logs, axis=0), 1e-9)
         self._whole_volume = self._volume(whole)
         self._has_units = np.array([bool(records[point.id].units) for point in arena.points])
         self.corners = self._corners(whole)
+        self.is_short = bool(self.corners[0] < CORNER_CYCLES)
 
     def share_found(self, arena: Arena) -> float:
         return self._volume(arena) / self._whole_volume
@@ -86,30 +78,18 @@ class Truth:
 
 @dataclass(frozen=True)
 class Problem:
-    """A space as `explore` opens it on an empty store, with the answer for each point."""
+    """The space as `explore` opens it on an empty store, with the answer for each point."""
 
     truths: dict[Arena, Truth]
-    max_seconds: float
 
     @classmethod
-    def measure(
-        cls, workspace: Workspace, space_file: str | Path, max_seconds: float = math.inf
-    ) -> "Problem":
-        space, kernels, unnamed = open_space(workspace, (), space_file, Scope())
+    def measure(cls, workspace: Workspace) -> "Problem":
+        space, kernels, unnamed = open_space(workspace, (), "default", Scope())
         plan = Plan(None, unnamed=unnamed, hints=published_points(workspace.catalog))
         explore(workspace, space, kernels, plan)
         with TemporaryDirectory() as empty:
             arenas = open_arenas(Workspace(Path(empty)), space, kernels, plan)
-        truths = {arena: Truth(arena, workspace, plan) for arena in arenas}
-        return cls(truths, max_seconds)
-
-    @property
-    def scored(self) -> int:
-        return sum(truth.seconds < self.max_seconds for truth in self.truths.values())
-
-    @property
-    def points(self) -> int:
-        return sum(len(arena.points) for arena in self.truths)
+        return cls({arena: Truth(arena, workspace, plan) for arena in arenas})
 
     def replay(self, sampler: SamplerName, seed: int, budget: int, *, scout: bool) -> Score:
         """What one worker finds with this budget."""
@@ -120,10 +100,8 @@ class Problem:
             scouted = scouting.copies
             _answer(scouting, {scouted[each]: truths[each] for each in truths}, scouting.count_for(budget))
         _answer(Studies(list(truths), sampler, seed, scouted), truths, budget)
-        shares = [
-            truth.share_found(arena) for arena, truth in truths.items() if truth.seconds < self.max_seconds
-        ]
-        short = {arena: truth for arena, truth in truths.items() if truth.corners[0] < CORNER_CYCLES}
+        shares = [truth.share_found(arena) for arena, truth in truths.items() if truth.is_affordable]
+        short = {arena: truth for arena, truth in truths.items() if truth.is_short}
         errors = np.concatenate([truth.corner_errors(arena) for arena, truth in short.items()])
         return Score(statistics.mean(shares), float(np.mean(errors <= NEAR)), float(errors.max()))
 
@@ -155,35 +133,22 @@ def main(
     sampler: Annotated[list[SamplerName] | None, typer.Option(help="Repeatable; all by default.")] = None,
     workers: int | None = None,
 ) -> None:
-    """Measures what FOLDER lacks of the two spaces, then replays the samplers."""
+    """Measures what FOLDER lacks of the default space, then replays the samplers."""
     with Workspace(folder, workers=workers) as workspace:
-        aes = Problem.measure(workspace, AES_SPACE)
-        everything = Problem.measure(workspace, "default", MAX_SECONDS)
-    searched = BUDGET - share_of(BUDGET)
-    tables = [
-        (
-            f"`aes128` in `benchmarks/{AES_SPACE.name}`: {AES_SHARE:.0%} of {aes.points:,} points.",
-            aes,
-            int(AES_SHARE * aes.points),
-        ),
-        (
-            f"`--algs all --budget {BUDGET}`: {everything.points:,} points, averaged over the "
-            f"{everything.scored} of {len(everything.truths)} algorithms whose whole space takes "
-            f"under {MAX_SECONDS} s (an estimate, from their points and cycles). "
-            f"The {BUDGET - searched} points kept for proposals earn nothing here.",
-            everything,
-            searched,
-        ),
-    ]
-    chosen_seeds = range(first_seed, first_seed + seeds)
-    print(f"{METHOD} Seeds {chosen_seeds[0]} to {chosen_seeds[-1]}.\n")
-    for caption, problem, budget in tables:
-        rows = []
-        for name in sampler or SamplerName:
-            for scout in (True, False) if name is SamplerName.GUIDED else (False,):
-                rows.append(problem.row(name, chosen_seeds, budget, scout=scout))
-                print(*rows[-1].values(), file=sys.stderr)
-        print(f"{caption}\n\n{as_markdown(Table(rows))}")
+        problem = Problem.measure(workspace)
+    budget, chosen_seeds = BUDGET - share_of(BUDGET), range(first_seed, first_seed + seeds)
+    rows = []
+    for name in sampler or SamplerName:
+        for scout in (True, False) if name is SamplerName.GUIDED else (False,):
+            rows.append(problem.row(name, chosen_seeds, budget, scout=scout))
+            print(*rows[-1].values(), file=sys.stderr)
+    truths = problem.truths.values()
+    print(
+        f"{budget} of {sum(len(truth.results) for truth in truths):,} points of {len(truths)} algorithms, with "
+        f"seeds {chosen_seeds[0]} to {chosen_seeds[-1]}. Hypervolume counts for "
+        f"{sum(truth.is_affordable for truth in truths)} of them, and corners for "
+        f"{sum(truth.is_short for truth in truths)}.\n\n{as_markdown(Table(rows))}"
+    )
 
 
 if __name__ == "__main__":

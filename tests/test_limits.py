@@ -156,6 +156,14 @@ def test_a_library_that_unpacks_to_gigabytes(dse, tmp_path):
     assert "unpacks to more than the limit of 256 MiB" in refusal.stderr
 
 
+def test_a_batch_keeps_what_came_before_an_error(tmp_path):
+    store = database.Store(tmp_path / "new")
+    with pytest.raises(KeyboardInterrupt), store.batch():
+        store.put_document("note", "first", 1)
+        raise KeyboardInterrupt
+    assert database.Store(tmp_path / "new").documents("note") == {"first": 1}
+
+
 def test_a_locked_store_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "BUSY_SECONDS", 0)
     store = database.Store(tmp_path)

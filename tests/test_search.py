@@ -9,6 +9,7 @@ from dse.design.job import Job
 from dse.design.point import Point
 from dse.measure.objectives import non_dominated, parse_limits
 from dse.search.arena import Arena
+from dse.search.scouting import Scouting
 from dse.search.studies import SamplerName, Studies
 from tests.support import write_toy_kernel
 
@@ -136,6 +137,34 @@ def test_the_guide_spends_little_on_dear_kernels_and_on_fronts_that_stand_still(
     assert len(cheap.order) > len(still.order)
 
 
+def test_the_guide_finds_a_corner_that_adds_little_volume():
+    """Full unrolling without units is the fastest base point, but any point with units beats it in both."""
+
+    def measure(point):
+        (cycles, code), _ = trade_off(point)
+        return [cycles, code] if point.changes["idle"] == "x" else [cycles / 9, code / 2], 100
+
+    arena = made_up("a", TRADE_OFF)
+    arena.is_base[:] = [row["idle"] == "x" for row in TRADE_OFF]
+    run_search([arena], measure, 24)
+    assert min(measure(arena.points[index])[0][0] for index in arena.order if arena.is_base[index]) == 1000
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_scouting_the_budget_goes_to_the_front(seed):
+    arena = made_up("a", TRADE_OFF)
+    scouting = Scouting([arena], seed)
+    for _ in range(24):
+        copy, index = scouting.ask()
+        scouting.tell(copy, index, *trade_off(copy.points[index]))
+    assert not arena.order
+    search = Studies([arena], SamplerName.GUIDED, seed, scouting.copies)
+    for _ in range(4):
+        _, index = search.ask()
+        search.tell(arena, index, *trade_off(arena.points[index]))
+    assert true_front_found(arena) == 4
+
+
 def test_the_guide_leaves_a_knob_value_that_keeps_failing():
     arena = made_up("a", TRADE_OFF)
     run_search([arena], lambda point: (None, 100) if point.changes["style"] == "q" else trade_off(point), 20)
@@ -151,6 +180,13 @@ def test_the_budget_counts_new_points_until_the_space_is_used_up(dse, toy):
     assert [(row["measured"], row["seen"], row["moving"]) for row in explore(dse, toy, 3)] == [(1, 4, False)]
     assert explore(dse, toy, "all")[0]["measured"] == 0
     assert len(dse("pareto", "--all").json) == 4
+
+
+def test_scouting_stores_nothing_and_finds_what_the_budget_alone_would_miss(dse, tmp_path):
+    toy = write_toy_kernel(tmp_path / "toy", paddings=[3, 0, 9])
+    assert explore(dse, toy, 2, "--set", "lang=asm")[0]["seen"] == 2
+    records = dse("pareto", "--all").json
+    assert len(records) == 2 and 0 in [record["knobs"]["padding"] for record in records]
 
 
 def test_wrong_and_endless_points_stay_off_the_front_and_the_search_goes_on(dse, tmp_path):

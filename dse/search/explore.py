@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 from operator import methodcaller
 from typing import TypeVar
 
@@ -177,10 +177,12 @@ def _spend(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, budget: in
     scouted = _scout(workspace, arenas, plan, count) if plan.scout and can_scout else None
     studies = Studies(arenas, sampler, plan.seed, scouted)
     with progress("exploring", count, quiet=workspace.quiet) as advance:
-        for asked, record in _run(workspace, studies, plan, count, Evaluation):
-            record = workspace.keep(record)
-            studies.tell(*asked, *result_of(record, plan))
-            advance(record.algorithm if record.ok else f"{record.algorithm} {record.id}: {record.status}")
+        for finished in _run(workspace, studies, plan, count, Evaluation):
+            with workspace.store.batch():
+                kept = [(asked, workspace.keep(record)) for asked, record in finished]
+            for asked, record in kept:
+                studies.tell(*asked, *result_of(record, plan))
+                advance(record.algorithm if record.ok else f"{record.algorithm} {record.id}: {record.status}")
     return count
 
 
@@ -188,7 +190,9 @@ def _scout(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, budget: in
     scouting = Scouting(arenas, plan.seed)
     count = scouting.count_for(budget)
     with progress("scouting", count, quiet=workspace.quiet) as advance:
-        for (arena, index), figures in _run(workspace, scouting, plan, count, Estimation):
+        for (arena, index), figures in chain.from_iterable(
+            _run(workspace, scouting, plan, count, Estimation)
+        ):
             if figures:
                 scouting.tell(
                     arena, index, [figures[name] for name in plan.objectives], int(figures["cycles"])
@@ -201,9 +205,20 @@ def _scout(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, budget: in
 
 def _run(
     workspace: Workspace, studies: Studies, plan: Plan, count: int, task_for: Callable[[Request], Task[R]]
-) -> Iterator[tuple[tuple[Arena, int], R]]:
-    """Keeps the workers busy with the points that the studies ask for. The caller tells them each result."""
-    pool, running = workspace.pool_for(count), {}
+) -> Iterator[Iterator[tuple[tuple[Arena, int], R]]]:
+    """Keeps the workers busy with the points that the studies ask for. The caller tells them each result.
+
+    The results come in batches of those that are ready, which grow when the driver falls behind.
+    """
+    pool = workspace.pool_for(count)
+    running: dict[int, tuple[Arena, int]] = {}
+
+    def ready(task: Task[R], result: R) -> Iterator[tuple[tuple[Arena, int], R]]:
+        yield running.pop(id(task)), result
+        while pool.has_result:
+            task, result = pool.next_finished()
+            yield running.pop(id(task)), result
+
     while True:
         while count and pool.has_room and (asked := studies.ask()):
             arena, index = asked
@@ -212,8 +227,7 @@ def _run(
             pool.submit(task)
         if not running:
             return
-        task, result = pool.next_finished()
-        yield running.pop(id(task)), result
+        yield ready(*pool.next_finished())
 
 
 def cycle_cap(plan: Plan, algorithm: str) -> int | None:

@@ -32,12 +32,26 @@ COMMIT;
 
 
 class Store:
-    """Every call is a transaction of its own, so several commands can share the file."""
+    """Every call or batch is a short transaction of its own, so several commands can share the file."""
 
     def __init__(self, folder: Path) -> None:
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder}: not a folder; give --results a folder")
         self.path = folder / FILE_NAME
+        self._batch: sqlite3.Connection | None = None
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Makes the calls within it one transaction, which waits for the disk once. An error undoes none."""
+        self._make_folder()
+        with self._connection() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            self._batch = connection
+            try:
+                yield
+            finally:
+                self._batch = None
+                connection.commit()
 
     def put(self, record: Record) -> None:
         key = (record.id, record.library, names.digest(record.fingerprints))
@@ -83,15 +97,21 @@ class Store:
             return connection.execute(query, values).fetchall()
 
     def _write(self, statement: str, *values: str) -> None:
+        self._make_folder()
+        with self._connection() as connection:
+            connection.execute(statement, values)
+
+    def _make_folder(self) -> None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise MachineFault(f"cannot make {self.path.parent} ({error.strerror}); see --results") from None
-        with self._connection() as connection:
-            connection.execute(statement, values)
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
+        if self._batch:
+            yield self._batch
+            return
         try:
             with closing(sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None)) as connection:
                 version = connection.execute("PRAGMA user_version").fetchone()[0]

@@ -24,6 +24,10 @@ class Pool(Protocol):
     @property
     def is_busy(self) -> bool: ...
 
+    @property
+    def has_result(self) -> bool:
+        """Whether `next_finished` would give one at once."""
+
     def submit(self, task: Task[Any]) -> None: ...
 
     def next_finished(self) -> tuple[Task[Any], Any]:
@@ -32,6 +36,7 @@ class Pool(Protocol):
 
 class LocalPool:
     workers = 1
+    has_result = False  # a task runs only when its result is asked for
 
     def __init__(self) -> None:
         self._waiting: deque[Task[Any]] = deque()

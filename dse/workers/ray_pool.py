@@ -29,6 +29,7 @@ class RayPool:
         self._capacity = workers + 1 if workers > 1 else 1  # one spare task hides the driver's own work
         self._remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_work)
         self._running: dict[Any, Task[Any]] = {}  # by the reference to its result
+        self._done: list[Any] = []  # those of the references that are known to be ready
         self._shared: dict[int, tuple[object, Any]] = {}  # holding the value keeps its id from being reused
 
     @property
@@ -39,6 +40,10 @@ class RayPool:
     def is_busy(self) -> bool:
         return bool(self._running)
 
+    @property
+    def has_result(self) -> bool:
+        return bool(self._done)
+
     def submit(self, task: Task[Any]) -> None:
         packer = _Packer(self._share)
         packer.dump(task)
@@ -46,12 +51,13 @@ class RayPool:
         self._running[self._remote.remote(packer.data, packer.references, self._toolchain, expected)] = task
 
     def next_finished(self) -> tuple[Task[Any], Any]:
-        done: list[Any] = []
-        while not done:
-            done, _ = self._ray.wait(list(self._running), timeout=SECONDS_BETWEEN_LOOKS)
-        task = self._running.pop(done[0])
+        while not self._done:
+            running = list(self._running)
+            if self._ray.wait(running, timeout=SECONDS_BETWEEN_LOOKS)[0]:
+                self._done, _ = self._ray.wait(running, num_returns=len(running), timeout=0)
+        task = self._running.pop(done := self._done.pop(0))
         try:
-            result, error = self._ray.get(done[0])
+            result, error = self._ray.get(done)
         except self._ray.exceptions.RayTaskError:
             raise
         except self._ray.exceptions.RayError as lost:
