@@ -144,8 +144,8 @@ def main(
             print(*rows[-1].values(), file=sys.stderr)
     truths = problem.truths.values()
     print(
-        f"{budget} of {sum(len(truth.results) for truth in truths):,} points of {len(truths)} algorithms, with "
-        f"seeds {chosen_seeds[0]} to {chosen_seeds[-1]}. Hypervolume counts for "
+        f"{budget} of {sum(len(truth.results) for truth in truths):,} points of {len(truths)} algorithms, "
+        f"with seeds {chosen_seeds[0]} to {chosen_seeds[-1]}. Hypervolume counts for "
         f"{sum(truth.is_affordable for truth in truths)} of them, and corners for "
         f"{sum(truth.is_short for truth in truths)}.\n\n{as_markdown(Table(rows))}"
     )

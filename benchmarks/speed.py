@@ -15,6 +15,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from benchmarks.processes import Usage, watch
+from dse.design.space import shipped_file
 from dse.measure.bench import Bench
 from dse.report.tables import Table, as_markdown
 from dse.store.database import Store
@@ -71,7 +72,7 @@ def main_jobs(earlier: Release, today: Release) -> Iterator[Row]:
     then, results = earlier.cold(*MAIN_JOB, "--algs", "all")
     its_algorithms = sorted({record.algorithm for record in Store(results).records()})
     space = today.folder.with_name("earlier.toml")
-    space.write_text(f"algorithms = {its_algorithms}")
+    space.write_text(shipped_file("default").read_text().replace('["all"]', str(its_algorithms)))
     for what, flags in (
         ("The main job on that release's algorithms, with `--no-scout`", ("--space", space, "--no-scout")),
         ("The main job on that release's algorithms", ("--space", space)),

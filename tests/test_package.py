@@ -3,9 +3,11 @@
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from tests.picking import make
 from tests.support import ROOT, run_dse
 
 PACKAGED = (
@@ -25,8 +27,14 @@ def pip(*arguments):
     subprocess.run([sys.executable, "-m", "pip", *map(str, arguments), *OFFLINE], check=True)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_explores_and_plots(tmp_path, origin):
+@pytest.fixture(params=["wheel", "git"])
+def origin(request):
+    return request.param
+
+
+@pytest.fixture
+def installed(tmp_path, origin):
+    """Runs the command of a copy that pip has installed, and whose source is gone."""
     source, site = tmp_path / "source", tmp_path / "site"
     source.mkdir()
     for name in PACKAGED:
@@ -43,18 +51,28 @@ def test_an_installed_copy_explores_and_plots(tmp_path, origin):
             subprocess.run(["git", *command.split()], cwd=source, check=True)
         pip("install", "--target", site, f"git+{source.as_uri()}")
     shutil.rmtree(source)
+    return partial(run_dse, tmp_path, env={"PYTHONPATH": site}, command=[site / "bin" / "dse"])
 
-    def installed(*arguments):
-        return run_dse(tmp_path, *arguments, env={"PYTHONPATH": site}, command=[site / "bin" / "dse"])
 
+def test_an_installed_copy_explores_and_plots(installed, tmp_path, origin):
     # A kernel that only the installed copy has shows whose data folders are in use.
-    kernels = site / "dse" / "data" / "kernels"
+    kernels = tmp_path / "site" / "dse" / "data" / "kernels"
     shutil.copytree(kernels / "sha256", kernels / "installed-sha256")
     assert installed("eval", "installed-sha256").json["status"] == "ok"
     workers = 2 if origin == "wheel" else 1
     installed("explore", "--algs", "sha256", "--set", "ise=base", "--budget", 2, "--workers", workers)
     assert [record["status"] for record in installed("pareto", "--all", "--plot").json] == ["ok"] * 3
     assert "installed-sha256" in (tmp_path / "results" / "pareto.html").read_text()
+
+
+@pytest.mark.long
+def test_an_installed_copy_speeds_up_firmware_and_exports_a_pick(installed, tmp_path):
+    installed("new", "program", "boot")
+    plain, with_units = (installed("eval", "./boot", "--set", f"ise={ise}").json for ise in ("base", "zkn"))
+    assert with_units["cycles"] < plain["cycles"]
+    chosen = installed("pick", "secure-boot", "--budget", 8, "--workers", 1).json
+    installed("export", chosen["id"], "--out", "chip")
+    assert "PASS" in make(tmp_path / "chip", "test")
 
 
 def test_run_passes_its_arguments_on_and_keeps_standard_output_for_them():
