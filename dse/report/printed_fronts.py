@@ -18,6 +18,7 @@ from dse.report.summary import Summary, labels
 
 PLOT_INCHES = 2.3
 LINE_LETTERS = 58
+WIDE_SPEEDUP = 12  # beside a bar this long, the others need a logarithmic axis
 
 
 def print_fronts(
@@ -47,13 +48,17 @@ def print_summary(path: Path, summaries: Sequence[Summary]) -> bool:
         axes = figure.subplots()
         shades = [GREY if summary.is_exact else "white" for _, summary in rows]
         bars = axes.barh(range(len(rows)), speedups, 0.7, color=shades, **OUTLINE)
+        is_wide = max(speedups) > WIDE_SPEEDUP
         areas = [summary.best.figure("ise_area_ge") for _, summary in rows if summary.best]
         notes = [f"{speedup:.2f} ({area:,.0f} GE)" for speedup, area in zip(speedups, areas, strict=True)]
         axes.bar_label(bars, notes, padding=2, fontsize=6)
         axes.set_yticks(range(len(rows)), [name for name, _ in rows])
-        axes.set(xlim=(0, 1.55 * max(speedups)), ylim=(-0.6, len(rows) - 0.4))
+        # The notes need a third of the width.
+        least = min(1, *speedups) / 1.2 if is_wide else 0
+        most = least * (max(speedups) / least) ** 1.55 if is_wide else 1.55 * max(speedups)
+        printing.scale(axes, "x", [least, most], logarithmic=is_wide)
+        axes.set(xlim=(least, most), ylim=(-0.6, len(rows) - 0.4))
         axes.set_xlabel("speed-up with units (added area)")
-        printing.scale(axes, "x", speedups, logarithmic=False)
         if is_sampled:
             printing.legend_below(figure, {"from a part of the space": bars[shades.index("white")]})
     return True

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import cycle, product
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +60,7 @@ def printed_figure(path: Path, height_inches: float) -> Iterator[Figure]:
 
 def marker_styles() -> Iterator[dict[str, Any]]:
     """Markers that differ by shape and shade, never by colour."""
-    for shade, shape in cycle(product((BLACK, "white", GREY), "os^Dv<>P")):
+    for shade, shape in zip(cycle((BLACK, "white", GREY)), cycle("os^Dv<>P")):
         yield {"marker": shape, "markerfacecolor": shade, "markeredgecolor": BLACK, "linestyle": "none"}
 
 
