@@ -129,6 +129,25 @@ def test_a_core_may_start_elsewhere(mine, monkeypatch):
             '[[edits]]\nfile = "mine.v"\nold = "wire"\nnew = ""\nreason = ""\n[trace]',
             "it must have it once",
         ),
+        (
+            "'serial'\" }",
+            "'seriel'\" }",
+            "core.toml:12: unknown value of shifter 'seriel'; did you mean 'serial'",
+        ),
+        ("shifter == 'serial'\" }", "m in ['fast', 'slow']\" }", "unknown value of m 'slow'"),
+        ("'serial' }}", "'Serial' }}", "shifter is never 'Serial'; write 'serial'"),
+        ("shifter == 'serial'\" }", "c == 'true'\" }", "c is never 'true'; write True"),
+        ('operands = ["rs2"]', "operands = []", "operands is empty"),
+        ("[parameters]", "[knobs.prefetch]\nvalues = [false, true]\n[parameters]", "another name"),
+        ("[parameters]", "[knobs.port]\nvalues = [1, 2]\n[parameters]", "another name"),
+        ("[implements]", "reset_address = 0x8000_0080\n[implements]", "programs lie at 0x80000080"),
+        ("[trace]", "[tracing]", r"the table \[trace\] is missing"),
+        ("[trace]", '[caches]\nflush = ""\nuncached = 0x8000_1000\n[trace]', "lies in the RAM"),
+        ("[trace]", '[caches]\nflush = ""\narrays = ["register"]\n[trace]', "did you mean 'registers'"),
+        ("[trace]", '[package]\nrequirement = "==1"\n[trace]', "as NAME==VERSION"),
+        ('top = "mine"', 'top = "my_cpu"', "core.toml:5: unknown module 'my_cpu'; choose from: mine"),
+        ('"!rst"', '"rst_n"', r"core.toml:\d+: unknown signal .* 'rst_n'; did you mean 'rst'"),
+        ('"!rst"', '""', "nothing drives the input reset_n"),
     ],
 )
 def test_a_mistake_in_the_manifest_is_named_with_its_place(old, new, message, mine):
@@ -138,9 +157,23 @@ def test_a_mistake_in_the_manifest_is_named_with_its_place(old, new, message, mi
 
 
 def test_a_core_that_declares_no_times_is_taken_to_vary_in_all(mine):
-    assert hardware_in(mine).variable_times == {}
-    replace_in(mine / "core.toml", "variable_time =", "#")
-    assert hardware_in(mine).variable_times["mulhu"] == {"rs1", "rs2"}
+    assert "sll" not in hardware_in(mine).variable_times
+    manifest = mine / "core.toml"
+    manifest.write_text(re.sub(r"(?ms)^variable_time = .*?^]", "", manifest.read_text()))
+    assert hardware_in(mine).variable_times["sll"] == {"rs1", "rs2"}
+
+
+def test_the_example_takes_a_multiplier_that_it_is_given_to_vary(mine):
+    replace_in(mine / "core.toml", 'm = "none"', 'm = "fast"')
+    assert hardware_in(mine).variable_times["div"] == {"rs1", "rs2"}
+
+
+def test_two_stars_in_the_sources_stand_for_any_number_of_folders(mine):
+    for name in ("rtl/a.v", "rtl/b/c/d.v", "rtl/notes.txt", "bench/e.v"):
+        (mine / name).parent.mkdir(parents=True, exist_ok=True)
+        (mine / name).write_text("")
+    replace_in(mine / "core.toml", '["mine.v"]', '["*.v", "rtl/**/*.v"]')
+    assert hardware_in(mine).core.wrapping.sources == ("mine.v", "rtl/a.v", "rtl/b/c/d.v")
 
 
 def test_a_core_cannot_take_anothers_name(mine):

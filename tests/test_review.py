@@ -2,12 +2,14 @@
 
 import html
 import re
+from types import SimpleNamespace
 
 import pytest
 
 from dse.build.api_sizes import open_catalog
 from dse.design.hardware import Hardware
 from dse.export.datasheet import terms_of
+from dse.report.review import not_covered
 from tests.support import rendered, run_dse, write_toy_kernel
 
 TOPICS = [
@@ -133,3 +135,9 @@ def test_a_command_in_the_pages_advice_is_set_as_code(dse, tmp_path):
     (tmp_path / "toy.toml").write_text('[[job]]\nalgorithm = "./toy"\nknobs = { lang = "asm" }\n')
     dse("pick", "toy.toml", "--workers", 1, "--plot")
     assert "<code>dse propose</code>" in (tmp_path / "results/pick.html").read_text()
+
+
+def test_a_programs_review_does_not_deny_that_its_core_has_caches():
+    program = SimpleNamespace(algorithm="boot", known_answers="base point", warm_cycles=None)
+    conditions = not_covered([program], "vexriscv", {}, "generic", has_energy=False)[0]
+    assert "with any caches empty at the start" in conditions

@@ -35,7 +35,8 @@ def read_variable_times(table: TomlTable, knobs: dict[str, Knob]) -> tuple[Varia
 
 def _read_entry(entry: TomlTable, knobs: dict[str, Knob]) -> VariableTime:
     def chosen(key: str, known: tuple[str, ...], kind: str) -> tuple[str, ...]:
-        words = entry.items(key, str, list(known))
+        if not (words := entry.items(key, str, list(known))):
+            raise entry.error(key, f"{key} is empty; name at least one, or remove the whole entry")
         return tuple(names.choose(word, known, kind, entry.place(key)) for word in words)
 
     when = entry.optional("when", str)

@@ -3,7 +3,7 @@
 import importlib.metadata
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -87,6 +87,7 @@ class Package:
 @dataclass(frozen=True)
 class Wrapping:
     top: str
+    top_place: str
     package: Package | None
     sources: tuple[str, ...]  # of the core's own folder; they are read after the package's
     include_dirs: tuple[str, ...]
@@ -100,17 +101,24 @@ class Wrapping:
     trace: Mapping[str, Text]  # each of TRACE_SIGNALS
     trace_defines: tuple[str, ...]  # for simulation alone
 
+    @property
+    def texts(self) -> list[Text]:
+        return [*self.parameters.values(), *self.pins.values(), *self.trace.values()]
+
 
 def read_wrapping(table: TomlTable, trace: TomlTable, files: Files) -> Wrapping:
     package = _read_package(table.table("package")) if "package" in table else None
     sources = _own_sources(table, files)
     if not sources and not package:
         raise table.error("sources", "list the core's Verilog files under `sources`, or name a [package]")
+    if "trace" not in table:
+        raise table.error("", "the table [trace] is missing; add it, as docs/own-core.md describes")
     top = table.get("top", str)
     if top == "core" or not _NAME.fullmatch(top):
         raise table.error("top", f"the top module cannot be called {top!r}; rename it")
     return Wrapping(
         top=top,
+        top_place=table.place("top"),
         package=package,
         sources=sources,
         include_dirs=tuple(map(posixpath.normpath, table.items("include_dirs", str))),
@@ -130,11 +138,12 @@ def read_wrapping(table: TomlTable, trace: TomlTable, files: Files) -> Wrapping:
 
 def _read_package(table: TomlTable) -> Package:
     name, _, version = (part.strip() for part in table.get("requirement", str).partition("=="))
-    if not version:
+    if not name or not version:
         raise table.error("requirement", "give the package with its exact version, as NAME==VERSION")
     sources = table.items("sources", str)
-    if any(not pattern or pattern.startswith("/") or ".." in pattern.split("/") for pattern in sources):
-        raise table.error("sources", "each source must be a path within the package's folder")
+    for part in (part for pattern in sources for part in pattern.split("/")):
+        if part in ("", ".", "..") or ("**" in part and part != "**"):
+            raise table.error("sources", "write each source as a path within the folder, such as rtl/**/*.v")
     package = Package(
         name,
         version,
@@ -154,15 +163,18 @@ def _own_sources(table: TomlTable, files: Files) -> tuple[str, ...]:
         if pattern.startswith(("../", "/")):
             remedy = "move it in, or put a symbolic link to its folder there"
             raise table.error("sources", f"{pattern} is outside the core's folder; {remedy}")
-        found += _matching(pattern, files.texts) or [
-            names.choose(pattern, files.texts, "file", table.place("sources"))
-        ]
+        matching = sorted(name for name in files.texts if _matches(name.split("/"), pattern.split("/")))
+        found += matching or [names.choose(pattern, files.texts, "file", table.place("sources"))]
     return tuple(dict.fromkeys(found))
 
 
-def _matching(pattern: str, files: Iterable[str]) -> list[str]:
-    depth = pattern.count("/")
-    return sorted(name for name in files if name.count("/") == depth and fnmatchcase(name, pattern))
+def _matches(path: list[str], pattern: list[str]) -> bool:
+    """Both are split at their slashes. `**` stands for any number of folders."""
+    if not path or not pattern:
+        return path == pattern
+    if pattern[0] == "**":
+        return _matches(path, pattern[1:]) or _matches(path[1:], pattern)
+    return fnmatchcase(path[0], pattern[0]) and _matches(path[1:], pattern[1:])
 
 
 def _defines(table: TomlTable) -> tuple[str, ...]:
@@ -185,7 +197,8 @@ def _texts(table: TomlTable) -> dict[str, Text]:
     for name, value in table.data.items():  # Verilog's names differ by their letter case
         if not _NAME.fullmatch(name) or not isinstance(value, str | int):
             raise table.error(name, f"write {name} as a Verilog name, `=`, and a number or Verilog in quotes")
-        texts[name] = Text(str(value), table.place(name))
+        if str(value).strip():  # an empty one is left open, as in Verilog
+            texts[name] = Text(str(value), table.place(name))
     return texts
 
 

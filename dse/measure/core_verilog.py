@@ -11,7 +11,7 @@ from dse.errors import InputError, ToolFailure
 from dse.render import rtl
 from dse.render.rtl import CORE_MODULE
 from dse.render.signals import Loans
-from dse.render.wrapper import check_pins, wrapped_files
+from dse.render.wrapper import check_arrays, check_pins, check_top, wrapped_files
 from dse.tools import verilator
 from dse.tools.cache import cached_json
 from dse.tools.programs import VERILATOR
@@ -46,10 +46,13 @@ def _wrap(hardware: Hardware, wrapping: Wrapping, has_units: bool, folder: Path)
     try:
         directions = verilator.directions_of_ports(unconnected, CORE_MODULE, wrapping.top, folder)
     except ToolFailure as error:
+        check_top(wrapping, unconnected)
         raise InputError(
             f"the core {hardware.core.name}: {with_real_paths(str(error), hardware.core)}"
         ) from None
     check_pins(wrapping, directions, hardware)
+    if caches := hardware.core.caches:
+        check_arrays(caches, unconnected)
     return wrapped_files(hardware, wrapping, has_units=has_units)
 
 

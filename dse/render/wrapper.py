@@ -1,10 +1,12 @@
 """Makes the module `core` around a core that was not written for dse, from what its core.toml says."""
 
+import fnmatch
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from dse import names
+from dse.catalog.cores import Caches
 from dse.catalog.files import TEMPLATE, Files
 from dse.catalog.wrapping import PACKAGED, Text, Wrapping
 from dse.design.hardware import Hardware
@@ -14,11 +16,13 @@ from dse.render.port import with_commas
 from dse.render.protocols import BUS_SIGNALS, PORT_SIGNALS
 from dse.render.rtl import CORE_MODULE
 from dse.render.signals import Pin, Pins, inputs, names_of, outputs, signals_at
+from dse.render.simulation_only import code_words
 from dse.render.user_verilog import gather
 from dse.tools.verilog_files import SYSTEM_VERILOG
 
 INSTANCE = "cpu"
 WRAPPER, DEFINES = "dse_wrapper.v", "dse_defines.v"
+_ONE_SIGNAL = re.compile(r"[\s!~]*([A-Za-z_]\w*)\s*")
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,23 @@ def expand(text: Text, variables: Mapping[str, object]) -> str:
     return {"True": "1", "False": "0"}.get(expanded, expanded)
 
 
+def check_top(wrapping: Wrapping, files: Mapping[str, str]) -> None:
+    """For sources that a tool has refused. Its own message would name only the wrapper's lines."""
+    modules = set(re.findall(r"\bmodule (\w+)", _code(files))) - {CORE_MODULE}
+    if wrapping.top not in modules:
+        raise names.unknown(wrapping.top, sorted(modules), "module", wrapping.top_place) from None
+
+
+def check_arrays(caches: Caches, files: Mapping[str, str]) -> None:
+    """A misspelt array would count in the area, as flip-flops."""
+    indexed = sorted(set(re.findall(r"(\w+) \[", _code(files))))
+    for array in caches.arrays:
+        if not fnmatch.filter(indexed, array):
+            nearest = names.nearest(array, indexed)
+            remedy = f"did you mean {nearest!r}?" if nearest else "write its name without its instances"
+            raise InputError(f"{caches.arrays_place}: the core's Verilog has no array {array}; {remedy}")
+
+
 def check_pins(wrapping: Wrapping, directions: Mapping[str, str], hardware: Hardware) -> None:
     """`directions` has each port of the top module. Each tool would read a loose end differently."""
     for pin, text in wrapping.pins.items():
@@ -89,7 +110,13 @@ def check_pins(wrapping: Wrapping, directions: Mapping[str, str], hardware: Hard
             f"{wrapping.pins_place}: nothing drives the input {', '.join(loose)} of {wrapping.top}; "
             "give it a signal or a constant under [pins]"
         )
-    signals = (*BUS_SIGNALS[wrapping.bus], *PORT_SIGNALS[hardware.core.port.name])
+    port = hardware.core.port.name
+    signals = (*BUS_SIGNALS[wrapping.bus], *PORT_SIGNALS[port])
+    known = ["clk", "rst", *names_of(signals)]
+    for text in wrapping.pins.values():
+        if (alone := _ONE_SIGNAL.fullmatch(text.template)) and alone[1] not in (*known, "True", "False"):
+            kind = f"signal of the bus {wrapping.bus} and the port {port},"
+            raise names.unknown(alone[1], known, kind, text.place)
     for signal in outputs(signals):
         drivers = [pin for pin, text in wrapping.pins.items() if signal.name in _words(text)]
         if not any(directions[pin] != "input" for pin in drivers):
@@ -99,6 +126,10 @@ def check_pins(wrapping: Wrapping, directions: Mapping[str, str], hardware: Hard
     for pin, text in wrapping.pins.items():
         if directions[pin] == "output" and (answers := _words(text) & set(names_of(inputs(signals)))):
             raise InputError(f"{text.place}: {pin} is an output, and {min(answers)} needs an input; swap it")
+
+
+def _code(files: Mapping[str, str]) -> str:
+    return " ".join(word for text in files.values() for word in code_words(text))
 
 
 def _words(text: Text) -> set[str]:

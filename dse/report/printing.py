@@ -16,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 COLUMN_INCHES = 3.4
 LINE_INCHES = 0.125  # the height of a line of text, with its spacing
-BLACK, DARK, GREY, LIGHT = "0", "0.35", "0.6", "0.82"
+BLACK, GREY, LIGHT = "0", "0.6", "0.82"
 OUTLINE: dict[str, Any] = {"edgecolor": BLACK, "linewidth": 0.4}  # of a bar
 WIDE_SPAN = 4  # an axis whose values span more than this factor is logarithmic
 FEW_DECADES = 100

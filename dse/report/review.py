@@ -83,13 +83,11 @@ def leaks_topic(records: Sequence[Record], verdicts: Sequence[bool | None]) -> T
 def not_covered(
     records: Sequence[Record], core: str, knobs: Values, library: str, *, has_energy: bool
 ) -> list[str]:
-    has_caches = any(record.warm_cycles is not None for record in records)
-    caches = "with empty caches at each call, and without" if has_caches else "and without caches or"
     cells = "generic gates" if library == GENERIC_LIBRARY else f"the cells of {library}"
     unverified = sorted({record.algorithm for record in records if record.known_answers == "host build"})
     programs = sorted({record.algorithm for record in records if record.known_answers == "base point"})
     items = [
-        f"Your core. The cycles are those of {core}, with {MemoryTiming.of(knobs)}, {caches} interrupts.",
+        f"Your core. The cycles are those of {core}, with {MemoryTiming.of(knobs)}, {_conditions(records)}.",
         "A safe interface. The cycles are those of the bare kernels, on aligned buffers and "
         "without wiping. An export's data sheet gives them through dse_crypto.h too.",
         f"Layout. The area counts {cells}, without memories, clock tree or wires. The clock period is that "
@@ -112,6 +110,15 @@ def not_covered(
             "on the one run of its main."
         )
     return items
+
+
+def _conditions(records: Sequence[Record]) -> str:
+    """Only a kernel's record shows whether the core has caches, by its warm cycles."""
+    if any(record.warm_cycles is not None for record in records):
+        return "with empty caches at each call, and without interrupts"
+    if all(record.known_answers == "base point" for record in records):
+        return "with any caches empty at the start, and without interrupts"
+    return "and without caches or interrupts"
 
 
 def job_name(record: Record) -> str:
