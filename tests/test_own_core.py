@@ -104,6 +104,15 @@ def test_the_doctor_names_what_is_wired_wrongly(old, new, message, mine):
 
 
 @long
+def test_a_core_may_load_a_table_from_a_file(mine):
+    (mine / "start.hex").write_text("80000000\n")
+    table = 'reg [31:0] start[0:0];\ninitial $readmemh("start.hex", start);\nreg [31:0] registers'
+    replace_in(mine / "mine.v", "reg [31:0] registers", table)
+    replace_in(mine / "mine.v", "FETCH, START}", "FETCH, start[0]}")
+    checks.CHECKS["trace"](Rig(hardware_in(mine), Toolchain()))
+
+
+@long
 def test_a_core_may_start_elsewhere(mine, monkeypatch):
     replace_in(mine / "core.toml", "32'h8000_0000", "0")
     replace_in(mine / "core.toml", "[implements]", "reset_address = 0\n[implements]")

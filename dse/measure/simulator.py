@@ -73,7 +73,7 @@ class Simulator:
                 files = design.unit_files | design.port_files
                 sources = port_sources(hardware.platform.shared)
                 self._options["--port"] = verilator.build_port(files, PORT_MODULE, sources, signals)
-        self._folder = verilator.folder_to_run_in(design.unit_files)
+        self._folder = verilator.folder_to_run_in(design.core_files | design.unit_files)
         if vcd:
             self._options["--vcd"] = vcd.absolute()
         if snapshots:
