@@ -20,7 +20,7 @@ from dse.catalog.wrapping import Text, Wrapping, read_wrapping
 DEFAULT_CORE = "pipe5"
 MANIFEST = "core.toml"
 START_ADDRESS = 0x8000_0000  # of every program, and of the RAM
-RAM_BYTES = 16 << 20
+END_OF_RAM = 0x8100_0000
 UNCACHED_ADDRESS = 0x1000_0000
 # What software must know of a core. Each is a knob of the core, or is fixed under [implements].
 TRAITS: dict[str, tuple[Value, ...]] = {
@@ -160,7 +160,7 @@ def _read_reset_address(table: TomlTable) -> int:
 
 
 def _is_in_the_ram(address: int) -> bool:
-    return START_ADDRESS <= address < START_ADDRESS + RAM_BYTES
+    return START_ADDRESS <= address < END_OF_RAM
 
 
 def _read_caches(table: TomlTable) -> Caches:

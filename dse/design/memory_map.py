@@ -1,6 +1,6 @@
 """Where everything lies in the simulated RAM. The harness and the link script are rendered from this."""
 
-from dse.catalog.cores import RAM_BYTES, START_ADDRESS
+from dse.catalog.cores import END_OF_RAM, START_ADDRESS
 
 MIB = 1 << 20
 
@@ -9,7 +9,8 @@ HEAP_BASE = RAM_BASE + 4 * MIB
 BUFFERS_BASE = HEAP_BASE + 4 * MIB  # a call's inputs and outputs
 CONTEXT_BASE = BUFFERS_BASE + 4 * MIB
 STACK_BASE = CONTEXT_BASE + 1 * MIB
-STACK_TOP = RAM_BASE + RAM_BYTES
+STACK_TOP = END_OF_RAM
+RAM_BYTES = STACK_TOP - RAM_BASE
 
 MEMORY_MAP = {
     "RAM_BASE": RAM_BASE,
