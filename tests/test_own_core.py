@@ -12,6 +12,7 @@ from dse.design.hardware import Hardware
 from dse.errors import InputError
 from dse.measure.design import Design
 from dse.measure.simulator import Simulator
+from dse.tools.synthesis import synthesize
 from dse.tools.toolchain import Toolchain
 from tests.random_programs import assemble, qemu_signature, random_program
 from tests.support import replace_in, run
@@ -183,6 +184,19 @@ def test_two_stars_in_the_sources_stand_for_any_number_of_folders(mine):
         (mine / name).write_text("")
     replace_in(mine / "core.toml", '["mine.v"]', '["*.v", "rtl/**/*.v"]')
     assert hardware_in(mine).core.wrapping.sources == ("mine.v", "rtl/a.v", "rtl/b/c/d.v")
+
+
+def test_only_the_arrays_that_are_named_leave_the_area():
+    verilog = """
+    module inner(input clk, a, d, output q);
+        reg ram[0:1], register_ram[0:1];
+        always @(posedge clk) begin ram[a] <= d; register_ram[a] <= !d; end
+        assign q = ram[!a] & register_ram[!a];
+    endmodule
+    (* memory_macros = "ram" *)
+    module core(input clk, a, d, output q); inner cpu(clk, a, d, q); endmodule
+    """
+    assert synthesize({"core.v": verilog}, "core").cells["DFF_P"] == 2
 
 
 def test_a_core_cannot_take_anothers_name(mine):

@@ -100,7 +100,7 @@ def boxing_memory_macros(files: Mapping[str, str]) -> list[str]:
     """The commands that put aside the arrays of a core's caches, which are macros on a chip."""
     if not (arrays := _memory_macros(files)):
         return []
-    selection = " ".join(f"core/c:*{name}" for name in arrays)
+    selection = " ".join(f"core/c:*.{name}" for name in arrays)  # a dot ends the names of its instances
     return [
         "proc",
         "flatten -noscopeinfo core",
