@@ -136,8 +136,9 @@ def run(text, seed, proposals=()):
                 bytes(stored.get(at, memory.get(at, at % 251)) for at in places), "little"
             )
             result = signed(result, 8) if mnemonic == "lb" else result
-        elif mnemonic == "sw":
-            stored |= dict(enumerate(value(operands[0]).to_bytes(4, "little"), address(operands[1])))
+        elif mnemonic in ("sw", "sb"):
+            data = value(operands[0]).to_bytes(4, "little")[: 4 if mnemonic == "sw" else 1]
+            stored |= dict(enumerate(data, address(operands[1])))
         elif test := BRANCHES.get(mnemonic.removesuffix("z")):
             pc = target(operands[-1]) if test(*[*map(value, operands[:-1]), 0][:2]) else pc
         elif mnemonic == "j":

@@ -1,6 +1,7 @@
 """Puts proposed instructions into one piece of straight code."""
 
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from dse.rewrite.code.cover import Cover, cover
 from dse.rewrite.code.graph import Graph
 from dse.rewrite.code.matches import Match
 from dse.rewrite.code.sequence import ReplacedSequence, sequence_of
+from dse.rewrite.code.spills import without_spills
 from dse.rewrite.code.stalls import without_new_stalls
 from dse.rewrite.offers import Offer, Use, uses_of
 
@@ -73,10 +75,10 @@ def _claim(match: Match, uses: Mapping[Word, Use], graph: Graph) -> Claim:
 
 
 def _new_body(
-    graph: Graph, matches: list[Match], uses: Mapping[Word, Use], fixed: Collection[int]
+    graph: Graph, matches: list[Match], uses: Mapping[Word, Use], devices: Collection[int]
 ) -> NewBody | None:
-    """The `fixed` nodes are never moved to fill a stall."""
-    unmovable = set(fixed)
+    """The loads that may read `devices` are neither moved nor spared."""
+    unmovable = set(devices)
     for attempt in range(MAX_ATTEMPTS):
         if not matches or not (plan := cover(graph, matches)).chosen:
             break
@@ -92,9 +94,20 @@ def _new_body(
                 matches = _without_culprit(graph, matches, plan, crowded.node, attempt >= PATIENCE)
             continue
         if len(lines) < len(graph.block.body):
-            return NewBody(lines, trailing, [_claim(match, uses, graph) for match in plan.chosen.values()])
+            body = NewBody(lines, trailing, [_claim(match, uses, graph) for match in plan.chosen.values()])
+            return min([body, *_unspilled(body, graph, steps, devices)], key=lambda each: each.cycles)
         break
     return None
+
+
+def _unspilled(
+    body: NewBody, graph: Graph, steps: list[ValueStep], devices: Collection[int]
+) -> Iterator[NewBody]:
+    """The body with fewer spills: as it is, and scheduled again if the registers suffice for that."""
+    if fewer := without_spills(graph, steps, devices):
+        for order in (fewer.steps, without_new_stalls(graph, fewer.steps, devices)[0]):
+            with suppress(NoFreeRegister):
+                yield NewBody(allocate(order, fewer.results), fewer.trailing + body.trailing, body.claims)
 
 
 def _without_culprit(

@@ -20,7 +20,7 @@ def without_new_stalls(
     """
 
     def is_new_stall(load: ValueStep) -> bool:
-        return load.node not in graph.operands[load.node + 1]
+        return load.node + 1 not in graph.nodes or load.node not in graph.operands[load.node + 1]
 
     def slot(step: ValueStep) -> Slot[ValueStep]:
         is_replaced = step.line.instruction is not graph.instruction(step.node)

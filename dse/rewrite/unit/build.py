@@ -22,7 +22,7 @@ CUSTOM_2 = "1011011"
 # In one hardware, funct3 and the two highest bits tell the proposals apart.
 FUNCT3_VALUES, SHARING_FUNCT3 = 8, 4
 MAX_PROPOSALS = FUNCT3_VALUES * SHARING_FUNCT3
-REWRITER_VERSION = 2  # raise it when the same proposals would give other code; their records become stale
+REWRITER_VERSION = 3  # raise it when the same proposals would give other code; their records become stale
 
 
 @cache
