@@ -55,6 +55,12 @@ def propose(folder):
     return partial(run_dse, folder, "propose", "--algs", "./unseen", "--top", 1, "--workers", 1)
 
 
+def least_area(proposals):
+    """Their units, and the largest of their ports."""
+    ports = (proposal["ise_area_ge"] - proposal["area_ge"] for proposal in proposals)
+    return sum(proposal["area_ge"] for proposal in proposals) + max(ports)
+
+
 def test_a_discovery_is_measured_and_can_be_measured_again(propose, folder):
     (proposal,) = propose().json
     (result,) = proposal["results"]
@@ -117,8 +123,8 @@ def test_ratified_instructions_come_first_under_their_names(propose, folder):
 
 @pytest.mark.long
 def test_the_area_limit_holds_and_is_no_reason_for_a_clone(propose):
-    proposals = propose("--max-area", 60, "--top", 2).json
-    assert 0 < sum(proposal["area_ge"] for proposal in proposals) <= 60
+    proposals = propose("--max-area", 260, "--top", 2).json
+    assert 0 < least_area(proposals) <= 260
     assert "ror(rs1, 25)" not in [proposal["expression"] for proposal in proposals]
 
 
@@ -189,7 +195,7 @@ def test_it_finds_the_table_address_instruction(dse):
 def test_one_instruction_gains_much(dse, algorithm, area, speedup):
     flags = ("--set", "ise=base", "--max-area", area, "--workers", 1)
     proposals = dse("propose", "--algs", algorithm, *flags).json
-    assert sum(proposal["area_ge"] for proposal in proposals) <= area
+    assert least_area(proposals) <= area
     assert max(speedups(proposal)[algorithm] for proposal in proposals) >= speedup
 
 
@@ -198,15 +204,15 @@ def test_one_instruction_gains_much(dse, algorithm, area, speedup):
     ("algorithm", "inputs", "area", "cycles"),
     [
         ("chacha20", 2, 1000, 900),
-        ("sha256", 3, 3000, 1050),
-        ("sha3-256", 3, 3000, 6800),
-        ("ascon-aead128", 3, 3000, 5000),
+        ("sha256", 3, 6000, 1050),
+        ("sha3-256", 3, 6000, 6800),
+        ("ascon-aead128", 3, 6000, 5000),
     ],
 )
 def test_new_instructions_beat_the_ratified_ones(dse, algorithm, inputs, area, cycles):
     proposals = dse(
         "propose", "--algs", algorithm, "--inputs", inputs, "--max-area", area, "--workers", 1
     ).json
-    assert sum(proposal["area_ge"] for proposal in proposals) <= area
+    assert least_area(proposals) <= area
     results = [result for each in proposals for result in each["results"] + each["together"]]
     assert min(result["cycles"] for result in results if "keccak-state" not in result["units"]) <= cycles

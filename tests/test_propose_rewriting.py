@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dse.proposing.choose import Allowance, Workers, choose
+from dse.proposing.choose import Allowance, Workers, choose, offers_of
 from dse.proposing.cost import Cost
 from dse.rewrite.apply import Rewriter
 from dse.rewrite.unit import build
@@ -131,25 +131,47 @@ def test_a_replacement_that_is_not_proved_is_not_made_and_the_others_are():
     assert [name for name in mnemonics(new) if name in ("bne", "rori")] == ["rori", "bne", "rori"]
 
 
+def workers(cost):
+    """A set takes its units, 200 GE for the port, 50 for each further result and 2,000 for a third input."""
+
+    def area_of(offers):
+        has_rs3 = any("rs3" in offer.registers for offer in offers)
+        return 150 + sum(cost(offer).area_ge + 50 for offer in offers) + 2000 * has_rs3
+
+    return Workers(lambda tasks: [task.run() for task in tasks], lambda some: list(map(cost, some)), area_of)
+
+
 def test_a_proposal_deeper_than_the_core_ranks_last_though_it_saves_more():
     def cost(proposal):
         return Cost(100, 300, ise_depth=99 if "add" in proposal.patterns[0].shape else 5, core_depth=50)
 
-    workers = Workers(lambda tasks: [task.run() for task in tasks], lambda some: list(map(cost, some)))
     sites = sites_of(analyse(program(SUMS.replace("31; or", "30; xor"))))  # a rotation would be ratified
-    assert [found.is_deep for _, found in choose([sites], [], Allowance(2), workers)] == [False, True]
-    assert [found.is_deep for _, found in choose([sites], [], Allowance(1), workers)] == [False]
+    for places, expected in ((2, [False, True]), (1, [False])):
+        (chosen,) = choose([sites], [], Allowance(places), workers(cost))
+        assert [found.is_deep for _, found in chosen] == expected
 
 
 def test_a_pattern_that_reaches_into_shared_code_does_not_hide_a_plain_one():
     step = "add {0}, {0}, {1}; xor {2}, {2}, {0}; rori {2}, {2}, {3}"
     steps = [("s0", "s1", "s3", 16), ("s2", "s3", "s1", 20), ("s0", "s1", "s3", 24), ("s2", "s3", "s1", 25)]
     sites = sites_of(analyse(program("; ".join(step.format(*each) for each in steps * 6))))
-    workers = Workers(
-        lambda tasks: [task.run() for task in tasks], lambda some: [Cost(300, 500, 5, 50)] * len(some)
-    )
-    ((found, _),) = choose([sites], [], Allowance(1), workers)
+    [[(found, _)]] = choose([sites], [], Allowance(1), workers(lambda _: Cost(300, 500, 5, 50)))
     assert expression(found) == "ror(rs1 ^ rs2, {16, 20, 24, 25}[k])"
+
+
+@pytest.mark.parametrize(
+    ("area", "inputs"), [(299, []), (449, [2]), (2300, [2, 2]), (2450, [2, 3]), (2600, [2, 2, 3])]
+)
+def test_the_port_and_the_third_read_port_count_once_against_the_area(area, inputs):
+    def cost(proposal):
+        return Cost(100, 300, 5, 50)
+
+    narrow = ["slli t0, s0, 3; xor s0, t0, s0; srli s0, s0, 1", "srli t0, s1, 9; and s1, t0, s2"]
+    wide = "xor t0, s4, s5; and t0, t0, s3; xor s3, t0, s5"
+    sites = sites_of(analyse(program("; fence; ".join([*narrow, wide])), inputs=3))
+    sets = [offers_of(chosen) for chosen in choose([sites], [], Allowance(5, area), workers(cost))]
+    assert all(workers(cost).area_of(offers) <= area for offers in sets)
+    assert sorted(max(2, len(offer.registers)) for offer in sets[0]) == inputs
 
 
 def test_a_site_from_a_worker_has_the_patterns_of_this_process():

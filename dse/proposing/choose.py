@@ -13,11 +13,13 @@ from dse.proposing.cost import Cost
 from dse.proposing.drafts import PORT_GE, Draft, RunDraftings, drafts
 from dse.proposing.general import with_every_rotation
 from dse.proposing.ratified import Rediscovery
-from dse.proposing.sites import Site, patterns_of
+from dse.proposing.sites import Site, patterns_of, share_saved
 from dse.proposing.starts import WORTHWHILE
 from dse.proposing.tally import Tally, tally
+from dse.rewrite.algebra import words
 from dse.rewrite.algebra.words import Word
 from dse.rewrite.code.cover import Cover
+from dse.rewrite.code.matches import DEFAULT_INPUTS
 from dse.rewrite.offers import Offer, Ratified, custom
 from dse.rewrite.proposal import Proposal
 from dse.rewrite.unit.build import has_room_for
@@ -33,7 +35,7 @@ GAIN_ALONE_GE = 100_000  # a price for each place so high that the largest gain 
 
 class Allowance(NamedTuple):
     places: int
-    area: float = math.inf
+    area: float = math.inf  # that all of them together may add to the core
 
 
 class Costed(NamedTuple):
@@ -47,6 +49,7 @@ class Workers:
 
     run_draftings: RunDraftings
     synthesize: Callable[[Sequence[Offer]], list[Cost]]
+    area_of: Callable[[Sequence[Offer]], float]  # in one piece of hardware
     count: int = 1  # how many tasks can run at once
 
 
@@ -79,24 +82,41 @@ class Finalist(NamedTuple):
         return self.candidate.merit(self.cost.area_ge)
 
 
+class _Style(NamedTuple):
+    """One way to fill the places."""
+
+    price: float  # in gates, of a place in the hardware
+    inputs: int
+
+
 def choose(
     points: Sequence[Sequence[Site]], ratified: Sequence[Rediscovery], allowance: Allowance, workers: Workers
-) -> list[Costed]:
-    """The best proposals for the sites of these starting points: the ratified ones, and then the new ones.
+) -> list[list[Costed]]:
+    """Sets of proposals for the sites of these starting points. The one that should save most comes first.
 
-    Those that keep the clock come first, and the others only fill the places left. Small proposals can crowd
-    a better large one out of a limited area, so then a second set is chosen by gain alone.
+    In each, the ratified ones come first, then those that keep the clock; the others only fill the places
+    left. In a limited area, small proposals or a third read port can crowd out something better. So then
+    further sets are chosen by gain alone, and with two inputs.
     """
-    prices = [PORT_GE, GAIN_ALONE_GE] if allowance.area < math.inf else [PORT_GE]
-    sets = [_Chooser(points, ratified, allowance, price, workers) for price in prices]
-    for chooser in sets:
-        for keep_clock in (True, False):
-            while len(chooser.chosen) < allowance.places and chooser.run_round(keep_clock):
-                pass
-    best = max(sets, key=lambda chooser: chooser.gain)
-    best.generalize()
-    known = [each for each in best.chosen if isinstance(each.proposal, Ratified)]
-    return known + _ranked([each for each in best.chosen if each not in known], list(best.covers))
+    sites = [site for each in points for site in each]
+    most_inputs = max((len(match.sources) for site in sites for match in site.matches), default=0)
+    styles = [_Style(PORT_GE, most_inputs)]
+    if allowance.area < math.inf:
+        counts = dict.fromkeys([most_inputs, min(most_inputs, DEFAULT_INPUTS)])
+        styles = [_Style(price, inputs) for inputs in counts for price in (PORT_GE, GAIN_ALONE_GE)]
+    sets = []
+    for style in styles:
+        chosen = _Chooser(points, ratified, allowance, style, workers).filled()
+        known = [each for each in chosen if isinstance(each.proposal, Ratified)]
+        new = _ranked([each for each in chosen if each not in known], sites)
+        sets += [] if known + new in sets else [known + new]
+    if len(sets) > 1:
+        sets.sort(key=lambda chosen: -share_saved(sites, offers_of(chosen)))
+    return sets
+
+
+def offers_of(chosen: Iterable[Costed]) -> list[Offer]:
+    return [each.proposal for each in chosen]
 
 
 def _ranked(chosen: list[Costed], sites: list[Site]) -> list[Costed]:
@@ -131,15 +151,15 @@ class _Chooser:
         points: Sequence[Sequence[Site]],
         ratified: Sequence[Rediscovery],
         allowance: Allowance,
-        price: float,
+        style: _Style,
         workers: Workers,
     ) -> None:
         sites = [site for each in points for site in each]
         self.chosen: list[Costed] = []
-        self.gain = 0.0
         self.covers = {site: site.cover(site.ratified.keys()) for site in sites}  # with all chosen so far
-        self._points, self._workers, self._price = points, workers, price
-        self._places, self._area_left = allowance
+        self._points, self._workers = points, workers
+        self._price, self._inputs = style
+        self._places, self._area = allowance
         # All that ratified instructions and the chosen proposals compute, or once did.
         self._patterns = {pattern for site in sites for pattern in site.ratified}
         self._source_names = {
@@ -150,7 +170,14 @@ class _Chooser:
         self._ratified = dict(ratified)  # the gain of each that has no place yet
         self._synthesize(self._ratified)
 
-    def run_round(self, keep_clock: bool) -> bool:
+    def filled(self) -> list[Costed]:
+        for keep_clock in (True, False):
+            while len(self.chosen) < self._places and self._run_round(keep_clock):
+                pass
+        self._generalize()
+        return self.chosen
+
+    def _run_round(self, keep_clock: bool) -> bool:
         """Adds the best proposal, if there is one. Returns whether another round may find more."""
         tallies, known_deep = tally(self.covers), len(self._deep_shapes)
         finalists = self._finalists(self._shortlist(tallies, keep_clock), tallies, keep_clock)
@@ -159,29 +186,50 @@ class _Chooser:
         finalist = max(finalists, key=lambda finalist: finalist.merit)
         best, cost = finalist
         self._take_ratified(finalist.merit)
-        if len(self.chosen) < self._places and cost.area_ge <= self._area_left:
+        if len(self.chosen) < self._places and self._has_area_for(best.proposal):
             self.covers |= best.covers
+            self._patterns |= best.proposal.uses.keys()
+            self.chosen.append(Costed(best.proposal, cost))
             if not cost.is_deep:  # one that slows the clock must not displace those that keep it
                 self._trim_earlier()
-            self._patterns |= best.proposal.uses.keys()
-            self._take(best.proposal, best.gain)
         return True
 
-    def generalize(self) -> None:
+    def _generalize(self) -> None:
         for place, (special, cost) in enumerate(self.chosen):
             general = isinstance(special, Proposal) and with_every_rotation(special)
-            limit = min(cost.area_ge * GENERAL_GROWTH, cost.area_ge + self._area_left)
+            limit = cost.area_ge * GENERAL_GROWTH
             if general and estimated_area(general.patterns) <= limit * GENERAL_GROWTH:
                 self._synthesize([general])
-                wider = self._costs[general]
-                if wider.area_ge <= limit and wider.is_deep == cost.is_deep:
-                    self.chosen[place] = Costed(general, wider)
-                    self._area_left -= wider.area_ge - cost.area_ge
+                wider = Costed(general, self._costs[general])
+                if wider.cost.area_ge <= limit and wider.cost.is_deep == cost.is_deep:
+                    self._change_to([*self.chosen[:place], wider, *self.chosen[place + 1 :]])
 
-    def _take(self, offer: Offer, gain: float) -> None:
-        self.chosen.append(Costed(offer, self._costs[offer]))
-        self.gain += gain
-        self._area_left -= self._costs[offer].area_ge
+    def _change_to(self, chosen: list[Costed]) -> None:
+        """Unless they are too large: even a smaller unit can make the port larger."""
+        if self._area == math.inf or self._workers.area_of(offers_of(chosen)) <= self._area:
+            self.chosen = chosen
+
+    def _room_for(self, offer: Offer) -> float:
+        """The area that its unit may have, beside the chosen ones and with the port that they all need."""
+        together = [*offers_of(self.chosen), offer]
+        if self._area == math.inf:
+            return math.inf
+        if not has_room_for(custom(together)):
+            return 0
+        self._synthesize([offer])
+        return self._area - self._workers.area_of(together) + self._costs[offer].area_ge
+
+    def _has_area_for(self, offer: Offer) -> bool:
+        area = self._costs[offer].area_ge
+        return area <= self._area and area <= self._room_for(offer)
+
+    def _area_left(self) -> float:
+        """For one more unit. A trivial one with as many inputs shows what the port would take."""
+        if self._area == math.inf or not self.covers:
+            return self._area
+        xlen = next(iter(self.covers)).graph.xlen
+        registers = (words.register(n, xlen) for n in range(max(self._inputs, DEFAULT_INPUTS)))
+        return self._room_for(Proposal.of([words.xor(words.constant(1, xlen), *registers)]))
 
     def _take_ratified(self, least_merit: float) -> bool:
         """Gives places to the ratified instructions of more merit. Returns whether there were any."""
@@ -192,8 +240,9 @@ class _Chooser:
         for each in sorted(merits, key=merits.__getitem__, reverse=True):
             taken = sum(isinstance(other.proposal, Ratified) for other in self.chosen)
             has_place = len(self.chosen) < self._places and taken * PLACES_PER_RATIFIED < self._places
-            if has_place and self._costs[each].area_ge <= self._area_left and merits[each] > least_merit:
-                self._take(each, self._ratified.pop(each))
+            if has_place and merits[each] > least_merit and self._has_area_for(each):
+                self.chosen.append(Costed(each, self._costs[each]))
+                del self._ratified[each]
         return len(self.chosen) > before
 
     def _shortlist(self, tallies: Mapping[Word, Tally], keep_clock: bool) -> list[Candidate]:
@@ -202,9 +251,11 @@ class _Chooser:
         free = {
             pattern: found
             for pattern, found in tallies.items()
-            if pattern not in self._patterns and pattern.shape not in barred_shapes
+            if pattern not in self._patterns
+            and pattern.shape not in barred_shapes
+            and len(pattern.registers) <= self._inputs
         }
-        best = drafts(free, self._area_left, self._workers.run_draftings)[:SHORTLIST]
+        best = drafts(free, self._area_left(), self._workers.run_draftings)[:SHORTLIST]
         return sorted(filter(None, map(self._candidate, best)), key=lambda each: -each.estimated_merit)
 
     def _finalists(
@@ -259,10 +310,10 @@ class _Chooser:
             proposal = candidate.proposal
             self._synthesize([proposal])
             cost = self._costs[proposal]
-            if cost.area_ge <= self._area_left:
+            if self._has_area_for(proposal):
                 return Finalist(candidate, cost)
             # The estimate of a smaller one is likely to be out by the same factor.
-            allowed = candidate.estimated_area * self._area_left / cost.area_ge
+            allowed = candidate.estimated_area * self._room_for(proposal) / max(cost.area_ge, 1)
             own = {pattern: found for pattern, found in tallies.items() if pattern in proposal.uses}
             redrafted = drafts(own, allowed, self._workers.run_draftings)
             smaller = [draft for draft in redrafted if set(draft.patterns) < set(proposal.patterns)]
@@ -272,24 +323,18 @@ class _Chooser:
     def _trim_earlier(self) -> None:
         """Takes from the earlier proposals the patterns that the latest one has put out of work."""
         needed = _matched(self.covers.values())
-        earlier = [
-            (
-                each,
-                each.proposal
-                if isinstance(each.proposal, Ratified)
-                else self._trimmed(each.proposal, needed),
-            )
-            for each in self.chosen
+        *earlier, latest = self.chosen
+        trimmed = [
+            each if isinstance(each, Ratified) else self._trimmed(each, needed) for each in offers_of(earlier)
         ]
-        self._synthesize(smaller for _, smaller in earlier if smaller)
-        self.chosen = []
-        for whole, smaller in earlier:
-            self._area_left += whole.cost.area_ge
-            if smaller:
-                # Synthesis can make a unit with fewer patterns larger.
-                has_shrunk = self._costs[smaller].area_ge <= whole.cost.area_ge
-                self.chosen.append(Costed(smaller, self._costs[smaller]) if has_shrunk else whole)
-                self._area_left -= self.chosen[-1].cost.area_ge
+        self._synthesize(filter(None, trimmed))
+        # Synthesis can make a unit with fewer patterns larger.
+        smallest = [
+            min(Costed(smaller, self._costs[smaller]), whole, key=lambda each: each.cost.area_ge)
+            for whole, smaller in zip(earlier, trimmed, strict=True)
+            if smaller
+        ]
+        self._change_to([*smallest, latest])
 
     def _synthesize(self, proposals: Iterable[Offer]) -> None:
         new = [proposal for proposal in dict.fromkeys(proposals) if proposal not in self._costs]

@@ -1,24 +1,28 @@
-"""What a proposal costs in area and depth."""
+"""What proposals cost in area and depth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dse.catalog.knobs import Values
 from dse.catalog.platform import Platform
-from dse.design.hardware import Hardware
+from dse.design.hardware import Hardware, core_knobs
 from dse.measure.area import measure_area, synthesize_unit
 from dse.measure.design import Design
 from dse.measure.fingerprints import hardware_fingerprints
 from dse.measure.request import Options
+from dse.measure.timing import TimeHardware
 from dse.proposing.ratified import rows_of
-from dse.rewrite.offers import Offer, Ratified
+from dse.proposing.starts import Standing
+from dse.rewrite.offers import Offer, Ratified, custom
 from dse.rewrite.unit.build import units_of
+from dse.workers.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Cost:
     """The figures come from synthesis, on a core with no other unit."""
 
-    area_ge: float  # of the unit alone
+    area_ge: float  # of the units alone
     ise_area_ge: float  # with the port
     ise_depth: int
     core_depth: int
@@ -31,9 +35,9 @@ class Cost:
 
 @dataclass(frozen=True)
 class Costing:
-    """The task of synthesizing a proposal's unit and its port."""
+    """The task of synthesizing some proposals' units, and the one port that they share."""
 
-    proposal: Offer
+    proposals: Sequence[Offer]
     platform: Platform
     core_knobs: Values
     options: Options
@@ -47,14 +51,29 @@ class Costing:
     def run(self) -> Cost:
         hardware, technology = self.hardware(), self.options.technology
         area = measure_area(Design(hardware), technology)
-        alone = technology.gate_equivalents(synthesize_unit(hardware.units[0], hardware, technology).area)
-        return Cost(round(alone, 2), area.ise_area_ge, area.ise_depth, area.core_depth)
+        alone = sum(synthesize_unit(unit, hardware, technology).area for unit in hardware.units)
+        alone_ge = round(technology.gate_equivalents(alone), 2)
+        return Cost(alone_ge, area.ise_area_ge, area.ise_depth, area.core_depth)
 
     def hardware(self) -> Hardware:
-        if isinstance(self.proposal, Ratified):
-            groups = [(row.unit, row.group) for row in rows_of(self.proposal)]
-            return Hardware(self.platform, self.core_knobs).with_groups(groups)
-        (unit,) = units_of([self.proposal])
-        return Hardware(self.platform.with_units([unit]), self.core_knobs).with_groups(
-            [(unit.name, unit.name)]
-        )
+        units = units_of(custom(self.proposals))
+        rows = [row for each in self.proposals if isinstance(each, Ratified) for row in rows_of(each)]
+        groups = [(row.unit, row.group) for row in rows] + [(unit.name, unit.name) for unit in units]
+        platform = self.platform.with_units(units) if units else self.platform
+        return Hardware(platform, self.core_knobs).with_groups(groups)
+
+    def timing(self) -> TimeHardware:
+        return TimeHardware(self.hardware(), self.options.technology)
+
+
+def costings(workspace: Workspace, standings: Sequence[Standing], offers: Sequence[Offer]) -> list[Costing]:
+    """One for each XLEN among the offers, on the simplest of the starting points' cores that can run them."""
+    starts = [start for standing in standings for start in standing.starts]
+    found = []
+    for xlen in sorted({offer.xlen for offer in offers}):
+        own = [offer for offer in offers if offer.xlen == xlen]
+        cores = [core_knobs(start.record.changes) for start in starts if start.xlen == xlen]
+        if any(proposal.multiplies for proposal in custom(own)):
+            cores = [knobs for knobs in cores if knobs.get("core.m", "none") != "none"] or cores
+        found.append(Costing(own, workspace.catalog.platform, min(cores, key=len), workspace.options))
+    return found

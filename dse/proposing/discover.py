@@ -6,19 +6,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from dse.design.hardware import core_knobs
 from dse.design.point import Point
 from dse.measure.record import Record
-from dse.measure.timing import Clock, TimeHardware
-from dse.proposing.choose import Allowance, Costed, Workers, choose
+from dse.measure.timing import Clock
+from dse.proposing.choose import Allowance, Costed, Workers, choose, offers_of
 from dse.proposing.climb import fastest, is_ratified
-from dse.proposing.cost import Cost, Costing
+from dse.proposing.contest import winner
+from dse.proposing.cost import Cost, costings
 from dse.proposing.ratified import rediscoveries
 from dse.proposing.replacement import Replacement, best_replacement
 from dse.proposing.starts import Standing
 from dse.proposing.trials import Trial, ratified_trial, thinned, trials_of
 from dse.rewrite.offers import Offer, Ratified, custom
-from dse.rewrite.proposal import Proposal
 from dse.workers.progress import progress
 from dse.workers.workspace import Workspace
 
@@ -69,10 +68,11 @@ class Discovery:
 class Agenda(NamedTuple):
     chosen: list[Costed]
     trials: list[Trial]
+    records: list[Record]  # of the points that were measured to choose
 
 
 def discover(workspace: Workspace, standings: list[Standing], allowance: Allowance) -> Discovery:
-    chosen, trials = prospect(workspace, standings, allowance)
+    chosen, trials, compared = prospect(workspace, standings, allowance)
     kept = thinned(trials)
     tried = {trial.standing.algorithm for trial in kept}
     _, gains, records = measure_trials(
@@ -88,8 +88,7 @@ def discover(workspace: Workspace, standings: list[Standing], allowance: Allowan
             example = best_replacement(proposal, best.trial.proposals, best.trial.start.sites)
             gaining.append((proposal, cost, example, own))
     timings = [
-        TimeHardware(_costing(workspace, standings, proposal).hardware(), workspace.options.technology)
-        for proposal, *_ in gaining
+        each.timing() for proposal, *_ in gaining for each in costings(workspace, standings, [proposal])
     ]
     clocks = workspace.remembered(timings, "timing")
     findings = [
@@ -97,22 +96,26 @@ def discover(workspace: Workspace, standings: list[Standing], allowance: Allowan
         for (proposal, cost, example, own), clock in zip(gaining, clocks, strict=True)
     ]
     findings.sort(key=lambda each: (not isinstance(each.proposal, Ratified), each.clock.slows_clock))
-    return Discovery(
-        standings, findings, [result for result in gains if result.trial.is_joint], records, untried
-    )
+    together = [result for result in gains if result.trial.is_joint]
+    records = list({record.id: record for record in (*compared, *records)}.values())
+    return Discovery(standings, findings, together, records, untried)
 
 
-def prospect(workspace: Workspace, standings: Sequence[Standing], allowance: Allowance) -> Agenda:
+def prospect(
+    workspace: Workspace, standings: Sequence[Standing], allowance: Allowance, *, may_measure: bool = True
+) -> Agenda:
     """Chooses and stores the proposals, and lists all the points that are worth measuring with them."""
     starts = [(standing, start) for standing in standings for start in standing.starts]
-    with progress("choosing", 1, quiet=workspace.quiet), _sparing_the_collector():
-        points = [start.sites for _, start in starts]
-        chosen = choose(points, rediscoveries(standings), allowance, _workers(workspace, standings))
-        offers = [each.proposal for each in chosen]
+    with _sparing_the_collector():
+        with progress("choosing", 1, quiet=workspace.quiet):
+            points = [start.sites for _, start in starts]
+            sets = choose(points, rediscoveries(standings), allowance, _workers(workspace, standings))
+        chosen, records = winner(workspace, standings, sets) if may_measure else (sets[0], [])
+        offers = offers_of(chosen)
         trials = [trial for standing, start in starts for trial in trials_of(standing, start, offers)]
     for offer in dict.fromkeys([*offers, *(offer for _, start in starts for offer in start.given)]):
         workspace.proposals.put(offer)
-    return Agenda(chosen, trials)
+    return Agenda(chosen, trials, records)
 
 
 def measure_trials(
@@ -154,20 +157,16 @@ def measure_trials(
     return list(updated.values()), gains, list(records.values())
 
 
-def _costing(workspace: Workspace, standings: Sequence[Standing], offer: Offer) -> Costing:
-    """On the simplest of the starting points' cores that it can run on."""
-    starts = [start for standing in standings for start in standing.starts]
-    cores = [core_knobs(start.record.changes) for start in starts if start.xlen == offer.xlen]
-    if isinstance(offer, Proposal) and offer.multiplies:
-        cores = [knobs for knobs in cores if knobs.get("core.m") != "none" and "core.m" in knobs] or cores
-    return Costing(offer, workspace.catalog.platform, min(cores, key=len), workspace.options)
-
-
 def _workers(workspace: Workspace, standings: Sequence[Standing]) -> Workers:
     def synthesize(offers: Sequence[Offer]) -> list[Cost]:
-        return workspace.remembered([_costing(workspace, standings, offer) for offer in offers])
+        return workspace.remembered(
+            [each for offer in offers for each in costings(workspace, standings, [offer])]
+        )
 
-    return Workers(workspace.run, synthesize, workspace.worker_count)
+    def area_of(offers: Sequence[Offer]) -> float:
+        return max(cost.ise_area_ge for cost in workspace.remembered(costings(workspace, standings, offers)))
+
+    return Workers(workspace.run, synthesize, area_of, workspace.worker_count)
 
 
 @contextmanager

@@ -39,7 +39,7 @@ def spend(workspace: Workspace, space: Space, kernels: Sequence[Kernel], budget:
         : math.ceil(budget / POINTS_PER_ALGORITHM)
     ]
     standings = stored_standings(workspace, space, chosen)
-    trials = prospect(workspace, standings, Allowance(PROPOSALS)).trials
+    trials = prospect(workspace, standings, Allowance(PROPOSALS), may_measure=False).trials
     trials += [ratified_trial(standing, start) for standing in standings for start in standing.contenders]
     new = [trial for trial in trials if workspace.lookup(trial.point) is None]
     return workspace.measure([trial.point for trial in most_promising(new, budget)], "measuring proposals")

@@ -21,7 +21,8 @@ def summarize(
     workspace: Workspace, standings: Sequence[Standing], allowance: Allowance
 ) -> tuple[list[Row], list[Record]]:
     """Also gives the records of the points tried. Only each algorithm's most promising one is."""
-    trials = [trial for trial in prospect(workspace, standings, allowance).trials if custom(trial.proposals)]
+    agenda = prospect(workspace, standings, allowance)
+    trials = [trial for trial in agenda.trials if custom(trial.proposals)]
     own = ([trial for trial in trials if trial.standing is standing] for standing in standings)
     best = [trial for each in own for trial in most_promising(each, 1)]
     standings, gains, records = measure_trials(workspace, standings, best)
@@ -48,7 +49,7 @@ def summarize(
                 f"{kind}_instructions": record and _in_words(workspace, record),
             }
         rows.append(row)
-    return rows, records
+    return rows, list({record.id: record for record in (*agenda.records, *records)}.values())
 
 
 def _period_ratios(workspace: Workspace, records: Sequence[Record]) -> list[float]:
