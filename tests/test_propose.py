@@ -6,6 +6,15 @@ from functools import partial
 import pytest
 
 import dse as api
+from dse.design.job import JobChoice
+from dse.design.space import Scope
+from dse.exploration import open_space
+from dse.measure.request import Options
+from dse.proposing import contest
+from dse.proposing.choose import Allowance
+from dse.proposing.discover import prospect
+from dse.proposing.starts import standings
+from dse.workers.workspace import Workspace
 from tests.support import run_dse
 
 SBOX = random.Random(4).sample(range(16), 16)
@@ -126,6 +135,21 @@ def test_the_area_limit_holds_and_is_no_reason_for_a_clone(propose):
     proposals = propose("--max-area", 260, "--top", 2).json
     assert 0 < least_area(proposals) <= 260
     assert "ror(rs1, 25)" not in [proposal["expression"] for proposal in proposals]
+
+
+@pytest.mark.long
+def test_the_set_that_takes_the_least_time_wins(folder, monkeypatch):
+    with Workspace(folder / "results", Options(), workers=1, quiet=True) as workspace:
+        scope = Scope({}, JobChoice(None, None, None))
+        found = standings(workspace, *open_space(workspace, [str(folder / "unseen")], "default", scope), 2)
+        rotation, look_up = ([each] for each in prospect(workspace, found, Allowance(2)).chosen)
+        best, (slower, faster) = contest.winner(workspace, found, [rotation, look_up])
+        assert best == look_up and faster.cycles < slower.cycles
+
+        for factor, expected in ((0.99, look_up), (1.01, rotation)):
+            ratio = factor * slower.cycles / faster.cycles
+            monkeypatch.setattr(contest, "_slowing", lambda *given, r=ratio: r if given[-1] == look_up else 1)
+            assert contest.winner(workspace, found, [rotation, look_up])[0] == expected
 
 
 def test_a_proposal_becomes_a_unit_with_the_same_figures(propose, folder):

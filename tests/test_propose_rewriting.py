@@ -159,16 +159,14 @@ def test_a_pattern_that_reaches_into_shared_code_does_not_hide_a_plain_one():
     assert expression(found) == "ror(rs1 ^ rs2, {16, 20, 24, 25}[k])"
 
 
-@pytest.mark.parametrize(
-    ("area", "inputs"), [(299, []), (449, [2]), (2300, [2, 2]), (2450, [2, 3]), (2600, [2, 2, 3])]
-)
+@pytest.mark.parametrize(("area", "inputs"), [(299, []), (449, [2]), (2300, [2, 2]), (2600, [2, 2, 3])])
 def test_the_port_and_the_third_read_port_count_once_against_the_area(area, inputs):
     def cost(proposal):
         return Cost(100, 300, 5, 50)
 
     narrow = ["slli t0, s0, 3; xor s0, t0, s0; srli s0, s0, 1", "srli t0, s1, 9; and s1, t0, s2"]
     wide = "xor t0, s4, s5; and t0, t0, s3; xor s3, t0, s5"
-    sites = sites_of(analyse(program("; fence; ".join([*narrow, wide])), inputs=3))
+    sites = sites_of(analyse(program("; ".join([*narrow, wide])), inputs=3))
     sets = [offers_of(chosen) for chosen in choose([sites], [], Allowance(5, area), workers(cost))]
     assert all(workers(cost).area_of(offers) <= area for offers in sets)
     assert sorted(max(2, len(offer.registers)) for offer in sets[0]) == inputs

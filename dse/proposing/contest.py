@@ -1,7 +1,8 @@
 """Decides between sets of proposals by the time that they take on the RTL: cycles times clock period."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from dse.design.point import Point
 from dse.measure.record import Record
@@ -30,10 +31,12 @@ def winner(
     starts = [start for standing in standings for start in standing.starts]
     if len(entrants) < 2 or len(entrants) * sum(effort(start.record) for start in starts) > MAX_EFFORT:
         return sets[0], []
-    points = [[_point(workspace, start, entrant) for start in starts] for entrant in entrants]
-    distinct = list(dict.fromkeys(point for own in points for point in own))
+    points = [{start: _point(workspace, start, entrant) for start in starts} for entrant in entrants]
+    # A start on which no set has work, as one with an accelerator, would hide the others.
+    changed = [start for start in starts if any(own[start] != start.record.point for own in points)]
+    distinct = list(dict.fromkeys(own[start] for own in points for start in changed))
     records = dict(zip(distinct, workspace.measure(distinct, "comparing sets"), strict=True))
-    shares = [sum(map(_share_left, starts, map(records.__getitem__, own))) for own in points]
+    shares = [_share_left({start: records[own[start]] for start in changed}) for own in points]
     best, least_time = sets[0], math.inf
     for share, entrant in sorted(zip(shares, entrants, strict=True), key=lambda pair: pair[0]):
         # Timing is slow, and a set that loses in cycles cannot win by its clock.
@@ -50,10 +53,18 @@ def _point(workspace: Workspace, start: Start, chosen: Sequence[Costed]) -> Poin
     return with_proposals(start.record.point, working) if working else start.record.point
 
 
-def _share_left(start: Start, record: Record) -> float:
-    """Of the start's cycles. A point that is wrong or adds a leak saves none."""
-    is_usable = record.ok and (record.constant_time or not start.record.constant_time)
-    return record.figure("cycles") / start.cycles if is_usable else 1
+def _share_left(measured: Mapping[Start, Record]) -> float:
+    """The cycles of each algorithm's fastest point over those of its fastest start, summed.
+
+    A point that is wrong, or adds a leak, saves nothing.
+    """
+    before: dict[str, float] = defaultdict(lambda: math.inf)
+    after = before.copy()
+    for start, record in measured.items():
+        is_usable = record.ok and (record.constant_time or not start.record.constant_time)
+        cycles, name = record.figure("cycles") if is_usable else start.cycles, record.algorithm
+        before[name], after[name] = min(before[name], start.cycles), min(after[name], cycles)
+    return sum(after[name] / before[name] for name in before)
 
 
 def _slowing(workspace: Workspace, standings: Sequence[Standing], chosen: Sequence[Costed]) -> float:
