@@ -2,9 +2,11 @@ import random
 
 import pytest
 
+from dse.rewrite.apply import Rewriter
 from dse.rewrite.code import replace
 from dse.rewrite.offers import Ratified
 from tests.propose_machine import SAVED, TEMPORARIES, analyse, execute, rewrite
+from tests.random_c import compiled, outputs, random_c
 
 ROTATIONS = Ratified.of(["rori"], 32)
 # All that can be allocated but t0 and t1, which a rotation needs until it is rewritten.
@@ -97,3 +99,22 @@ def test_random_spills_go_and_the_results_stay(seeds, monkeypatch):
     monkeypatch.setattr(replace, "without_spills", lambda *_: None)
     every = count()
     assert fewer.count("l") < every.count("l") and fewer.count("s") < every.count("s")
+
+
+@pytest.mark.long
+def test_random_c_computes_the_same_with_fewer_spills(tmp_path, monkeypatch):
+    """The compiler gets few registers, so that it spills."""
+    offers = (Ratified.of(["rori", "sha256sig0", "sha256sig1", "sha256sum0", "sha256sum1"], 32),)
+    fixed = [f"-ffixed-{name}" for name in (*SAVED[1:], *TEMPORARIES[2:7])]
+    without_spills, found = replace.without_spills, []
+
+    def noting(*given):
+        found.append(without_spills(*given))
+        return found[-1]
+
+    monkeypatch.setattr(replace, "without_spills", noting)
+    for seed in range(12):
+        old = compiled(random_c(seed), ("-O0", "-O2", "-Os")[seed % 3], "-ffunction-sections", *fixed)
+        rewriter = Rewriter(offers, analyse(old).instructions, may_read_devices=bool(seed % 2))
+        assert outputs(tmp_path, *rewriter({"0.s": old}).values()) == outputs(tmp_path, old)
+    assert any(found)
