@@ -65,9 +65,8 @@ def propose(folder):
 
 
 def least_area(proposals):
-    """Their units, and the largest of their ports."""
-    ports = (proposal["ise_area_ge"] - proposal["area_ge"] for proposal in proposals)
-    return sum(proposal["area_ge"] for proposal in proposals) + max(ports)
+    """Their units, and a third read port if one needs it. That is over 2,500 GE on pipe5."""
+    return sum(each["area_ge"] for each in proposals) + 2500 * any(each["inputs"] == 3 for each in proposals)
 
 
 def test_a_discovery_is_measured_and_can_be_measured_again(propose, folder):
@@ -132,8 +131,8 @@ def test_ratified_instructions_come_first_under_their_names(propose, folder):
 
 @pytest.mark.long
 def test_the_area_limit_holds_and_is_no_reason_for_a_clone(propose):
-    proposals = propose("--max-area", 260, "--top", 2).json
-    assert 0 < least_area(proposals) <= 260
+    proposals = propose("--max-area", 60, "--top", 2).json
+    assert 0 < least_area(proposals) <= 60
     assert "ror(rs1, 25)" not in [proposal["expression"] for proposal in proposals]
 
 

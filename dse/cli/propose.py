@@ -30,7 +30,8 @@ def command(
         int, Option(metavar="N", min=1, max=MAX_PROPOSALS, help="How many to propose at most.")
     ] = 5,
     max_area: Annotated[
-        float | None, Option(metavar="GE", min=0, help="Limit the sum of their areas.")
+        float | None,
+        Option(metavar="GE", min=0, help="Limit their areas together, with any third read port."),
     ] = None,
     inputs: Annotated[
         int, Option(metavar="2|3", min=2, max=3, help="How many registers an instruction may read.")

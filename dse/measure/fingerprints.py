@@ -15,6 +15,7 @@ from dse.design.point import Point
 from dse.errors import PointFailure
 from dse.render import rtl
 from dse.render.data_files import WHOLE_FOLDER
+from dse.rewrite.unit.build import REWRITER_VERSION
 from dse.tools.toolchain import Toolchain
 
 METHOD_VERSION = 3  # raise it when a change to the Python code can change a figure
@@ -27,12 +28,16 @@ def kernel_fingerprint(
     point: Point, kernel: Kernel, files_read: Collection[str], platform: Platform
 ) -> dict[str, str]:
     """Covers what the manifest says of this point, and the files with those short names."""
+    rewriter = {"rewriter": str(REWRITER_VERSION)} if "proposals" in point.changes else {}
     if WHOLE_FOLDER in files_read:
-        return {"kernel": names.digest(kernel.fingerprint, platform.shared.digest)[:DIGITS]}
+        return {"kernel": names.digest(kernel.fingerprint, platform.shared.digest)[:DIGITS], **rewriter}
     values = point.values(kernel, platform)
     folders = (platform.shared, *(part.files for part in kernel.parts))
     contents = [_digest_of(files, frozenset(files_read)) for files in folders]
-    return {"kernel": names.digest(kernel.variant(values), kernel.allows(values), contents)[:DIGITS]}
+    return {
+        "kernel": names.digest(kernel.variant(values), kernel.allows(values), contents)[:DIGITS],
+        **rewriter,
+    }
 
 
 def hardware_fingerprints(hardware: Hardware, toolchain: Toolchain) -> dict[str, str]:

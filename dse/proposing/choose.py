@@ -35,7 +35,7 @@ GAIN_ALONE_GE = 100_000  # a price for each place so high that the largest gain 
 
 class Allowance(NamedTuple):
     places: int
-    area: float = math.inf  # that all of them together may add to the core
+    area: float = math.inf  # for their units, and what the core lends them
 
 
 class Costed(NamedTuple):
@@ -49,7 +49,7 @@ class Workers:
 
     run_draftings: RunDraftings
     synthesize: Callable[[Sequence[Offer]], list[Cost]]
-    area_of: Callable[[Sequence[Offer]], float]  # in one piece of hardware
+    area_of: Callable[[Sequence[Offer]], float]  # as the allowance counts it
     count: int = 1  # how many tasks can run at once
 
 
@@ -205,12 +205,12 @@ class _Chooser:
                     self._change_to([*self.chosen[:place], wider, *self.chosen[place + 1 :]])
 
     def _change_to(self, chosen: list[Costed]) -> None:
-        """Unless they are too large: even a smaller unit can make the port larger."""
+        """Unless they are too large."""
         if self._area == math.inf or self._workers.area_of(offers_of(chosen)) <= self._area:
             self.chosen = chosen
 
     def _room_for(self, offer: Offer) -> float:
-        """The area that its unit may have, beside the chosen ones and with the port that they all need."""
+        """The area that its unit may have, beside the chosen ones and what the core must lend them."""
         together = [*offers_of(self.chosen), offer]
         if self._area == math.inf:
             return math.inf
@@ -224,7 +224,7 @@ class _Chooser:
         return area <= self._area and area <= self._room_for(offer)
 
     def _area_left(self) -> float:
-        """For one more unit. A trivial one with as many inputs shows what the port would take."""
+        """For one more unit. A trivial one with as many inputs shows what a read port would take."""
         if self._area == math.inf or not self.covers:
             return self._area
         xlen = next(iter(self.covers)).graph.xlen

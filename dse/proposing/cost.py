@@ -7,12 +7,15 @@ from dse.catalog.knobs import Values
 from dse.catalog.platform import Platform
 from dse.design.hardware import Hardware, core_knobs
 from dse.measure.area import measure_area, synthesize_unit
+from dse.measure.core_verilog import files_of_core
 from dse.measure.design import Design
 from dse.measure.fingerprints import hardware_fingerprints
 from dse.measure.request import Options
 from dse.measure.timing import TimeHardware
 from dse.proposing.ratified import rows_of
 from dse.proposing.starts import Standing
+from dse.render.rtl import CORE_MODULE
+from dse.render.signals import NO_LOANS
 from dse.rewrite.offers import Offer, Ratified, custom
 from dse.rewrite.unit.build import units_of
 from dse.workers.workspace import Workspace
@@ -26,6 +29,7 @@ class Cost:
     ise_area_ge: float  # with the port
     ise_depth: int
     core_depth: int
+    loans_ge: float  # what the core gains to lend them a third register or its multiplier
 
     @property
     def is_deep(self) -> bool:
@@ -53,7 +57,15 @@ class Costing:
         area = measure_area(Design(hardware), technology)
         alone = sum(synthesize_unit(unit, hardware, technology).area for unit in hardware.units)
         alone_ge = round(technology.gate_equivalents(alone), 2)
-        return Cost(alone_ge, area.ise_area_ge, area.ise_depth, area.core_depth)
+        return Cost(alone_ge, area.ise_area_ge, area.ise_depth, area.core_depth, self._loans_ge(hardware))
+
+    def _loans_ge(self, hardware: Hardware) -> float:
+        technology = self.options.technology
+        lending, plain = (
+            technology.synthesize(files_of_core(hardware, loans), CORE_MODULE).area
+            for loans in (Design(hardware).port_needs.loans, NO_LOANS)
+        )
+        return round(technology.gate_equivalents(max(0, lending - plain)), 2)
 
     def hardware(self) -> Hardware:
         units = units_of(custom(self.proposals))

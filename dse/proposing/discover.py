@@ -164,7 +164,8 @@ def _workers(workspace: Workspace, standings: Sequence[Standing]) -> Workers:
         )
 
     def area_of(offers: Sequence[Offer]) -> float:
-        return max(cost.ise_area_ge for cost in workspace.remembered(costings(workspace, standings, offers)))
+        costs = workspace.remembered(costings(workspace, standings, offers))
+        return max(cost.area_ge + cost.loans_ge for cost in costs)
 
     return Workers(workspace.run, synthesize, area_of, workspace.worker_count)
 
