@@ -220,8 +220,9 @@ class _Chooser:
         return self._area - self._workers.area_of(together) + self._costs[offer].area_ge
 
     def _has_area_for(self, offer: Offer) -> bool:
+        """Room for a third read port is kept from the start, or two-input units would crowd it out."""
         area = self._costs[offer].area_ge
-        return area <= self._area and area <= self._room_for(offer)
+        return area <= self._area_left() and area <= self._room_for(offer)
 
     def _area_left(self) -> float:
         """For one more unit. A trivial one with as many inputs shows what a read port would take."""
