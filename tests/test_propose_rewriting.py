@@ -132,18 +132,20 @@ def test_a_replacement_that_is_not_proved_is_not_made_and_the_others_are():
 
 
 def workers(cost):
-    """A set takes its units, 200 GE for the port, 50 for each further result and 2,000 for a third input."""
+    """A set takes its units, and 2,000 GE for a third input."""
 
     def area_of(offers):
         has_rs3 = any("rs3" in offer.registers for offer in offers)
-        return 150 + sum(cost(offer).area_ge + 50 for offer in offers) + 2000 * has_rs3
+        return sum(cost(offer).area_ge for offer in offers) + 2000 * has_rs3
 
     return Workers(lambda tasks: [task.run() for task in tasks], lambda some: list(map(cost, some)), area_of)
 
 
 def test_a_proposal_deeper_than_the_core_ranks_last_though_it_saves_more():
     def cost(proposal):
-        return Cost(100, 300, ise_depth=99 if "add" in proposal.patterns[0].shape else 5, core_depth=50)
+        return Cost(
+            100, 300, ise_depth=99 if "add" in proposal.patterns[0].shape else 5, core_depth=50, loans_ge=0
+        )
 
     sites = sites_of(analyse(program(SUMS.replace("31; or", "30; xor"))))  # a rotation would be ratified
     for places, expected in ((2, [False, True]), (1, [False])):
@@ -155,14 +157,14 @@ def test_a_pattern_that_reaches_into_shared_code_does_not_hide_a_plain_one():
     step = "add {0}, {0}, {1}; xor {2}, {2}, {0}; rori {2}, {2}, {3}"
     steps = [("s0", "s1", "s3", 16), ("s2", "s3", "s1", 20), ("s0", "s1", "s3", 24), ("s2", "s3", "s1", 25)]
     sites = sites_of(analyse(program("; ".join(step.format(*each) for each in steps * 6))))
-    [[(found, _)]] = choose([sites], [], Allowance(1), workers(lambda _: Cost(300, 500, 5, 50)))
+    [[(found, _)]] = choose([sites], [], Allowance(1), workers(lambda _: Cost(300, 500, 5, 50, 0)))
     assert expression(found) == "ror(rs1 ^ rs2, {16, 20, 24, 25}[k])"
 
 
-@pytest.mark.parametrize(("area", "inputs"), [(299, []), (449, [2]), (2300, [2, 2]), (2600, [2, 2, 3])])
-def test_the_port_and_the_third_read_port_count_once_against_the_area(area, inputs):
+@pytest.mark.parametrize(("area", "inputs"), [(99, []), (199, [2]), (2099, [2, 2]), (2300, [2, 2, 3])])
+def test_the_third_read_port_counts_once_against_the_area(area, inputs):
     def cost(proposal):
-        return Cost(100, 300, 5, 50)
+        return Cost(100, 300, 5, 50, 0)
 
     narrow = ["slli t0, s0, 3; xor s0, t0, s0; srli s0, s0, 1", "srli t0, s1, 9; and s1, t0, s2"]
     wide = "xor t0, s4, s5; and t0, t0, s3; xor s3, t0, s5"

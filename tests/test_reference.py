@@ -17,6 +17,10 @@ PAPERS = ("yang2023", "kuo2023", "marshall2021", "nisanci2022")
 # The commands that make each file. The last one prints it.
 COMMANDS = {
     "fronts.csv": ["explore --algs all --budget all", "pareto --format csv"],
+    "proposals.md": [
+        "explore --algs all --budget all",
+        "propose --algs all --inputs 3 --top 16 --summary --format markdown",
+    ],
     **{f"{paper}.csv": [f"reproduce {paper} --format csv"] for paper in PAPERS},
     **{f"{paper}.md": [f"reproduce {paper} --format markdown"] for paper in PAPERS},
     "nisanci-lwc.csv": ["reproduce nisanci-lwc --max-cycles 20000000 --format csv"],
