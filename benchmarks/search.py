@@ -30,8 +30,6 @@ from dse.workers.workspace import Workspace
 
 BUDGET = 500
 REFERENCE = 1.1
-SECONDS_PER_POINT = 0.2  # of a short kernel, with one worker and its hardware built
-MAX_SECONDS = 300  # a dearer algorithm is searched, but left out of the mean
 CORNER_CYCLES = 100_000  # corners count for the algorithms whose fastest base point takes fewer cycles
 NEAR = 1.05
 
@@ -51,7 +49,6 @@ class Truth:
         whole = arena.copy()
         for index, result in enumerate(self.results):
             whole.observe(index, *result)
-        self.is_affordable = SECONDS_PER_POINT * whole.cost * len(arena.points) < MAX_SECONDS
         logs = logarithm([values for values, _ in self.results if values])
         self._best, self._range = logs.min(axis=0), np.maximum(np.ptp(logs, axis=0), 1e-9)
         self._whole_volume = self._volume(whole)
@@ -100,7 +97,7 @@ class Problem:
             scouted = scouting.copies
             _answer(scouting, {scouted[each]: truths[each] for each in truths}, scouting.count_for(budget))
         _answer(Studies(list(truths), sampler, seed, scouted), truths, budget)
-        shares = [truth.share_found(arena) for arena, truth in truths.items() if truth.is_affordable]
+        shares = [truth.share_found(arena) for arena, truth in truths.items()]
         short = {arena: truth for arena, truth in truths.items() if truth.is_short}
         errors = np.concatenate([truth.corner_errors(arena) for arena, truth in short.items()])
         return Score(statistics.mean(shares), float(np.mean(errors <= NEAR)), float(errors.max()))
@@ -111,7 +108,7 @@ class Problem:
         milliseconds = 1000 * (time.process_time() - began) / len(seeds) / budget
         is_plain = sampler is SamplerName.GUIDED and not scout
         return {
-            "Sampler": "guided, `--no-scout`" if is_plain else sampler.value,
+            "Sampler": "guided, without scouting" if is_plain else sampler.value,
             "Hypervolume": f"{shares.mean():.1%} ({shares.min():.1%})",
             "Corners within 5%": f"{near.mean():.1%} ({near.min():.1%})",
             "Worst corner": "not seen" if np.isinf(worst.max()) else f"{worst.max():.2f}x",
@@ -145,9 +142,8 @@ def main(
     truths = problem.truths.values()
     print(
         f"{budget} of {sum(len(truth.results) for truth in truths):,} points of {len(truths)} algorithms, "
-        f"with seeds {chosen_seeds[0]} to {chosen_seeds[-1]}. Hypervolume counts for "
-        f"{sum(truth.is_affordable for truth in truths)} of them, and corners for "
-        f"{sum(truth.is_short for truth in truths)}.\n\n{as_markdown(Table(rows))}"
+        f"with seeds {chosen_seeds[0]} to {chosen_seeds[-1]}. Corners count for "
+        f"{sum(truth.is_short for truth in truths)} of them.\n\n{as_markdown(Table(rows))}"
     )
 
 

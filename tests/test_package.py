@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from tests.picking import make
+from tests.picking import ONE_VARIANT, make
 from tests.support import ROOT, run_dse
 
 PACKAGED = (
@@ -70,7 +70,8 @@ def test_an_installed_copy_speeds_up_firmware_and_exports_a_pick(installed, tmp_
     installed("new", "program", "boot")
     plain, with_units = (installed("eval", "./boot", "--set", f"ise={ise}").json for ise in ("base", "zkn"))
     assert with_units["cycles"] < plain["cycles"]
-    chosen = installed("pick", "secure-boot", "--budget", 8, "--workers", 1).json
+    (tmp_path / "work.toml").write_text(f'[[job]]\nalgorithm = "./boot"\n{ONE_VARIANT}')
+    chosen = installed("pick", "work.toml", "--workers", 1).json
     installed("export", chosen["id"], "--out", "chip")
     assert "PASS" in make(tmp_path / "chip", "test")
 

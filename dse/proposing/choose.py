@@ -30,6 +30,7 @@ FINALISTS = 3  # a round ends once this many synthesized candidates fit and keep
 READ_PORT_GE = 2700  # about what a third read port adds to the core; all the places share it
 PLACES_PER_RATIFIED = 3  # ratified instructions take one in this many places at most, but may take the first
 GENERAL_GROWTH = 1.15  # an instruction takes every rotation amount if its area grows no more than this
+OVERESTIMATE_GE = 150  # synthesis may find this much less than the estimate, as for a majority gate
 GAIN_ALONE_GE = 100_000  # a price for each place so high that the largest gain wins
 
 
@@ -256,7 +257,10 @@ class _Chooser:
             and pattern.shape not in barred_shapes
             and len(pattern.registers) <= self._inputs
         }
-        best = drafts(free, self._area_left(), self._workers.run_draftings)[:SHORTLIST]
+        left = self._area_left()
+        best = drafts(free, left + OVERESTIMATE_GE if left > 0 else 0, self._workers.run_draftings)[
+            :SHORTLIST
+        ]
         return sorted(filter(None, map(self._candidate, best)), key=lambda each: -each.estimated_merit)
 
     def _finalists(

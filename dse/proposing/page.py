@@ -38,6 +38,7 @@ def _trace(name: str, results: list[Result]) -> dict[str, object]:
         "text": [escape(point_label(result)) for result in results],
         "customdata": [result.record.id for result in results],
         "mode": "markers+text",
+        "cliponaxis": False,
         "textposition": "middle right",
         "hovertemplate": "%{text}: %{y:.2f}x for %{x:,.0f} GE<br>point %{customdata}",
     }

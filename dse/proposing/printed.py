@@ -22,11 +22,14 @@ def print_proposals(path: Path, discovery: Discovery) -> None:
         for (name, results), style in zip(drawn, printing.marker_styles(), strict=False):
             areas, speedups = [each.added_area_ge for each in results], [each.speedup for each in results]
             (entries[name],) = axes.plot(areas, speedups, **style)
-        if len(every) <= MAX_LABELLED and len({point_label(result) for result in every}) > 1:
+        is_labelled = len(every) <= MAX_LABELLED and len({point_label(result) for result in every}) > 1
+        if is_labelled and any(result.baseline.units for result in every):
+            axes.set_title("* beside other units")
+        if is_labelled:
             for result in every:
                 place = (result.added_area_ge, result.speedup)
                 axes.annotate(point_label(result), place, (4, 0), textcoords="offset points", va="center")
-        axes.margins(x=0.2, y=0.08)
+        axes.margins(x=0.3, y=0.08)
         printing.scale(axes, "x", [result.added_area_ge for result in every])
         printing.scale(axes, "y", [result.speedup for result in every])
         axes.set(xlabel="Added area (GE)", ylabel="Speed-up")
