@@ -82,7 +82,7 @@ def _short(value: float) -> str:
     """Long numbers would run into each other."""
     if abs(value) >= 1e6:
         return f"{value / 1e6:,.10g}M"
-    return f"{value / 1e3:.10g}k" if abs(value) >= 1e4 else f"{value:,.10g}"
+    return f"{value / 1e3:.10g}k" if abs(value) >= 1e3 else f"{value:.10g}"
 
 
 def legend_below(figure: Figure, entries: dict[str, Any], columns: int = 1) -> None:
