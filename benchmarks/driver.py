@@ -37,7 +37,7 @@ def row(records: dict[str, Record], budget: int | None) -> dict[str, object]:
         search(workspace, budget)
         seconds, own_seconds = time.perf_counter() - began, time.process_time() - used
     return {
-        "Search": f"`--budget {budget or 'all'}`",
+        "Search": f"`--budget {budget} --no-scout`" if budget else "`--budget all`",
         "Points a second here": round(workspace.measured / seconds),
         "Points for each second of the driver's processor time": round(workspace.measured / own_seconds),
     }
