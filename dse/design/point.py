@@ -40,11 +40,14 @@ class Point:
         own = {name: values[name] for name, knob in kernel.knobs.items() if knob.applies(values)}
         return own | self.hardware_knobs(kernel)
 
-    def asks_for_units(self, kernel: Kernel) -> bool:
+    def ise(self, kernel: Kernel, platform: Platform) -> tuple[Value, ...]:
+        """The value of each knob that chooses instructions. One that does not apply chooses none."""
+        knobs = self.shown_knobs(kernel, platform)
+        return tuple(knobs.get(name, BASE_ISE) for name in kernel.ise_knobs)
+
+    def asks_for_units(self, kernel: Kernel, platform: Platform) -> bool:
         """Whether its code may use more than the base ISA. Only its build shows whether it does."""
-        return any(
-            self.changes.get(name, kernel.knobs[name].default) != BASE_ISE for name in kernel.ise_knobs
-        )
+        return any(value != BASE_ISE for value in self.ise(kernel, platform))
 
     def is_long(self, kernel: Kernel, platform: Platform) -> bool:
         return kernel.long is not None and bool(kernel.long(self.values(kernel, platform)))

@@ -32,13 +32,14 @@ class Variants:
     settings: Settings
     job: Job
 
+    def __iter__(self) -> Iterator[Point]:
+        return variants.points(self.kernel, self.platform, self.settings, self.job)
+
     def listed(self, most: int = 0) -> list[Point] | None:
         """All points, or None if they are more than `most` and too many to list for a search."""
         limit = max(most, MOST_LISTED)
         with suppress(TooManyPoints):
-            points = list(
-                islice(variants.points(self.kernel, self.platform, self.settings, self.job), limit + 1)
-            )
+            points = list(islice(self, limit + 1))
             return points if len(points) <= limit else None
         return None
 
@@ -82,7 +83,7 @@ class Variants:
     def _allowed(self) -> dict[str, Sequence[Value]]:
         """Each knob that can vary, and its values."""
         own = {
-            name: [value for value in knob.values if value in self.settings.get(name, knob.explored_values)]
+            name: variants.allowed_values(name, knob, self.settings, knob.explored_values)
             for name, knob in self.kernel.knobs.items()
         }
         return {name: values for name, values in {**self.settings, **own}.items() if len(values) > 1}

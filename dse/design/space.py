@@ -9,7 +9,6 @@ from dse.catalog.catalog import Catalog
 from dse.catalog.kernels import Kernel
 from dse.catalog.platform import Platform
 from dse.catalog.reading import TomlTable, read_toml
-from dse.design import variants
 from dse.design.job import JobChoice
 from dse.design.point import Point
 from dse.design.sampling import Variants
@@ -51,8 +50,7 @@ class Space:
         return Variants(kernel, platform, scope.settings, scope.job.for_kernel(kernel))
 
     def points(self, kernel: Kernel, platform: Platform) -> list[Point]:
-        scope = self.scope(kernel)
-        return list(variants.points(kernel, platform, scope.settings, scope.job.for_kernel(kernel)))
+        return list(self.variants(kernel, platform))
 
 
 def shipped_file(name: str | Path, folder: str = "") -> Path:

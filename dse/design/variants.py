@@ -174,7 +174,7 @@ def _lacks_a_setting(knobs: dict[str, Knob], platform: Platform, settings: Setti
     return any(defaults.get(name) not in settings[name] for name in absent)
 
 
-def _allowed(name: str, knob: Knob, settings: Settings, otherwise: Sequence[Value]) -> list[Value]:
+def allowed_values(name: str, knob: Knob, settings: Settings, otherwise: Sequence[Value]) -> list[Value]:
     wanted = settings.get(name, otherwise)
     if isinstance(wanted, InOrder):
         return [value for value in wanted if value in knob.values]
@@ -182,7 +182,9 @@ def _allowed(name: str, knob: Knob, settings: Settings, otherwise: Sequence[Valu
 
 
 def _changes(knobs: dict[str, Knob], settings: Settings) -> Iterator[dict[str, Value]]:
-    for values in product(*(_allowed(name, knob, settings, [knob.default]) for name, knob in knobs.items())):
+    for values in product(
+        *(allowed_values(name, knob, settings, [knob.default]) for name, knob in knobs.items())
+    ):
         yield {name: value for name, value in zip(knobs, values, strict=True) if value != knobs[name].default}
 
 
@@ -203,7 +205,7 @@ def _kernel_choices(
             yield values
             return
         knob = knobs[depth]
-        allowed = _allowed(knob.name, knob, settings, knob.explored_values)
+        allowed = allowed_values(knob.name, knob, settings, knob.explored_values)
         for value in allowed if knob.applies(values) else [knob.default]:
             if next(tried) > most_tries:
                 raise too_large(kernel, f"{most_tries:,} combinations of knob values to try")

@@ -51,7 +51,7 @@ def _why_none_is_chosen(
 
 def _why_none_is_measured(space: VariantSpace, platform: Platform) -> str:
     algorithm = space.algorithm
-    asking = [point for point in space.searched if algorithm.asks_for_units(point, platform)]
+    asking = [point for point in space.searched if point.asks_for_units(algorithm.kernel, platform)]
     if not asking:
         if _has_code_for_units(algorithm, platform):
             return "the workload's knobs allow only code for the base ISA"
@@ -67,4 +67,4 @@ def _why_none_is_measured(space: VariantSpace, platform: Platform) -> str:
 def _has_code_for_units(algorithm: Algorithm, platform: Platform) -> bool:
     hardware = {name: row for name, row in algorithm.settings.items() if name not in algorithm.kernel.knobs}
     points = variants.points(algorithm.kernel, platform, hardware, algorithm.calls[0])
-    return any(algorithm.asks_for_units(point, platform) for point in points)
+    return any(point.asks_for_units(algorithm.kernel, platform) for point in points)

@@ -80,7 +80,7 @@ class VariantSpace:
         """Returns a variant for each choice of instructions on each core."""
         first: dict[Hashable, Values] = {}
         for point in self._quickest_first():
-            ise = self.algorithm.ise_of(point, self._platform)
+            ise = point.ise(self.algorithm.kernel, self._platform)
             first.setdefault((core_key(point.changes), ise), point.changes)
         return list(first.values())
 
@@ -88,7 +88,7 @@ class VariantSpace:
         """Returns two variants for each value of each knob: one on the base ISA, and one with units."""
         first: dict[Hashable, Values] = {}
         for point in self._quickest_first():
-            has_units = self.algorithm.asks_for_units(point, self._platform)
+            has_units = point.asks_for_units(self.algorithm.kernel, self._platform)
             for setting in point.shown_knobs(self._kernel, self._platform).items():
                 first.setdefault((has_units, setting), point.changes)
         return list(first.values())

@@ -14,7 +14,6 @@ from dse.catalog.reading import TomlTable, read_toml
 from dse.design import variants
 from dse.design.figures import FIGURES
 from dse.design.job import Job, JobChoice
-from dse.design.point import Point
 from dse.design.settings import Settings, check_settings, read_settings
 from dse.design.space import include_folders, read_job, shipped_file
 from dse.design.technology import Technology
@@ -84,13 +83,6 @@ class Algorithm:
         """The different calls that its jobs make, starting with the one that has the most work."""
         heaviest_first = sorted(self.jobs, key=lambda job: -job.weight * (1 + job.call.bytes))
         return list(dict.fromkeys(job.call for job in heaviest_first))
-
-    def ise_of(self, point: Point, platform: Platform) -> tuple[Value, ...]:
-        knobs = point.shown_knobs(self.kernel, platform)
-        return tuple(knobs.get(name, BASE_ISE) for name in self.kernel.ise_knobs)
-
-    def asks_for_units(self, point: Point, platform: Platform) -> bool:
-        return any(value != BASE_ISE for value in self.ise_of(point, platform))
 
     def has_points(self, platform: Platform) -> bool:
         return any(variants.points(self.kernel, platform, self.settings, self.calls[0]))

@@ -100,3 +100,7 @@ class Arena:
         if not self.open.any():
             return False
         return not len(self.solved) or not set(recent).isdisjoint(self.front())
+
+
+def open_points(arenas: Sequence[Arena]) -> int:
+    return sum(int(arena.open.sum()) for arena in arenas)

@@ -22,7 +22,7 @@ from dse.measure.evaluate import Evaluation
 from dse.measure.objectives import front
 from dse.measure.record import Record
 from dse.measure.request import Request
-from dse.search.arena import Arena
+from dse.search.arena import Arena, open_points
 from dse.search.scouting import Scouting
 from dse.search.studies import SamplerName, Studies
 from dse.workers.progress import progress
@@ -69,7 +69,7 @@ class Outcome:
 def explore(workspace: Workspace, space: Space, kernels: Sequence[Kernel], plan: Plan) -> list[Outcome]:
     arenas = open_arenas(workspace, space, kernels, plan)
     before = {algorithm: _seen(own) for algorithm, own in _by_algorithm(arenas).items()}
-    left = _open_points(arenas) if plan.budget is None else plan.budget
+    left = open_points(arenas) if plan.budget is None else plan.budget
     in_a_round = max(FEWEST_IN_A_ROUND, math.ceil(left / MOST_ROUNDS))
     while left > in_a_round and any(arena.is_sample and arena.open.any() for arena in arenas):
         left -= _spend(workspace, arenas, plan, in_a_round)
@@ -123,7 +123,7 @@ def _open_arena(
     # A variant that suited a paper's job is worth trying on any job.
     hints = [hint.changes for hint in plan.hints if hint.algorithm == kernel.name]
     arena.hints[:] = [point.changes in hints for point in points]
-    arena.is_base[:] = [not point.asks_for_units(kernel) for point in points]
+    arena.is_base[:] = [not point.asks_for_units(kernel, platform) for point in points]
     indices = {point.id: index for index, point in enumerate(points)}
     for record in known.values():
         if record.id in indices:
@@ -148,10 +148,6 @@ def _seen(arenas: Sequence[Arena]) -> int:
     return sum(len(arena.order) for arena in arenas)
 
 
-def _open_points(arenas: Sequence[Arena]) -> int:
-    return sum(int(arena.open.sum()) for arena in arenas)
-
-
 def _outcome(arenas: Sequence[Arena], seen_before: int) -> Outcome:
     ids = frozenset(point.id for arena in arenas for point in arena.points)
     return Outcome(
@@ -168,11 +164,11 @@ def _outcome(arenas: Sequence[Arena], seen_before: int) -> Outcome:
 
 def _spend(workspace: Workspace, arenas: Sequence[Arena], plan: Plan, budget: int) -> int:
     """Measures up to `budget` points, and says how many."""
-    count = min(budget, _open_points(arenas))
+    count = min(budget, open_points(arenas))
     if not count:
         return 0
     # Where every point will be measured, choosing an order with care would only cost time.
-    sampler = SamplerName.RANDOM if count == _open_points(arenas) else plan.sampler
+    sampler = SamplerName.RANDOM if count == open_points(arenas) else plan.sampler
     can_scout = sampler is SamplerName.GUIDED and set(plan.objectives) <= set(ESTIMATED_FIGURES)
     scouted = _scout(workspace, arenas, plan, count) if plan.scout and can_scout else None
     studies = Studies(arenas, sampler, plan.seed, scouted)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dse.search.arena import Arena
+from dse.search.arena import Arena, open_points
 from dse.search.studies import SamplerName, Studies
 
 SCOUTS_PER_POINT = 1.5  # of the budget
@@ -25,7 +25,7 @@ class Scouting(Studies):
         _close_if_long(arena)
 
     def count_for(self, budget: int) -> int:
-        return min(int(SCOUTS_PER_POINT * budget), sum(int(arena.open.sum()) for arena in self.arenas))
+        return min(int(SCOUTS_PER_POINT * budget), open_points(self.arenas))
 
 
 def _close_if_long(arena: Arena) -> None:
