@@ -229,7 +229,7 @@ def test_one_instruction_gains_much(dse, algorithm, area, speedup):
         ("chacha20", 2, 1000, 900),
         ("sha256", 3, 6000, 1050),
         ("sha3-256", 3, 6000, 6800),
-        ("ascon-aead128", 3, 6000, 5000),
+        ("ascon-aead128", 3, 3000, 5000),
     ],
 )
 def test_new_instructions_beat_the_ratified_ones(dse, algorithm, inputs, area, cycles):
